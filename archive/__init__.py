@@ -1,0 +1,1 @@
+"""The DuckDB archive: schema, migrations and queries."""

@@ -1,0 +1,1 @@
+"""Bad fixes and incidents in the tracks of moored buoys."""

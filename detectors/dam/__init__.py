@@ -1,0 +1,1 @@
+"""Gross errors in dam readings: zoning, candidates, confirmation and consensus."""

@@ -1,0 +1,20 @@
+"""The one error that every layer raises for bad input."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class InputError(ValueError):
+    """Bad input or usage. The message names the file, the line and the fix; it is never retried."""
+
+
+def explain(error: "ValidationError") -> str:
+    """Name each wrong setting and say what is wrong with it."""
+    problems = []
+    for problem in error.errors():
+        key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
+        wrong = "no such setting; check its spelling" if problem["type"] == "extra_forbidden" else problem["msg"]
+        problems.append(": ".join(filter(None, [key, wrong.removeprefix("Value error, ")])))
+    return "; ".join(problems)

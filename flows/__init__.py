@@ -1,0 +1,1 @@
+"""Prefect flows: dam, buoy, reprocess, backfill and report."""

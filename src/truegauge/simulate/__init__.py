@@ -1,0 +1,1 @@
+"""Simulated dams and fleets, with their truth."""

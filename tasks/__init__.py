@@ -1,0 +1,1 @@
+"""Thin retryable tasks, and the expectation suites."""
