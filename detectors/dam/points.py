@@ -1,0 +1,70 @@
+"""What is known of each point apart from its readings: from the register, or else from its name."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# "Water level" alone may be a standpipe's, but a point that is taken for a load is checked all the same.
+LOAD_NAME = re.compile(
+    r"reservoir|head ?water|tail ?water|(water|upstream|downstream|lake|pool) ?level|^level$"
+    r"|temperature|(?<![a-z])(temp|load|rwl)(?![a-z])|库水位|[上下]游水位|坝前水位|尾水位|^水位|[气水]温|温度"
+)
+LAST_PART = re.compile(r"(?<=\w)[-_./:| ]+[^-_./:| ]+$")
+
+
+@dataclass(frozen=True)
+class Point:
+    """One measured quantity. Points of one `line` share an instrument or a logger, and may fail together."""
+
+    name: str
+    line: str
+    unit: str = ""
+    is_load: bool = False
+    range_min: float = -np.inf
+    range_max: float = np.inf
+    least_error: float = 0.0
+    action_min: float = -np.inf
+    action_max: float = np.inf
+    resets: tuple[int, ...] = field(default=())  # microseconds since 1970
+
+    def amount(self, size: float) -> str:
+        """A difference in this point's unit, to three figures."""
+        return f"{_figures(abs(size), 3)} {self.unit}".rstrip()
+
+    def reading(self, value: float) -> str:
+        """A value in this point's unit, in full."""
+        return f"{value:.10g} {self.unit}".rstrip()
+
+
+def line_of(name: str) -> str:
+    """The name without its last part: PL5-3 hangs on line PL5. A name in one part is a line of its own."""
+    return LAST_PART.sub("", name)
+
+
+def names_a_load(text: str) -> bool:
+    return bool(LOAD_NAME.search(text.lower().replace("_", " ").replace("-", " ")))
+
+
+def describe_points(names: Sequence[str], register: pd.DataFrame | None) -> list[Point]:
+    """A `Point` for each name. Of several rows for one point, the last that gives a field counts."""
+    entries: dict[str, dict[str, Any]] = {}
+    if register is not None:
+        for row in register.sort_values("reset", na_position="first", kind="stable").to_dict("records"):
+            entry = entries.setdefault(str(row.pop("point")), {})
+            if pd.notna(reset := row.pop("reset")):
+                entry["resets"] = (*entry.get("resets", ()), int(np.datetime64(reset, "us").astype(np.int64)))
+            entry.update({str(key): given for key, given in row.items() if pd.notna(given) and given != ""})
+    return [_point(name, entries.get(name, {})) for name in names]
+
+
+def _point(name: str, entry: dict[str, Any]) -> Point:
+    given = {key: entry[key] for key in Point.__dataclass_fields__ if key in entry}
+    return Point(**{"line": line_of(name), **given, "name": name, "is_load": names_a_load(entry.get("kind", name))})
+
+
+def _figures(number: float, count: int) -> str:
+    return f"{float(f'{number:.{count}g}'):.10g}"

@@ -1,0 +1,86 @@
+"""A table of readings as one series for each point, and series in batches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from truegauge.detectors.dam.points import Point, describe_points
+
+T = TypeVar("T")
+
+DAY = 86_400_000_000  # times are whole microseconds since 1970
+NO_TIME = np.iinfo(np.int64).min  # NaT
+BATCH_READINGS = 250_000
+
+
+@dataclass(frozen=True)
+class Series:
+    """One point's distinct readings in order of time. `rows` are their positions in the input."""
+
+    point: Point
+    time: np.ndarray
+    value: np.ndarray
+    dry: np.ndarray
+    rows: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def only(self, chosen: np.ndarray) -> "Series":
+        """The readings where `chosen` is true."""
+        if chosen.all():
+            return self
+        return Series(self.point, self.time[chosen], self.value[chosen], self.dry[chosen], self.rows[chosen])
+
+
+def split_points(readings: pd.DataFrame, register: pd.DataFrame | None = None) -> tuple[list[Series], np.ndarray]:
+    """Return each point's series, in order of name, and for each input row the row that stands for it.
+
+    The same reading twice is one reading: the first of its rows stands for all of them.
+    """
+    labels = readings["point"].astype("category").cat
+    names = labels.categories.astype(str).to_numpy(object)
+    by_name = np.argsort(names)
+    rank = np.argsort(by_name).astype(np.int32)[labels.codes.to_numpy()]
+    counts = np.bincount(rank, minlength=len(names))
+    groups = np.split(np.argsort(rank, kind="stable"), np.cumsum(counts[counts > 0])[:-1])
+
+    time = readings["time"].to_numpy("datetime64[us]").view(np.int64)
+    value = readings["value"].to_numpy(np.float64)
+    dry = readings["dry"].to_numpy(bool) if "dry" in readings else np.zeros(len(readings), bool)
+    stands_for = np.arange(len(readings))
+    series = []
+    for point, rows in zip(describe_points(list(names[by_name][counts > 0]), register), groups, strict=False):
+        if not (time[rows[1:]] > time[rows[:-1]]).all():
+            rows = rows[np.lexsort((~dry[rows], value[rows], time[rows]))]
+            new = np.r_[True, (time[rows[1:]] != time[rows[:-1]]) | _differ(value[rows[1:]], value[rows[:-1]])]
+            stands_for[rows] = rows[new][np.cumsum(new) - 1]
+            rows = rows[new]
+        series.append(Series(point, time[rows], value[rows], dry[rows], rows))
+    return series, stands_for
+
+
+def in_batches(items: Sequence[T], sizes: Sequence[int]) -> list[list[T]]:
+    """Cut `items`, in order, into batches of about `BATCH_READINGS`. There is always one batch at least."""
+    batches: list[list[T]] = [[]]
+    held = 0
+    for item, size in zip(items, sizes, strict=True):
+        if held and held + size > BATCH_READINGS:
+            batches.append([])
+            held = 0
+        batches[-1].append(item)
+        held += size
+    return batches
+
+
+def runs_of(chosen: np.ndarray) -> list[tuple[int, int]]:
+    """The start and stop of each unbroken run of true values."""
+    edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _differ(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return (first != second) & ~(np.isnan(first) & np.isnan(second))
