@@ -1,0 +1,44 @@
+"""The one way in which a loop is compiled, and a way to hear that compiling has begun."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Lock
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile at the first call, keep the result on disk, and release the GIL.
+
+    Division by zero gives inf or NaN, as in NumPy. A read-only or strided array compiles a kernel again,
+    so callers pass fresh contiguous arrays.
+    """
+    compile_with = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return numba.njit(cache=True, **compile_with)(function)
+    except RuntimeError:  # No folder can be written to, so each process compiles for itself.
+        return numba.njit(**compile_with)(function)
+
+
+@contextmanager
+def on_first_compile(notify: Callable[[], object]) -> Iterator[None]:
+    """Call `notify` once, from any thread, if a kernel has to be compiled within the block."""
+    with event.install_listener("numba:compile", _FirstCompile(notify)):
+        yield
+
+
+class _FirstCompile(event.Listener):
+    def __init__(self, notify: Callable[[], object]) -> None:
+        self.tell = notify
+        self.told = Lock()
+
+    def on_start(self, _: event.Event) -> None:
+        if self.told.acquire(blocking=False):
+            self.tell()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
