@@ -3,6 +3,7 @@
 OPTICS always takes next the point that is easiest to reach from those already taken, so it is Prim's algorithm.
 scikit-learn has each taken point offer its distance to all the others at once. Here it makes offers only nearby,
 then waits in the queue at the least distance that it has not yet offered, and goes on if the ordering gets that far.
+Short series skip the queue: the processor's vector instructions make all their offers in less time than it takes.
 """
 
 import numpy as np
@@ -14,6 +15,10 @@ from truegauge.detectors.kernel import kernel
 ROUNDING = 1e15
 ROUNDS_TO_ZERO = (0.4 / ROUNDING) ** 2
 TAKEN = -1.0
+# Measured: the tree and the queue take less time than offering to all from about this many points.
+SHORT_SERIES = 4000
+# A walk that meets no point stops at this many times the distance already offered.
+STRIDE = 4.0
 
 
 def optics(features: np.ndarray, min_samples: int) -> tuple[np.ndarray, np.ndarray]:
@@ -35,17 +40,62 @@ def optics(features: np.ndarray, min_samples: int) -> tuple[np.ndarray, np.ndarr
     cores = np.maximum(nearest(tree, tree.points, min(min_samples, count))[0][:, -1], ROUNDS_TO_ZERO)
     positions = np.empty(count, np.int64)
     positions[tree.rows] = np.arange(count)
+    if count <= SHORT_SERIES:
+        columns, best = tree.points.T.copy(), np.full(count, np.inf)
+        _offer_to_all(tree, columns, tree.rows.copy(), cores, positions, best, ordering, reachability)
+        return ordering, reachability
     first_leaf = len(tree.spans) // 2
     leaves = np.repeat(np.arange(first_leaf, 2 * first_leaf), np.diff(tree.spans[first_leaf:]).ravel())
     offers = np.full(count, np.inf), np.full(len(tree.spans), np.inf), cores.copy()
     queue = np.full(2 * count, np.inf), np.full(2 * count, count)
     walk = np.empty(MOST_LEVELS, np.int64), np.empty(MOST_LEVELS)
-    _take_in_order(tree, cores, positions, leaves, *offers, *queue, *walk, ordering, reachability)
+    _offer_nearby(tree, cores, positions, leaves, *offers, *queue, *walk, ordering, reachability)
     return ordering, reachability
 
 
 @kernel
-def _take_in_order(
+def _rounded(square: float) -> float:
+    return np.rint(np.sqrt(square) * ROUNDING) / ROUNDING
+
+
+@kernel
+def _offer_to_all(
+    tree: Tree,
+    columns: np.ndarray,  # with `rows` and `best`, holds the points not yet taken at its front
+    rows: np.ndarray,
+    cores: np.ndarray,
+    positions: np.ndarray,
+    best: np.ndarray,
+    ordering: np.ndarray,
+    reachability: np.ndarray,
+) -> None:
+    chosen, key = positions[0], np.inf
+    for taken in range(len(rows)):
+        row, left = rows[chosen], len(rows) - taken - 1
+        ordering[taken], reachability[row] = row, key
+        rows[chosen], best[chosen] = rows[left], best[left]
+        for axis in range(len(tree.axes)):
+            columns[axis, chosen] = columns[axis, left]
+        source = positions[row]
+        # Positive floats sort as their bits do, and only a minimum of integers compiles to vector instructions.
+        core, least = cores[source], np.float64(np.inf).view(np.int64)
+        for other in range(left):
+            square = 0.0
+            for axis in range(len(tree.axes)):
+                gap = columns[axis, other] - tree.points[source, axis]
+                square += gap * gap
+            offer = min(max(square, core), best[other])
+            best[other] = offer
+            least = min(least, np.float64(offer).view(np.int64))
+        key = _rounded(np.int64(least).view(np.float64))
+        may_tie, lowest_row = (key + (1 + key) / ROUNDING) ** 2, len(rows)
+        for other in range(left):
+            if best[other] <= may_tie and rows[other] < lowest_row and _rounded(best[other]) == key:
+                chosen, lowest_row = other, rows[other]
+
+
+@kernel
+def _offer_nearby(
     tree: Tree,
     cores: np.ndarray,  # each point's core distance; distances are squared, except in `keys` and `reachability`
     positions: np.ndarray,  # each input row's position in the tree
@@ -74,7 +124,7 @@ def _take_in_order(
             taken += 1
 
         # Walk out as far as the nearest point at or past the horizon, and note the nearest node left unopened.
-        core, radius, horizon = cores[source], np.inf, np.inf
+        core, radius, horizon = cores[source], STRIDE**2 * horizons[source], np.inf
         waiting[0], bounds[0], depth = 1, core, 1
         while depth:
             depth -= 1
@@ -106,7 +156,7 @@ def _take_in_order(
 @kernel
 def _enqueue(keys: np.ndarray, ranks: np.ndarray, position: int, square: float, rank: int) -> None:
     """Set a point's place in the queue: a tournament, with the points in its second half and the winner at 1."""
-    key = np.rint(np.sqrt(square) * ROUNDING) / ROUNDING
+    key = _rounded(square)
     match = len(keys) // 2 + position
     while match and (keys[match] != key or ranks[match] != rank):
         keys[match], ranks[match] = key, rank

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.cluster import OPTICS
 
+from truegauge.detectors.dam import optics as module
 from truegauge.detectors.dam.optics import optics
 
 rng = np.random.default_rng(0)
@@ -22,11 +23,18 @@ CLOUDS = {
 }
 
 
+def by_both_kernels(features, min_samples):
+    yield optics(features, min_samples)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(module, "SHORT_SERIES", 0)
+        yield optics(features, min_samples)
+
+
 def assert_as_scikit_learn(features, min_samples):
     theirs = OPTICS(min_samples=min_samples, algorithm="kd_tree", cluster_method="dbscan", eps=1).fit(features)
-    ordering, reachability = optics(features, min_samples)
-    np.testing.assert_array_equal(ordering, theirs.ordering_)
-    np.testing.assert_array_equal(reachability, theirs.reachability_)
+    for ordering, reachability in by_both_kernels(features, min_samples):
+        np.testing.assert_array_equal(ordering, theirs.ordering_)
+        np.testing.assert_array_equal(reachability, theirs.reachability_)
 
 
 @pytest.mark.parametrize("min_samples", [2, 5, 20])
@@ -46,9 +54,15 @@ def test_any_small_cloud_is_ordered_as_by_scikit_learn(features, min_samples):
     arrays(float, st.tuples(st.integers(0, 50), st.just(2)), elements=st.floats(allow_nan=False, allow_infinity=False))
 )
 def test_any_finite_cloud_has_each_row_taken_once(features):
-    ordering, reachability = optics(features, 5)
-    assert sorted(ordering) == list(range(len(features)))
-    assert (reachability >= 0).all()
+    for ordering, reachability in by_both_kernels(features, 5):
+        assert sorted(ordering) == list(range(len(features)))
+        assert (reachability >= 0).all()
+
+
+@pytest.mark.parametrize("decimals", [1, 2, 15])
+def test_the_two_kernels_agree_on_a_larger_cloud(decimals):
+    short, long = by_both_kernels(np.random.default_rng(1).standard_t(2, (module.SHORT_SERIES, 2)).round(decimals), 5)
+    np.testing.assert_array_equal(short, long)
 
 
 def test_a_mass_of_duplicates_is_taken_in_row_order():
