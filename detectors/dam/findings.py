@@ -82,6 +82,10 @@ class Outcome:
             flags[verdict.rows] = verdict.flag
         return flags
 
+    def expectations(self, count: int) -> np.ndarray:
+        """The value expected in each of `count` input rows, or NaN."""
+        return _column(self.expected, count)
+
 
 def table_of(name: str, records: Iterable[Sequence[Any]]) -> pd.DataFrame:
     """The stage table `name`, from a tuple for each row."""
@@ -97,24 +101,26 @@ def assemble(outcome: Outcome, value: np.ndarray, stands_for: np.ndarray) -> Fin
         numbers[verdict.rows] = number
     numbers = numbers[stands_for]
 
-    def spread(pairs: Iterable[tuple[Any, Any]]) -> np.ndarray:
-        column = np.full(len(value), np.nan)
-        for rows, values in pairs:
-            column[np.asarray(rows)] = values
-        return column[stands_for]
-
-    expected = spread(outcome.expected)
+    expected = outcome.expectations(len(value))[stands_for]
+    evidence = {name: [(tables[name]["row"], tables[name][name])] for name in ("reachability", "lof")}
     flags = {
         "flag": np.array([*(verdict.flag for verdict in verdicts), PASSED], np.int8)[numbers],
         "reason": _text([verdict.reason for verdict in verdicts], numbers),
         "explanation": _text([verdict.explanation for verdict in verdicts], numbers),
         "expected": expected,
         "deviation": value - expected,
-        **{name: spread([(tables[name]["row"], tables[name][name])]) for name in ("reachability", "lof")},
+        **{name: _column(pairs, len(value))[stands_for] for name, pairs in evidence.items()},
         "witnesses": _text([verdict.witnesses for verdict in verdicts], numbers),
     }
     events = sorted(outcome.events, key=lambda event: (event.point, event.start, event.kind))
     return Findings(pd.DataFrame(flags, copy=False), _typed(EVENT_COLUMNS, events), tables)
+
+
+def _column(pairs: Iterable[tuple[Any, Any]], count: int) -> np.ndarray:
+    column = np.full(count, np.nan)
+    for rows, values in pairs:
+        column[np.asarray(rows)] = values
+    return column
 
 
 def _text(texts: list[str], numbers: np.ndarray) -> pd.Categorical:

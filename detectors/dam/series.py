@@ -1,13 +1,14 @@
 """A table of readings as one series for each point, and series in batches."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from truegauge.detectors.dam.points import Point, describe_points
+from truegauge.detectors.stages import Runner
 
 T = TypeVar("T")
 
@@ -36,7 +37,9 @@ class Series:
         return Series(self.point, self.time[chosen], self.value[chosen], self.dry[chosen], self.rows[chosen])
 
 
-def split_points(readings: pd.DataFrame, register: pd.DataFrame | None = None) -> tuple[list[Series], np.ndarray]:
+def split_points(
+    readings: pd.DataFrame, register: pd.DataFrame | None = None, *, loads: bool = False
+) -> tuple[list[Series], np.ndarray]:
     """Return each point's series, in order of name, and for each input row the row that stands for it.
 
     The same reading twice is one reading: the first of its rows stands for all of them.
@@ -59,7 +62,9 @@ def split_points(readings: pd.DataFrame, register: pd.DataFrame | None = None) -
             new = np.r_[True, (time[rows[1:]] != time[rows[:-1]]) | _differ(value[rows[1:]], value[rows[:-1]])]
             stands_for[rows] = rows[new][np.cumsum(new) - 1]
             rows = rows[new]
-        series.append(Series(point, time[rows], value[rows], dry[rows], rows))
+        series.append(
+            Series(replace(point, is_load=True) if loads else point, time[rows], value[rows], dry[rows], rows)
+        )
     return series, stands_for
 
 
@@ -74,6 +79,23 @@ def in_batches(items: Sequence[T], sizes: Sequence[int]) -> list[list[T]]:
         batches[-1].append(item)
         held += size
     return batches
+
+
+def for_each_point(
+    run: Runner,
+    stage: str,
+    function: Callable[..., T],
+    arguments: Sequence[tuple[Any, ...]],
+    sizes: Sequence[int],
+    settings: Any,
+) -> list[T]:
+    """Run `function(*point's arguments, settings)` for each point, as a stage of batches."""
+    batches = [(function, batch, settings) for batch in in_batches(arguments, sizes)]
+    return [result for results in run(stage, _each, batches) for result in results]
+
+
+def _each(function: Callable[..., T], batch: Sequence[tuple[Any, ...]], settings: Any) -> list[T]:
+    return [function(*arguments, settings) for arguments in batch]
 
 
 def runs_of(chosen: np.ndarray) -> list[tuple[int, int]]:

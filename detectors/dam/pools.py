@@ -1,0 +1,56 @@
+"""Zones for the default method, and from them each point's pool of possible witnesses."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from truegauge.detectors.dam.distance import Distances, align_signs, comprehensive_distance
+from truegauge.detectors.dam.findings import table_of
+from truegauge.detectors.dam.points import Point
+from truegauge.detectors.dam.robust import quantile
+from truegauge.detectors.dam.rounds import common_rounds, on_rounds
+from truegauge.detectors.dam.settings import WitnessSettings
+from truegauge.detectors.dam.tracks import Track
+from truegauge.detectors.dam.zoning import Zoning, fuzzy_zones
+
+SHARED_MEMBERSHIP = 0.5  # two points with this much membership in common are of one zone
+MOST_LOADS = 4  # where many points are loads, such as thermometers, each pool takes the nearest
+
+
+def shapes_of(tracks: Sequence[Track]) -> np.ndarray:
+    """Points by rounds, with no gross spikes, and with the size of each point's swing taken out."""
+    rounds = common_rounds([track.series.time for track in tracks])
+    shapes = np.array([on_rounds(rounds, track.series.time, track.despiked) for track in tracks])
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    return shapes / (shapes.std(axis=1, keepdims=True) + 1e-9)
+
+
+def measure_distances(shapes: np.ndarray) -> Distances:
+    """A growth rate is an increment over the point's usual one: unlike the paper's, it needs no datum."""
+    increments = np.abs(np.diff(shapes, axis=1))
+    usual = np.array([quantile(row[row > 1e-9]) or 1.0 for row in increments])
+    # Adding the increment itself keeps each rate below 1, so that one step does not outweigh all other rounds.
+    return comprehensive_distance(align_signs(shapes), divisor=usual[:, None] + increments, balance=True)
+
+
+def find_zones(distances: Distances, settings: WitnessSettings) -> Zoning:
+    return fuzzy_zones(distances, fewest=settings.fewest_zones, most=settings.most_zones, fuzziness=settings.fuzziness)
+
+
+def pools_of(points: Sequence[Point], distances: Distances, zoning: Zoning, size: int) -> list[list[int]]:
+    """For each point, the nearest of those that share its zones, then the nearest others, then the loads."""
+    others, loads = distances.landmarks, np.flatnonzero([point.is_load for point in points])
+    pools = []
+    for number, distance in enumerate(distances.comprehensive):
+        shared = np.minimum(zoning.memberships[number], zoning.memberships[others]).sum(axis=1)
+        ranked = others[np.lexsort((distance.round(9), shared < SHARED_MEMBERSHIP))]
+        pool = ranked[ranked != number][:size].tolist()
+        near_loads = loads if len(loads) <= MOST_LOADS else ranked[np.isin(ranked, loads)][:MOST_LOADS]
+        pools.append(pool + [load for load in near_loads.tolist() if load != number and load not in pool])
+    return pools
+
+
+def zones_table(points: Sequence[Point], zoning: Zoning) -> pd.DataFrame:
+    zones = zip(points, zoning.zone + 1, zoning.memberships.max(axis=1), strict=True)
+    return table_of("zones", [(point.name, point.line, zone, share, point.unit) for point, zone, share in zones])

@@ -1,0 +1,80 @@
+"""The default method: zones, residuals against witnesses, OPTICS candidates, LOF confirmation, zone consensus."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from truegauge.detectors.dam import pools
+from truegauge.detectors.dam.candidates import Candidates, confirm, find_candidates
+from truegauge.detectors.dam.consensus import Hearing, judge
+from truegauge.detectors.dam.findings import Outcome, Verdict, table_of
+from truegauge.detectors.dam.residuals import Residuals, residuals_of
+from truegauge.detectors.dam.series import for_each_point
+from truegauge.detectors.dam.settings import DamSettings
+from truegauge.detectors.dam.tracks import Track
+from truegauge.detectors.stages import Runner
+
+T = TypeVar("T")
+
+
+def check(tracks: Sequence[Track], loads: Sequence[Track], settings: DamSettings, run: Runner) -> Outcome:
+    """Judge the readings of `tracks`. The `loads` only bear witness."""
+    if not tracks:
+        return Outcome()
+    points, sizes = [track.series.point for track in tracks], [len(track.level) for track in tracks]
+
+    def stage(name: str, function: Callable[..., T], *columns: Sequence[Any], common: Any) -> list[T]:
+        return for_each_point(run, name, function, list(zip(*columns, strict=True)), sizes, common)
+
+    (distances,) = run("distance", pools.measure_distances, [(pools.shapes_of(tracks),)])
+    (zoning,) = run("zoning", pools.find_zones, [(distances, settings.witnesses)])
+    numbers = pools.pools_of(points, distances, zoning, settings.witnesses.pool)
+    others = [[*(tracks[number] for number in pool), *loads] for pool in numbers]
+
+    residuals = stage("residuals", residuals_of, tracks, others, common=settings)
+    planes = [point.plane() for point in residuals]
+    candidates = stage("candidates", find_candidates, planes, common=settings.candidates)
+    chosen, sampled = [found.chosen for found in candidates], [found.sampled for found in candidates]
+    lofs = stage("confirmation", confirm, planes, chosen, sampled, common=settings.candidates)
+    hearings = [Hearing(*evidence) for evidence in zip(tracks, residuals, chosen, lofs, strict=True)]
+    outcome = Outcome().add(*stage("consensus", judge, hearings, common=settings))
+
+    names = [point.name for point in points]
+    outcome.tables = distances.tables(names) | zoning.tables(names) | {"zones": pools.zones_table(points, zoning)}
+    outcome.tables |= _stage_tables(tracks, residuals, planes, candidates, lofs, settings)
+    return outcome
+
+
+def _stage_tables(
+    tracks: Sequence[Track],
+    residuals: Sequence[Residuals],
+    planes: Sequence[np.ndarray],
+    candidates: Sequence[Candidates],
+    lofs: Sequence[np.ndarray],
+    settings: DamSettings,
+) -> dict[str, pd.DataFrame]:
+    rows = np.concatenate([track.series.rows for track in tracks])
+    chosen, lof = np.concatenate([found.chosen for found in candidates]), np.concatenate(lofs)
+    signed = list(zip(planes, [np.sign(track.scale) for track in tracks], strict=True))
+    reachability = {
+        "row": rows,
+        "position": np.concatenate([found.position for found in candidates], dtype=np.int64),
+        "own": np.concatenate([sign * plane[:, 0] for plane, sign in signed], dtype=np.float64),
+        "corrected": np.concatenate([sign * plane[:, 1] for plane, sign in signed], dtype=np.float64),
+        "reachability": np.concatenate([found.reachability for found in candidates], dtype=np.float64),
+        "candidate": chosen,
+    }
+    pairs = zip(tracks, residuals, strict=True)
+    witnesses = [(track.series.point.name, *witness) for track, point in pairs for witness in point.witnesses]
+    return {
+        "witnesses": table_of("witnesses", witnesses),
+        "reachability": pd.DataFrame(reachability, copy=False),
+        "lof": pd.DataFrame({"row": rows[chosen], "lof": lof, "confirmed": lof >= settings.candidates.least_lof}),
+    }
+
+
+def verdicts_table(verdicts: Sequence[Verdict]) -> pd.DataFrame:
+    last = {row: verdict for verdict in verdicts for row in verdict.rows.tolist()}
+    return table_of("verdicts", [(row, verdict.reason, verdict.witnesses) for row, verdict in last.items()])
