@@ -1,0 +1,63 @@
+"""Positions as metres east and north of an origin, right across the date line and at the poles.
+
+A place on the plane is a complex number, east + north·j, so `abs(a - b)` is a distance in metres.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+EARTH_RADIUS = 6_371_008.8
+METRES_PER_DEGREE = EARTH_RADIUS * np.pi / 180
+
+
+@dataclass(frozen=True)
+class Plane:
+    """The azimuthal equidistant projection: distances and bearings from the origin are true on the sphere."""
+
+    lat: Any
+    lon: Any
+
+    @classmethod
+    def around(cls, lat: np.ndarray, lon: np.ndarray) -> "Plane":
+        """Put the origin amid the positions, whatever wild ones they hold."""
+        phi, lam = np.radians(thinned(lat)), np.radians(thinned(lon))
+        x, y, z = np.median([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)], axis=1)
+        return cls(np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x)))
+
+    def project(self, lat: ArrayLike, lon: ArrayLike) -> Any:
+        origin, phi, turn = np.radians(self.lat), np.radians(lat), np.radians(np.subtract(lon, self.lon))
+        sin, cos = np.sin(phi), np.cos(phi)
+        forward = cos * np.cos(turn)
+        east, north = cos * np.sin(turn), np.cos(origin) * sin - np.sin(origin) * forward
+        chord = np.sqrt(east * east + north * north)
+        arc = np.arctan2(chord, np.sin(origin) * sin + np.cos(origin) * forward)
+        return (east + 1j * north) * (EARTH_RADIUS * arc / np.maximum(chord, 1e-300))
+
+    def unproject(self, place: Any) -> tuple[Any, Any]:
+        origin, arc = np.radians(self.lat), np.abs(place) / EARTH_RADIUS
+        level = place * np.sinc(arc / np.pi) / EARTH_RADIUS
+        up = np.sin(origin) * np.cos(arc) + np.cos(origin) * level.imag
+        forward = np.cos(origin) * np.cos(arc) - np.sin(origin) * level.imag
+        lat = np.degrees(np.arctan2(up, np.hypot(forward, level.real)))
+        return lat, wrapped(self.lon + np.degrees(np.arctan2(level.real, forward)))
+
+
+def course(from_lat: ArrayLike, from_lon: ArrayLike, lat: ArrayLike, lon: ArrayLike) -> tuple[Any, Any]:
+    """Great-circle distance in metres, and bearing in degrees clockwise from north."""
+    place = Plane(from_lat, from_lon).project(lat, lon)
+    return np.abs(place), np.degrees(np.arctan2(place.real, place.imag)) % 360
+
+
+def wrapped(lon: Any) -> Any:
+    """Bring longitudes within ±180°, and leave those that are untouched."""
+    return lon - 360 * np.round(lon / 360)
+
+
+def thinned(values: np.ndarray, most: int = 2000) -> np.ndarray:
+    """A sample for a quantile. The golden ratio spreads it evenly without falling in step with the tide."""
+    if len(values) <= most:
+        return values
+    return values[(np.arange(most) * 0.6180339887498949 % 1 * len(values)).astype(np.intp)]
