@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -17,11 +18,11 @@ def kernel(function: Function) -> Function:
     Division by zero gives inf or NaN, as in NumPy. A read-only or strided array compiles a kernel again,
     so callers pass fresh contiguous arrays.
     """
-    compile_with = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    njit: Any = partial(numba.njit, function, nogil=True, error_model="numpy")
     try:
-        return numba.njit(cache=True, **compile_with)(function)
+        return njit(cache=True)
     except RuntimeError:  # No folder can be written to, so each process compiles for itself.
-        return numba.njit(**compile_with)(function)
+        return njit()
 
 
 @contextmanager

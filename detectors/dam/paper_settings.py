@@ -36,7 +36,7 @@ class PaperSettings(BaseModel):
         default=1.2, gt=0, description="LOF above which `fcm-lof` confirms a reading; the paper's value."
     )
     dbscan_radius: float = Field(
-        default=4.0,
+        default=5.0,
         gt=0,
         description="Radius of `fcm-dbscan`, in readings along time and in mean steps across; the paper gives none.",
     )

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from truegauge.detectors.buoy.projection import Plane, course
+
 
 class Fault(NamedTuple):
     """A kind of error. Sizes are in usual steps of the point, or in swings of the buoy."""
@@ -40,7 +42,6 @@ BUOY_FAULTS = {
 # Readings left as they were on each side of an error.
 CLEARANCE = 3
 NO_DATA_CODE = -9999.0
-METRES_PER_DEGREE = 111_195.0
 # A swing is the distance that nine in ten moves over this many fixes stay within, and no less than GPS error.
 SWING_FIXES = 12
 LEAST_SWING = 10.0
@@ -85,7 +86,7 @@ def add_buoy_errors(
     buoy = fixes["buoy"].cat.codes.to_numpy()
     lat, lon = (np.where(usable, fixes[column], np.nan) for column in ("lat", "lon"))
     earlier = pd.DataFrame({"lat": lat, "lon": lon}).groupby(buoy).shift(SWING_FIXES)
-    moves = pd.Series(_metres_between(lat, lon, earlier["lat"].to_numpy(), earlier["lon"].to_numpy()))
+    moves = pd.Series(course(lat, lon, earlier["lat"].to_numpy(), earlier["lon"].to_numpy())[0])
     swing = np.fmax(moves.groupby(buoy).transform("quantile", 0.9).to_numpy(), LEAST_SWING)
     position, codes = fixes[["lat", "lon"]].to_numpy(copy=True).T, np.full(len(fixes), -1, np.int8)
     for code, (kind, rows, sizes) in enumerate(_places(buoy, usable, BUOY_FAULTS, share, rng)):
@@ -95,10 +96,9 @@ def add_buoy_errors(
             case "zero-position":
                 wrong = np.zeros((2, *rows.shape))
             case _:
-                degrees, bearing = sizes * swing[rows] / METRES_PER_DEGREE, rng.uniform(0, 2 * np.pi, (len(rows), 1))
-                east = degrees * np.sin(bearing) / np.cos(np.radians(lat[rows]))
-                wrong = np.array([np.clip(lat[rows] + degrees * np.cos(bearing), -90, 90), _wrap(lon[rows] + east)])
-        gross = (_metres_between(lat[rows], lon[rows], *wrong) >= BUOY_FAULTS[kind].least * swing[rows]).any(axis=1)
+                jump = sizes * swing[rows] * np.exp(2j * np.pi * rng.random((len(rows), 1)))
+                wrong = np.array(Plane(lat[rows], lon[rows]).unproject(jump))
+        gross = (course(lat[rows], lon[rows], *wrong)[0] >= BUOY_FAULTS[kind].least * swing[rows]).any(axis=1)
         position[:, rows[gross]], codes[rows[gross]] = wrong[:, gross], code
     return fixes.assign(lat=position[0], lon=position[1]), pd.Categorical.from_codes(codes, list(BUOY_FAULTS))
 
@@ -125,11 +125,3 @@ def _places(
         )
         rows = around[fits, CLEARANCE:-CLEARANCE]
         yield kind, rows, fault.least * (fault.most / fault.least) ** rng.random((len(rows), 1))
-
-
-def _wrap(degrees: np.ndarray) -> np.ndarray:
-    return (degrees + 180) % 360 - 180
-
-
-def _metres_between(lat: np.ndarray, lon: np.ndarray, other_lat: np.ndarray, other_lon: np.ndarray) -> np.ndarray:
-    return METRES_PER_DEGREE * np.hypot(other_lat - lat, _wrap(other_lon - lon) * np.cos(np.radians(lat)))
