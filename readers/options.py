@@ -65,6 +65,9 @@ class ReadOptions(BaseModel):
         default=None, description="Whether a dam file has a row for each reading (long) or a column for each point."
     )
     encoding: str | None = Field(default=None, description="The encoding of a text file, such as gbk or cp1252.")
+    delimiter: Literal["comma", "semicolon", "tab", "bar", "space"] | None = Field(
+        default=None, description="What separates the cells of a text file."
+    )
     decimal: Literal["point", "comma"] | None = Field(
         default=None, description="The decimal mark, where a number such as 1,234 could be read both ways."
     )

@@ -14,6 +14,7 @@ class SheetLayout:
     header_rows: tuple[int, ...]
     columns: dict[str, str]  # role -> heading
     found: dict[str, str] = field(default_factory=dict)  # option -> the value that the cells showed
+    partial: bool = False  # only the start was read, for a preview
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,141 @@
+"""Latitudes and longitudes, however written, to signed decimal degrees."""
+
+import re
+import unicodedata
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from truegauge.readers import headings
+from truegauge.readers.grid import Grid
+from truegauge.readers.sheet import Cells, SheetError, distinct, matches
+
+LIMITS = {"lat": 90, "lon": 180}
+HEMISPHERES = {"lat": {"N": 1, "S": -1, "北": 1, "南": -1}, "lon": {"E": 1, "W": -1, "东": 1, "西": -1}}
+NO_POSITION = (91, 181, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 999.999, 9999, 9999.9, 9999.99, 99999, 999999)
+_FIGURE = r"\d+(?:[.,]\d+)?"
+_ANGLE = re.compile(
+    rf"(?P<before>[NSEW北南东西]?)[纬经]? *(?P<sign>[-+]?)(?P<degrees>{_FIGURE})"
+    rf"(?:[°ºOD度 :-]+(?P<minutes>{_FIGURE})(?:['′’M分 :-]+(?P<seconds>{_FIGURE}))?)?"
+    r"[°ºO度'′’分\"”秒 ]*(?P<after>[NSEW北南东西]?)"
+)
+
+
+def read_positions(
+    grid: Grid, columns: dict[str, int], names: pd.Categorical
+) -> tuple[np.ndarray, np.ndarray, Cells | None]:
+    """Latitudes, longitudes, and the text of those that were not plain numbers. No-data codes stay as they are."""
+    grid.used |= {axis: [column] for axis, column in columns.items()}
+    (lat, lat_text), (lon, lon_text) = (_read_axis(grid, axis, column) for axis, column in columns.items())
+    if (lon > 181).any():  # a buoy that reports 0 to 360 degrees, as opposed to one bad fix
+        usual = pd.Series(np.where(_is_code(lon), np.nan, lon)).groupby(names.codes).transform("median").to_numpy()
+        beyond = (usual > 179) & (lon > 180) & (lon <= 360) & ~_is_code(lon)
+        lon = np.where(beyond, np.round(lon - 360, 10), lon)
+    unusual = lat_text | lon_text
+    if not unusual.any():
+        return lat, lon, None
+    written = pc.binary_join_element_wise(*map(grid.cells, columns.values()), " ", null_handling="replace")
+    return lat, lon, pc.if_else(unusual, written, None)
+
+
+def _is_code(values: np.ndarray) -> np.ndarray:
+    return np.isin(np.abs(values), (0, *NO_POSITION))
+
+
+def _read_axis(grid: Grid, axis: str, column: int) -> tuple[np.ndarray, np.ndarray]:
+    cells = grid.cells(column)
+    if any(re.search(r"^\d+,\d{3}$", cell) for cell in grid.sample(column)):  # no position has thousands
+        cells = grid.body.columns[column] = pc.replace_substring(cells, ",", ".")
+    numbers = grid.numbers(column)
+    values, unusual = numbers.values, numbers.unusual
+    signs, sexagesimal = _stated_signs(grid, axis, column), np.zeros(len(grid), bool)
+    if unusual.any():
+        codes, texts = distinct(cells.filter(unusual))
+        angles = np.array([_angle(text, axis) for text in texts.to_pylist()])[codes]
+        values = values.copy()
+        values[unusual], sexagesimal[unusual] = angles[:, 0], angles[:, 2]
+        signs[unusual] = np.where(angles[:, 1], angles[:, 1], signs[unusual])
+    decimal = grid.kept & ~sexagesimal & ~np.isnan(values) & ~_is_code(values)
+    if _is_ddmm(grid, axis, column, values, decimal, signs):
+        converted = np.where(sexagesimal, values, _from_ddmm(values, LIMITS[axis]))
+        unusual = unusual | (np.isnan(converted) & ~np.isnan(values))
+        values = converted
+    if grid.options.west if axis == "lon" else grid.options.south:
+        signs[signs == 0] = -1
+    flipped = (signs < 0) & (values > 0) & (values <= LIMITS[axis])
+    return np.where(flipped & ~_is_code(values), -values, values), unusual
+
+
+def _stated_signs(grid: Grid, axis: str, column: int) -> np.ndarray:
+    """-1 or 1 where the heading or a neighbouring column of letters gives the hemisphere, else 0."""
+    words = headings.unit_words(grid.described(column))
+    negative = words & ({"s", "south", "南纬", "degs"} if axis == "lat" else {"w", "west", "西经", "degw"})
+    positive = words & {"n", "north", "e", "east"} or {"d", "m"} <= words
+    signs = np.full(len(grid), -1 if negative and not positive else 0, np.int8)
+    letters = HEMISPHERES[axis]
+    for other in sorted(grid.free(), key=lambda other: abs(other - column - 0.1))[:4]:
+        sample = [cell.upper() for cell in grid.sample(other)]
+        words_in_full = ("NORTH", "SOUTH") if axis == "lat" else ("EAST", "WEST")
+        if sample and sum(cell in letters or cell in words_in_full for cell in sample) > 0.9 * len(sample):
+            if re.search("wind|wave|风|浪", headings.folded(grid.headings[other])):
+                continue
+            grid.use(f"{axis} hemisphere", [other])
+            for letter, sign in letters.items():
+                signs[matches(grid.cells(other), f"(?i)^{letter}")] = sign
+            break
+    return signs
+
+
+def _angle(text: str, axis: str) -> tuple[float, int, bool]:
+    """The angle, the sign of its hemisphere (0 if it has none), and whether it was written with minutes."""
+    found = _ANGLE.fullmatch(unicodedata.normalize("NFKC", text).upper().replace("−", "-").lstrip("'"))
+    letter = found["before"] + found["after"] if found else ""
+    if not found or (letter and letter not in HEMISPHERES[axis]):
+        return np.nan, 0, False
+    degrees, minutes, seconds = (
+        float((found[part] or "0").replace(",", ".")) for part in ("degrees", "minutes", "seconds")
+    )
+    if minutes >= 60 or seconds > 60 or (found["minutes"] and degrees % 1):
+        return np.nan, 0, False
+    angle = degrees + minutes / 60 + seconds / 3600
+    return -angle if found["sign"] == "-" else angle, HEMISPHERES[axis].get(letter, 0), bool(found["minutes"])
+
+
+def _is_ddmm(grid: Grid, axis: str, column: int, values: np.ndarray, decimal: np.ndarray, signs: np.ndarray) -> bool:
+    if not decimal.any():
+        return grid.options.coordinates == "ddmm"
+    sizes = np.abs(values[decimal])
+    too_large = sizes > (90 if axis == "lat" else 360)
+    row = int(np.flatnonzero(decimal)[too_large.argmax()])
+    cell, line = f"{grid.label(column)} {grid.cells(column)[row].as_py()!r}", grid.body.lines[row]
+    if grid.options.coordinates == "ddmm":
+        if axis == "lat" and not too_large.any() and _within_degrees(grid):
+            raise SheetError(f"{cell} and all the rest look like degrees. Leave out --coordinates ddmm.", line)
+        return True
+    if grid.found.get("coordinates") == "ddmm":
+        return True
+    if grid.options.coordinates == "degrees" or too_large.mean() <= 0.5:
+        return False
+    if np.median(sizes) <= 180:
+        fix = "If the columns are swapped, give --map lat=COLUMN --map lon=COLUMN; else --coordinates"
+    elif np.isnan(_from_ddmm(sizes, LIMITS[axis], keep_invalid=False)).mean() > 0.2:
+        fix = "Convert projected or scaled coordinates to degrees (WGS 84)"
+    elif signs[decimal].all():
+        grid.found["coordinates"] = "ddmm"
+        return True
+    else:
+        fix = "If it is degrees and minutes, give --coordinates ddmm, and --west or --south where they apply"
+    raise SheetError(f"{cell} is no angle in degrees, nor are most others. {fix}.", line)
+
+
+def _within_degrees(grid: Grid) -> bool:
+    return not (np.abs(grid.numbers(grid.used["lon"][0]).values) > 360).any()
+
+
+def _from_ddmm(values: np.ndarray, limit: int, *, keep_invalid: bool = True) -> np.ndarray:
+    """A number that is not ddmm.mmm stays as it is, for the screen to flag, unless it would pass for degrees."""
+    degrees, minutes = np.divmod(np.abs(values), 100)
+    angles = np.copysign(degrees + minutes / 60, values)
+    invalid = np.where(keep_invalid & ((np.abs(values) > 2 * limit) | np.isin(values, (91, 181))), values, np.nan)
+    return np.where((minutes < 60) & (np.abs(angles) <= limit), angles, invalid)

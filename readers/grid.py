@@ -1,0 +1,285 @@
+"""A sheet under its headings: finds columns by role, reads them, and keeps the account of rows set aside."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from truegauge.readers import headings
+from truegauge.readers.header import find_header
+from truegauge.readers.numbers import Numbers, looks_like_number, read_numbers, shown_mark
+from truegauge.readers.options import ReadOptions
+from truegauge.readers.sheet import Cells, NoTableError, Sheet, SheetError, distinct, filled
+from truegauge.readers.table import SheetLayout
+
+SUMMARY = re.compile(
+    r"(grand |sub)?totals?|sum|mean|average|max(imum)?|min(imum)?|[合总小]计|平均值?|最[大小]值|变幅", re.IGNORECASE
+)
+
+
+class Grid:
+    def __init__(self, sheet: Sheet, options: ReadOptions, roles: Sequence[str], owner: str) -> None:
+        """`owner` names the point or buoy of a sheet that has no column of names."""
+        header = find_header(sheet, options, roles)
+        self.options, self.owner, self.header = options, owner, header
+        self.body = sheet.part(slice(header.size, None))
+        self.headings = [" ".join(parts) for parts in header.parts]
+        self.shape = "long"
+        self.used: dict[str, list[int]] = {}
+        self.ignored: dict[int, str] = {}
+        self.found: dict[str, str] = {}
+        self.uses_owner = False
+        self._reasons = [""]
+        self._reason_of_row = np.zeros(len(self.body), np.int8)
+        if not len(self.body):
+            raise NoTableError("there are headings but no rows under them. Export it again.", header.lines[-1])
+        if sheet.widths is not None:
+            self._set_aside_ragged(sheet.widths[header.size :], sheet.widths[np.isin(sheet.lines, header.lines)].max())
+
+    def __len__(self) -> int:
+        return len(self.body)
+
+    # Columns
+
+    def find(self, role: str) -> list[int]:
+        """The free columns that have a usual name for the role, the most usual first."""
+        ranks = {
+            column: [
+                rank for text in (self.headings[column], *parts) if (rank := headings.rank(text, role)) is not None
+            ]
+            for column in self.free()
+            for parts in [self.header.parts[column][-1:] if role == "time" else self.header.parts[column]]
+        }
+        return sorted((column for column in ranks if ranks[column]), key=lambda column: min(ranks[column]))
+
+    def mapped(self, role: str) -> list[int]:
+        """The columns that the user gave the role."""
+        return self._mapped.get(role, [])
+
+    def take(self, role: str) -> int | None:
+        """The one column of a role, if there is any."""
+        columns = self.mapped(role) or self.find(role)
+        if len(self.mapped(role)) > 1:
+            raise SheetError(f"{role} cannot be joined from several columns. Give --map {role}=COLUMN.")
+        same = [column for column in columns if self.headings[column] == self.headings[columns[0]]]
+        if any(not self.cells(column).equals(self.cells(same[0])) for column in same[1:]):
+            choice = " or ".join(f"--map {role}=#{column + 1}" for column in same)
+            raise self.error(f"{len(same)} columns are headed {self.headings[same[0]]!r}. Give {choice}.")
+        return self.use(role, columns[:1])[0] if columns else None
+
+    def require(self, role: str) -> int:
+        column = self.take(role)
+        if column is None:
+            raise self.lacks(role)
+        return column
+
+    def use(self, role: str, columns: list[int]) -> list[int]:
+        self.used[role] = columns
+        return columns
+
+    def free(self) -> list[int]:
+        taken = {column for columns in (*self.used.values(), *self._mapped.values()) for column in columns}
+        return [column for column in range(len(self.headings)) if column not in taken and column not in self.ignored]
+
+    def label(self, column: int) -> str:
+        return self.headings[column] or f"#{column + 1}"
+
+    def described(self, column: int) -> str:
+        """The heading with the unit from the row below it."""
+        return f"{self.headings[column]} {self.header.units[column]}"
+
+    def unit_words(self, column: int) -> set[str]:
+        """The words among which a column's unit is: of its heading, and after the number in its cells."""
+        after_numbers = re.findall(r"(?m)\d ?([^\d\n]+)$", "\n".join(self.sample(column)))[:1]
+        return headings.unit_words(" ".join([self.described(column), *after_numbers]))
+
+    def error(self, message: str) -> SheetError:
+        return SheetError(message, self.header.lines[-1])
+
+    def lacks(self, role: str) -> NoTableError:
+        shown = ", ".join(filter(None, self.headings))[:300]
+        message = f"found no {role} column among: {shown}. Name it with --map {role}=COLUMN."
+        return NoTableError(message, self.header.lines[-1])
+
+    @cached_property
+    def _mapped(self) -> dict[str, list[int]]:
+        mapped = {}
+        for role, text in self.options.map.items():
+            parts = [text] if self._column_headed(text) is not None else text.split("+")
+            columns = [self._column_headed(part) for part in parts]
+            if None in columns:
+                problem = f"--map {role}={text}: no column is headed {parts[columns.index(None)].strip()!r}"
+                shown = ", ".join(filter(None, self.headings))[:300]
+                raise NoTableError(f"{problem}. The headings are: {shown}.", self.header.lines[-1])
+            mapped[role] = [column for column in columns if column is not None]
+        return mapped
+
+    def _column_headed(self, text: str) -> int | None:
+        text = " ".join(text.split())
+        if text not in self.headings and re.fullmatch(r"#[1-9]\d*", text):
+            return int(text[1:]) - 1 if int(text[1:]) <= len(self.headings) else None
+        bare = headings.squeezed(text)
+        for same in (text.__eq__, lambda h: headings.squeezed(h) == bare, lambda h: bare in headings.keys(h)):
+            columns = [column for column, heading in enumerate(self.headings) if heading and same(heading)]
+            if len(columns) > 1:
+                raise self.error(f"{text!r} could be column {' or '.join(f'#{n + 1}' for n in columns)}. Map one.")
+            if columns:
+                return columns[0]
+        return None
+
+    # Cells
+
+    def cells(self, column: int) -> Cells:
+        return self.body.columns[column]
+
+    def labels(self, column: int) -> Cells:
+        """The cells of a column of names or dates, where a merged cell holds for each row that it spans."""
+        merges = [merge for merge in self.body.merges if merge.columns.start == column and len(merge.lines) > 1]
+        if not merges:
+            return self.cells(column)
+        rows = np.arange(len(self))
+        for merge in merges:
+            first, last = np.searchsorted(self.body.lines, [merge.lines.start, merge.lines.stop])
+            rows[first:last] = first
+        return self.cells(column).take(rows)
+
+    def sample(self, column: int) -> list[str]:
+        """Some cells that are not blank, from all over the column."""
+        cells = self.cells(column).drop_null()
+        if len(cells) <= 200:
+            return cells.to_pylist()
+        return [cells[int(row)].as_py() for row in np.linspace(0, len(cells) - 1, 200)]
+
+    def is_numeric(self, column: int) -> bool:
+        sample = self.sample(column)
+        return sum(map(looks_like_number, sample)) > len(sample) / 2
+
+    def numbers(self, column: int) -> Numbers:
+        numbers = read_numbers(self.cells(column), self.body, given=self.options.decimal, shown=self._shown_mark)
+        if self._shown_mark == "comma" and not self.options.decimal:
+            self.found["decimal"] = "comma"
+        return numbers
+
+    @cached_property
+    def _shown_mark(self) -> str | None:
+        return shown_mark(self.body)
+
+    def name_columns(self, role: str) -> list[int]:
+        """The columns that name each row. A name wins over a number, if it tells as many apart."""
+        if self.mapped(role):
+            return self.use(role, self.mapped(role))
+        columns = [column for column in self.find(role) if self.sample(column) and not self._counts_rows(column)]
+        if len(columns) > 1 and self.is_numeric(columns[0]):
+            variety = {column: pc.count_distinct(self.cells(column)).as_py() for column in columns}
+            names = [column for column in columns if not self.is_numeric(column)]
+            columns = [column for column in names if variety[column] >= variety[columns[0]]] or columns
+        return self.use(role, columns[:1]) if columns else []
+
+    def _counts_rows(self, column: int) -> bool:
+        """A column `id` may number the rows, and one headed `piezometer` may hold its readings."""
+        if "time" not in self.used or not self.is_numeric(column):
+            return False
+        if headings.keys(self.headings[column]) & {"point", "buoy"}:
+            return False
+        if len(self) > 2 and pc.count_distinct(self.cells(column)).as_py() > 0.9 * len(self):
+            times = pc.count_distinct(self.cells(self.used["time"][0])).as_py()
+            return times > 1 and (times > 0.9 * len(self) or "id" in headings.keys(self.headings[column]))
+        return False
+
+    def names(self, columns: list[int]) -> pd.Categorical:
+        """Each row's name, joined from these columns; rows with none are set aside."""
+        if not columns:
+            self.uses_owner = True
+            return pd.Categorical.from_codes(np.zeros(len(self), np.int8), [self.owner])
+        cells = self.labels(columns[0])
+        for column in columns[1:]:
+            cells = pc.coalesce(pc.binary_join_element_wise(cells, self.labels(column), " "), cells)
+        codes, texts = distinct(cells)
+        tidied = pd.Categorical([tidy_name(text) for text in texts.to_pylist()])
+        names = pd.Categorical.from_codes(np.append(tidied.codes, np.int8(-1))[codes], tidied.categories)
+        self.set_aside(codes < 0, "no name")
+        return names
+
+    def select(self, names: pd.Categorical) -> None:
+        """Set aside the rows that --only leaves out, and totals that stand in the column of names."""
+        rows = np.bincount(names.codes[self.kept], minlength=len(names.categories))
+        summary = np.array([bool(SUMMARY.fullmatch(name)) for name in names.categories]) & (rows == 1)
+        unwanted = np.array([not self.wants(name) for name in names.categories])
+        for chosen, reason in ((summary, "a summary row"), (unwanted, "left out by --only")):
+            if chosen.any():
+                self.set_aside(chosen[names.codes], reason)
+
+    def wants(self, name: str) -> bool:
+        only = self.options.only
+        return not only or any(name == pattern or fnmatchcase(name.casefold(), pattern.casefold()) for pattern in only)
+
+    # Rows
+
+    @property
+    def kept(self) -> np.ndarray:
+        return self._reason_of_row == 0
+
+    def set_aside(self, rows: np.ndarray, reason: str) -> None:
+        """A row keeps the first reason that it is given."""
+        if rows.any():
+            self._reason_of_row[rows & self.kept] = len(self._reasons)
+            self._reasons.append(reason)
+
+    def rows_set_aside(self) -> pd.DataFrame:
+        aside = ~self.kept
+        rows = self.body.where(aside) if aside.any() else self.body.part(slice(0))
+        reasons = pa.array(self._reasons).take(self._reason_of_row[aside])
+        return pd.DataFrame({**self.places(rows.lines), "reason": as_text(reasons), "text": as_text(rows.row_texts())})
+
+    def places(self, lines: np.ndarray) -> dict[str, object]:
+        return {"sheet": pd.Categorical.from_codes(np.zeros(len(lines), np.int8), [self.body.name]), "line": lines}
+
+    def frame(self, columns: dict[str, object], text: Cells | None = None) -> pd.DataFrame:
+        """The kept rows of these columns, with where each came from."""
+        text = pa.nulls(len(self), pa.large_string()) if text is None else text
+        frame = pd.DataFrame({**columns, **self.places(self.body.lines), "text": as_text(text)}, copy=False)
+        return frame if self.kept.all() else frame[self.kept].reset_index(drop=True)
+
+    def unusual_text(self, column: int, unusual: np.ndarray) -> Cells | None:
+        return pc.if_else(unusual, self.cells(column), None) if unusual.any() else None
+
+    def _set_aside_ragged(self, widths: np.ndarray, width: int) -> None:
+        """A cell too many shifts the others, as an unquoted decimal comma does, so the row cannot be trusted."""
+        for column in range(width, len(self.headings)):
+            self.ignored[column] = ""
+        beyond = [filled(cells) for cells in self.body.columns[width:]]
+        if beyond:
+            self.set_aside(np.logical_or.reduce(beyond), "more cells than headings")
+        if (~self.kept).mean() > 0.5:
+            problem = "most rows have more cells than there are headings"
+            fix = "Head every column, quote numbers with decimal commas, or give --header-row or --delimiter"
+            raise SheetError(f"{problem}. {fix}.", self.body.lines[self.kept.argmin()])
+        short = widths < width
+        if self.body.delimiter == " ":  # nothing shows which cell is missing
+            self.set_aside(short, "fewer cells than headings")
+        elif self.body.unfinished and short[-1] and short.sum() == 1 and len(self) > 1:
+            self.set_aside(short, "the file ends in the middle of this row")
+
+    def layout(self) -> SheetLayout:
+        columns = {role: "+".join(map(self.label, columns)) for role, columns in self.used.items() if role != "points"}
+        return SheetLayout(self.body.name, self.shape, self.header.lines, columns, self.found, self.body.partial)
+
+    def columns_ignored(self) -> dict[str, str]:
+        unread = dict.fromkeys(self.free(), "not needed") | self.ignored
+        held = (column for column in sorted(unread) if self.cells(column).null_count < len(self))
+        return {self.label(column): unread[column] for column in held if unread[column]}
+
+
+def tidy_name(text: str) -> str:
+    """One spelling for each name, less the apostrophe that keeps a spreadsheet from running it as a formula."""
+    return re.sub(r"^'(?='*[-=+@])", "", " ".join(unicodedata.normalize("NFC", text).split()))
+
+
+def as_text(cells: Cells | pa.Array) -> pd.api.extensions.ExtensionArray:
+    return pd.array(cells.cast(pa.large_string()), dtype="str")

@@ -1,0 +1,195 @@
+"""The usual names of columns, in English and Chinese, and how a heading is matched to them."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from itertools import pairwise
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+# fmt: off
+UNITS = frozenset(_words("""
+    m mm cm km um μm ft feet in inch metres meters 米 毫米 厘米 kpa mpa pa hpa bar mbar psi mh2o mca masl kn n hz
+    digits ms mps kmh kph mph kt kts knot knots 节 米秒 c f degc degf deg degree degrees degt degn dege degreesnorth
+    degreeseast dd 度 rad mrad arcsec με ue ls lps lmin m3s m3h mls v mv volts volt ma w s sec seconds utc gmt ts rn
+    percent pct
+"""))
+_STATISTICS = frozenset(_words("avg mean average smp local"))
+_IDS = _words("name id code no number 名称 名 编号 号 代码")
+
+
+def _named(*things: str) -> tuple[str, ...]:
+    return tuple(thing + suffix for thing in things for suffix in ("", *_IDS))
+
+
+# Within a role the earlier name wins. Names are as `keys` leaves them: lower case, letters and digits only.
+NAMES: dict[str, tuple[str, ...]] = {
+    "point": (
+        *_named("point", "测点", "monitoringpoint", "measuringpoint", "measurementpoint", "监测点", "观测点", "測點"),
+        *_named("instrument", "仪器", "sensor", "传感器", "gauge", "gage", "piezometer", "tag", "target", "prism"),
+        *_words("点号 点名 点位 设计编号 孔号 name 名称 id 编号"),
+        *_named("well", "borehole", "device", "设备", "channel", "station", "测站", "series", "location", "site"),
+    ),
+    "load": _words("load variable quantity parameter 环境量"),
+    "buoy": (
+        *_named("buoy", "浮标", "灯浮", "灯浮标", "航标", "浮標", "航標", "aton", "标", "mark"),
+        *_words("name 名称 mmsi id 编号"),
+        *_named("site", "station", "站", "站点", "platform", "spotter", "device", "设备", "终端", "tracker", "vessel"),
+        *_words("imei point"),
+    ),
+    "time": _words("""
+        time datetime timestamp dateandtime date 时间 日期时间 日期 观测时间 观测日期 监测时间 监测日期 测量时间
+        测量日期 采集时间 采集日期 测值时间 定位时间 记录时间 数据时间 时刻 观测时刻 時間 觀測時間 觀測日期 时间戳
+        readingtime readingdate measurementtime measurementdate observationtime observationdate obstime obsdate
+        surveydate sampletime sampledate measuredat observedat recordedat fixtime gpstime gpsdate positiontime
+        basedatetime utc utctime utcdate utcdatetime localtime localdate localdatetime timeofday epoch epochtime
+        epochseconds gpsepochtime unixtime unixtimestamp unix seconds ts dt tmstamp 上报时间 接收时间 北京时间 day
+        fecha hora datum zeit uhrzeit heure data
+    """),
+    "year": _words("year yr yy yyyy 年 年份"),
+    "month": _words("month mo mm 月 月份"),
+    "day": _words("day dy dd 日"),
+    "hour": _words("hour hr hh 时 小时"),
+    "minute": _words("minute min mn mm 分 分钟"),
+    "second": _words("second sec ss 秒"),
+    "zone": _words("timezone utcoffset tzoffset 时区"),
+    "value": _words("""
+        value 测值 reading measuredvalue measurement observation result val 观测值 监测值 测量值 实测值 数值 读数 值
+        測值 values readings
+    """),
+    "status": _words("status dry state condition 状态 remark remarks note notes comment comments 备注 说明"),
+    "lat": _words("lat latitude 纬度 緯度 gpslat gpslatitude latitud 北纬 南纬 sinkerlat sinkerlatitude 沉石纬度"),
+    "lon": _words("""
+        lon longitude long lng 经度 經度 gpslon gpslong gpslng gpslongitude longitud 东经 西经 sinkerlon
+        sinkerlongitude 沉石经度
+    """),
+    "wind_speed": _words("windspeed wind wspd ws windspd windspeed10m truewindspeed 风速 平均风速 風速"),
+    "wave_height": _words("""
+        waveheight significantwaveheight sigwaveheight hs hsig hm0 wvht swh wavehs wave waves vhm0 有效波高 波高 浪高
+    """),
+    "line": _words("line surveyline group 测线 线"),
+    "kind": _words("kind type instrumenttype quantity 类型 仪器类型 监测项目"),
+    "unit": _words("unit units 单位"),
+    "range_min": _words("rangemin minrange rangelow rangefrom 量程下限"),
+    "range_max": _words("rangemax maxrange rangehigh rangeto 量程上限"),
+    "least_error": _words("leasterror tolerance 最小误差 允许误差"),
+    "action_min": _words("actionmin minaction actionlow lowerlimit alarmmin alarmlow 警戒下限 预警下限"),
+    "action_max": _words("actionmax maxaction actionhigh upperlimit alarmmax alarmhigh 警戒上限 预警上限"),
+    "reset": _words("reset resets resetdate rezeroed replaced 归零日期 更换日期"),
+    "chain_length": _words("chainlength chain mooringlength 链长 锚链长度 锚链长"),
+    "depth": _words("depth waterdepth 水深"),
+    "laid": _words("laid datelaid laiddate laidon deployed date time since from start 抛设日期 抛设时间 布设日期 日期"),
+    "start": _words("start from time 开始时间"),
+    "end": _words("end to 结束时间"),
+    "decision": _words("decision 决定"),
+    "who": _words("who by reviewer 审核人"),
+    "why": _words("why comment note 理由"),
+    "flag": ("flag",),
+    "run": ("run",),
+    # What a column measures, as opposed to where: such a heading cannot name a point by itself.
+    "quantity": _words("""
+        displacement disp deformation settlement movement deflection opening tilt strain radial tangential x y z dx dy
+        dz 位移 位移量 位移值 水平位移 垂直位移 累计位移 沉降 沉降量 累计沉降 变形 开合度 径向 切向 径向位移 切向位移
+        x向 y向 x方向 y方向 上下游 左右岸
+    """),
+    "counter": _words("record recordno recordnumber recnbr rec row rowid index no seq sn 序号 记录号 测次 次数 期数"),
+    "note": _words("""
+        flag reason explanation witnesses quality qc observer operator readby weather source file sheet text 观测人
+        观测者 记录人 天气
+    """),
+}
+# fmt: on
+NAMES["name"] = tuple(dict.fromkeys((*NAMES["point"], *NAMES["buoy"])))
+_RANKS = {role: {name: rank for rank, name in reversed(list(enumerate(names)))} for role, names in NAMES.items()}
+
+_BRACKETS = re.compile(r"[(\[{【]([^()\[\]{}【】]*)[)\]}】]")
+_CHINESE = "\u4e00-\u9fff"
+_TOKEN = re.compile(rf"[{_CHINESE}]+|[^\W_{_CHINESE}]+")
+_OFFSET = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z]) ?([+-]\d\d?(?::?\d\d)?)?")
+_HOUSEKEEPING = re.compile(r"^(logger ?)?(v ?)?batt(?!er\b)|电池|电压|^p ?temp\b|^panel ?temp|^rssi\b")
+_QUALITY = re.compile(r"\b(flag|qc|quality|status)$")
+
+
+def folded(text: str) -> str:
+    """Without case, accents or full-width forms."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter)).casefold()
+
+
+def squeezed(text: str) -> str:
+    return "".join(_TOKEN.findall(folded(text)))
+
+
+@lru_cache(maxsize=2**16)
+def keys(heading: str) -> frozenset[str]:
+    """What a heading may be called once its unit is dropped, as from `Wind_Speed_kn` or `风速 Wind (m/s)`."""
+    tokens = _TOKEN.findall(_BRACKETS.sub(" ", _OFFSET.sub(" utc ", folded(heading))))
+    found = {"".join(tokens)}
+    while len(tokens) > 1:
+        if len(tokens) > 2 and tokens[-2] + tokens[-1] in UNITS:
+            tokens = tokens[:-2]
+        elif tokens[-1] in UNITS or tokens[-1] in _STATISTICS:
+            tokens = tokens[:-1]
+        else:
+            break
+        found.add("".join(tokens))
+    latin = "".join(token for token in tokens if token.isascii())
+    if latin in _EVERY_NAME and len(latin) > 2:  # a heading in both languages
+        found.add(latin)
+    return frozenset(found)
+
+
+_EVERY_NAME = frozenset(name for names in NAMES.values() for name in names)
+
+
+def rank(heading: str, role: str) -> int | None:
+    """How usual a name this is for the role, from 0; None if it is none."""
+    return min((_RANKS[role][key] for key in keys(heading) if key in _RANKS[role]), default=None)
+
+
+def is_a(heading: str, *roles: str) -> bool:
+    return any(rank(heading, role) is not None for role in roles)
+
+
+def is_unit(text: str) -> bool:
+    return squeezed(text) in UNITS or not squeezed(text) or bool(_BRACKETS.fullmatch(folded(text)))
+
+
+def without_unit(heading: str) -> str:
+    """`P1 (mm)` is point `P1`, but `P1 (left)` is not."""
+    unit = re.search(r"\s*[(\[（【]([^()\[\]（）【】]+)[)\]）】]$", heading)
+    return heading[: unit.start()] if unit and unit.start() and _is_plain_unit(unit[1]) else heading
+
+
+def _is_plain_unit(text: str) -> bool:
+    # Single capitals in brackets are more often a direction or a channel than newtons or watts.
+    return not re.fullmatch("[A-Z]", text) and is_unit(text)
+
+
+def unit_words(heading: str) -> set[str]:
+    """The words of a heading, and each pair run together, as `km/h` is."""
+    tokens = _TOKEN.findall(folded(heading))
+    return {*tokens, *map("".join, pairwise(tokens))}
+
+
+def zone_in(heading: str) -> str | None:
+    """The offset that a heading such as `Time (UTC+8)` states."""
+    if "北京时间" in heading:
+        return "+08:00"
+    stated = _OFFSET.search(folded(heading))
+    return stated and (stated[1] or "UTC")
+
+
+def why_no_point(heading: str) -> str | None:
+    """Why a column of numbers is still no measuring point."""
+    spaced = " ".join(_TOKEN.findall(folded(heading)))
+    if heading == "#" or is_a(heading, "counter"):
+        return "a record number"
+    if _HOUSEKEEPING.search(spaced):
+        return "the logger's own state"
+    if is_a(heading, "note", "status") or _QUALITY.search(spaced):
+        return "a note or a quality mark"
+    return None

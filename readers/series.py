@@ -1,0 +1,56 @@
+"""Guards against the worst misread of a long table: several points or buoys taken for one."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from truegauge.readers import headings
+from truegauge.readers.grid import Grid
+from truegauge.readers.sheet import distinct
+from truegauge.readers.times import looks_like_clock, looks_like_date
+
+SAMPLED_TIMES = 500
+ABOUT_THE_ROW = re.compile(r"status|state|quality|flag|mode|fix|valid|状态|质量")
+
+
+def refuse_hidden_names(grid: Grid, role: str, names: pd.Categorical, times: np.ndarray) -> None:
+    """Stop if one name has several rows at most times, and a column that was not read tells them apart."""
+    columns = [column for column in grid.free() if grid.cells(column).null_count < len(grid)]
+    if not columns:
+        return
+    kept = np.flatnonzero(grid.kept)
+    chosen = times[kept[:: max(1, len(kept) // SAMPLED_TIMES)]]
+    rows = kept[pd.Series(times[kept]).isin(chosen).to_numpy()]
+    moments = pd.DataFrame({"name": names.codes[rows], "time": times[rows]})
+    repeats = moments.duplicated().sum()
+    if repeats < max(2, 0.1 * len(rows)):
+        return
+    for column in sorted(columns, key=grid.is_numeric):
+        codes, texts = distinct(grid.cells(column).take(rows))
+        few = len(texts) <= max(len(rows) / 2, 0 if grid.is_numeric(column) else np.inf)
+        if few and _may_name(grid, column) and moments.assign(other=codes).duplicated().sum() <= repeats / 2:
+            joined = "+".join(map(grid.label, [*grid.used.get(role, []), column]))
+            problem = f"times repeat, and {grid.label(column)!r} tells those rows apart"
+            raise grid.error(f"{problem}. If it is part of the name, give --map {role}={joined}.")
+
+
+def unread_labels(grid: Grid) -> dict[int, np.ndarray]:
+    """The codes of each unread text column that sorts all rows into a few groups, as a column of names does."""
+    labels = {}
+    for column in grid.free():
+        if grid.sample(column) and _may_name(grid, column) and not grid.is_numeric(column):
+            codes = distinct(grid.cells(column))[0][grid.kept]
+            if (codes >= 0).all() and 2 <= len(pd.unique(codes)) <= max(2, len(codes) / 2):
+                labels[column] = codes
+    return labels
+
+
+def _may_name(grid: Grid, column: int) -> bool:
+    heading = grid.headings[column]
+    if headings.why_no_point(heading) or ABOUT_THE_ROW.search(headings.folded(heading)):
+        return False
+    sample = grid.sample(column)
+    if grid.is_numeric(column):
+        return sum(cell.isdigit() for cell in sample) > 0.9 * len(sample)
+    return not any(looks_like_date(cell) or looks_like_clock(cell) for cell in sample)

@@ -1,0 +1,70 @@
+"""Columns of the short tables in which a bad cell is an error: registers and decisions."""
+
+import numpy as np
+import pandas as pd
+
+from truegauge.readers.grid import Grid, as_text, tidy_name
+from truegauge.readers.sheet import SheetError, filled, matches
+from truegauge.readers.times import NOT_A_TIME, read_stamps, to_utc
+
+NOT_GIVEN = r"(?i)^([-/—–]+|n/?a|nan|nat|null|none|无)$"
+
+
+def refuse(grid: Grid, rows: np.ndarray, problem: str) -> None:
+    """Stop at the first of these rows."""
+    if (rows := rows & grid.kept).any():
+        row = int(rows.argmax())
+        text = grid.body.part(slice(row, row + 1)).row_texts()[0].as_py()
+        raise SheetError(f"in {text!r}, {problem}.", grid.body.lines[row])
+
+
+def names_in(grid: Grid, role: str, *, optional: bool = False) -> pd.Categorical:
+    refuse_ragged(grid)
+    columns = grid.name_columns(role)
+    if not columns and not optional:
+        raise grid.lacks(role)
+    if columns:
+        refuse(grid, ~filled(grid.labels(columns[0])), f"there is no {role}. Name it")
+    names = grid.names(columns)
+    grid.select(names)
+    return names
+
+
+def refuse_ragged(grid: Grid) -> None:
+    """Also sets comment lines aside, as they may hold any number of separators."""
+    comments = matches(grid.cells(0), r"^#(\s|$)")
+    for _, line, reason, _ in grid.rows_set_aside().itertuples(index=False):
+        if not comments[grid.body.lines == line].any():
+            raise SheetError(f"{reason}. Quote a cell that holds the separator, and end the last line.", line)
+    grid.set_aside(comments, "a comment")
+
+
+def texts_in(grid: Grid, role: str) -> pd.api.extensions.ExtensionArray:
+    column = grid.take(role)
+    if column is None:
+        return pd.array([None] * len(grid), dtype="str")
+    return pd.Series(as_text(grid.labels(column))).map(tidy_name, na_action="ignore").astype("str").array
+
+
+def numbers_in(grid: Grid, role: str) -> np.ndarray:
+    column = grid.take(role)
+    if column is None:
+        return np.full(len(grid), np.nan)
+    values = grid.numbers(column).values
+    refuse(
+        grid, np.isnan(values) & _given(grid, column), f"{grid.label(column)} is no number. Mend it or leave it blank"
+    )
+    return values
+
+
+def times_in(grid: Grid, role: str) -> np.ndarray:
+    column = grid.take(role)
+    if column is None:
+        return np.full(len(grid), NOT_A_TIME)
+    times = to_utc(read_stamps(grid.cells(column), grid.body.lines, grid.options.date_order), grid.options.zone)
+    refuse(grid, np.isnat(times) & _given(grid, column), f"{grid.label(column)} is no date. Write one like 2020-04-03")
+    return times
+
+
+def _given(grid: Grid, column: int) -> np.ndarray:
+    return filled(grid.cells(column)) & ~matches(grid.cells(column), NOT_GIVEN)

@@ -1,0 +1,243 @@
+"""Text cells to UTC instants. Nothing is guessed: a date that reads two ways stops the file."""
+
+import datetime
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from truegauge.readers.options import zone_of
+from truegauge.readers.sheet import Cells, SheetError, distinct, filled
+
+NOT_A_TIME = np.datetime64("NaT", "us")
+EARLIEST, LATEST = np.datetime64("1800", "us"), np.datetime64("2200", "us")  # beyond these, a date is a placeholder
+EXCEL_EPOCH = np.datetime64("1899-12-30", "us")
+EXCEL_DAYS = (10_000, 80_000)  # 1927 to 2119
+EPOCH_SECONDS = (1e8, 5e9)  # 1973 to 2128
+# Only abbreviations with one meaning: CST, IST and BST have several.
+ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "ut": 0, "wet": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
+ZONE_HOURS |= {"hkt": 8, "sgt": 8, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13, "est": -5, "edt": -4, "pdt": -7}
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_DATE = (
+    rf"\d{{1,4}} ?[-/.年] ?\d\d? ?[-/.月] ?\d{{1,4}} ?[日号.]?|{_DAY}[-/. ]*{_MONTH}[-/, ]*\d\d(?:\d\d)?"
+    rf"|{_MONTH}[-/ ]*{_DAY}[-/, ]+\d\d(?:\d\d)?|\d{{4}}[-/. ]{_MONTH}[-/ ]\d\d?|(?:19|20)\d\d[01]\d[0-3]\d"
+)
+_WHOLE_MONTH = rf"\d{{4}}[-/年]\d\d?月?|\d\d?[-/]\d{{4}}|{_MONTH}[-/ ]\d{{4}}"
+_HALF = r"[ap]\.? ?m\.?|上午|下午"
+_CLOCK = (
+    rf"(?P<before>上午|下午)? ?(?P<hour>\d\d?)(?:[:h时点.]?(?P<minute>\d\d)(?:[:分.]?(?P<second>\d\d(?:[.,]\d+)?))?)?"
+    rf"[时点分秒h]? ?(?P<after>{_HALF})?"
+)
+_STAMP = (
+    rf"^'?(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[,. ]+)?(?P<date>{_DATE})(?:(?:[ ,t_]+|[-日]){_CLOCK})?"
+    r" ?(?P<zone>[a-z]{1,4})? ?(?P<offset>[+-]\d\d?(?::?\d\d)?)?$"
+)
+_LOOKS_LIKE_DATE = re.compile(rf"{_STAMP}|^(?:{_WHOLE_MONTH})$", re.IGNORECASE)
+_FORMATS = {"dmy": "%d %m %Y", "mdy": "%m %d %Y", "ymd": "%Y %m %d"}
+
+
+@dataclass(frozen=True)
+class Stamps:
+    """Times as written."""
+
+    times: np.ndarray  # NaT where the cell is none
+    absolute: np.ndarray  # true where the cell gave an offset or an epoch, so that the time is UTC already
+    date_order: str | None = None  # where the dates showed it
+
+
+def looks_like_date(text: str) -> bool:
+    return len(text) > 5 and _LOOKS_LIKE_DATE.match(text) is not None
+
+
+def looks_like_clock(text: str) -> bool:
+    return re.match(r"(1899-12-3\d |1900-01-0[01] |[上下]午 ?)?\d\d?[:h时点](\d|$)", text) is not None
+
+
+def read_stamps(cells: Cells, lines: np.ndarray, date_order: str | None) -> Stamps:
+    times, absolute = np.full(len(cells), NOT_A_TIME), np.zeros(len(cells), bool)
+    start = 0
+    for chunk in cells.chunks:  # ISO 8601 needs no more than a cast
+        rows = slice(start, start := start + len(chunk))
+        for zone in (None, "UTC"):
+            with suppress(pa.ArrowInvalid):
+                chunk[:10].cast(pa.timestamp("us", zone))  # a cast that fails is slow, so fail on a few
+                times[rows] = chunk.cast(pa.timestamp("us", zone)).to_numpy(zero_copy_only=False)
+                absolute[rows] = zone is not None
+                break
+    others = np.isnat(times) & filled(cells)
+    found = None
+    if others.any():
+        codes, texts = distinct(cells.filter(others))
+        first_lines = np.zeros(len(texts), int)
+        first_lines[codes[::-1]] = lines[others][::-1]
+        parsed = _read_written(texts, first_lines, date_order)
+        times[others], absolute[others], found = parsed.times[codes], parsed.absolute[codes], parsed.date_order
+    times[(times < EARLIEST) | (times > LATEST)] = NOT_A_TIME
+    return Stamps(times, absolute, found)
+
+
+def to_utc(stamps: Stamps, zone: datetime.tzinfo, series: np.ndarray | None = None) -> np.ndarray:
+    """NaT for a local time that the zone skipped. `series` tells apart the points or buoys that share the rows."""
+    if zone is datetime.UTC or stamps.absolute.all():
+        return stamps.times
+    local = pd.DatetimeIndex(np.where(stamps.absolute, NOT_A_TIME, stamps.times))
+    instants = local.tz_localize(zone, ambiguous="NaT", nonexistent="NaT").tz_convert(None).to_numpy(copy=True)
+    unsure = np.flatnonzero(np.isnat(instants) & local.notna())
+    if len(unsure):
+        readings = [local[unsure].tz_localize(zone, ambiguous=summer, nonexistent="NaT") for summer in (True, False)]
+        earlier, later = np.sort([reading.tz_convert(None).to_numpy() for reading in readings], axis=0)
+        steps = np.diff(local.dropna().asi8)
+        forwards = slice(None, None, -1 if (steps < 0).sum() > (steps > 0).sum() else 1)
+        names = np.zeros(len(unsure)) if series is None else series[unsure]
+        second_pass = _after_clocks_went_back(local[unsure][forwards], names[forwards])[forwards]
+        instants[unsure] = np.where(second_pass, later, earlier)
+    return np.where(stamps.absolute, stamps.times, instants)
+
+
+def _after_clocks_went_back(times: pd.DatetimeIndex, names: np.ndarray) -> np.ndarray:
+    """In the hour that autumn repeats, the order of the rows shows which pass a time belongs to."""
+    hour = pd.DataFrame({"name": names, "year": times.year, "time": times})
+    night = [hour["name"], hour["year"]]
+    went_back = (hour["time"].groupby(night).diff() < pd.Timedelta(0)).groupby(night).cummax()
+    return (went_back | hour.duplicated()).to_numpy()
+
+
+def _read_written(written: pa.Array, lines: np.ndarray, date_order: str | None) -> Stamps:
+    texts = pc.utf8_lower(pc.utf8_normalize(written, "NFKC"))
+    texts = pc.replace_substring_regex(pc.replace_substring(texts, "日", "日 "), r"\s+", " ")
+    texts = pc.utf8_trim(pc.replace_substring_regex(texts, "[‐‑–−]", "-"), ' "')
+    counted, epoch = _read_counts(texts)
+    parts = pc.extract_regex(texts, _STAMP)
+    if parts.null_count == len(parts):  # a month alone is a date only where all are, as it also heads a summary
+        parts = pc.extract_regex(pc.replace_substring_regex(texts, f"^({_WHOLE_MONTH})$", r"\1~"), "(?P<date>.*~)")
+        days, _ = _read_dates(pc.struct_field(parts, "date"), lines, None)
+        return Stamps(np.where(np.isnat(counted), days, counted), epoch)
+    days, found = _read_dates(pc.struct_field(parts, "date"), lines, date_order)
+    offsets = _read_offsets(parts, written, lines)
+    times = days + _microseconds(_read_clocks(parts) - np.nan_to_num(offsets))
+    return Stamps(np.where(np.isnat(counted), times, counted), epoch | ~np.isnan(offsets), found)
+
+
+def _read_counts(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Times written as one number. Nearly all must be of one kind, or they are something else, like seconds elapsed."""
+    numeric = pc.if_else(pc.match_substring_regex(texts, r"^\d+([.,]\d*)?$"), texts, None)
+    numbers = pc.replace_substring(numeric, ",", ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
+    enough = max(0.8 * np.count_nonzero(numbers > 0), 1)
+    for digits, form in ((14, "%Y%m%d%H%M%S"), (12, "%Y%m%d%H%M"), (10, "%Y%m%d%H")):
+        run_together = pc.if_else(pc.match_substring_regex(texts, rf"^(19|20)\d{{{digits - 2}}}$"), texts, None)
+        times = pd.to_datetime(run_together.to_pandas(), format=form, errors="coerce").to_numpy("datetime64[us]")
+        if np.count_nonzero(~np.isnat(times)) >= enough:
+            return times, np.zeros(len(texts), bool)
+    for per_second in (1, 1e3, 1e6, 1e9):
+        fits = (numbers >= EPOCH_SECONDS[0] * per_second) & (numbers < EPOCH_SECONDS[1] * per_second)
+        if fits.sum() >= enough:
+            return np.datetime64(0, "us") + _microseconds(np.where(fits, numbers / per_second, np.nan)), fits
+    fits = (numbers >= EXCEL_DAYS[0]) & (numbers < EXCEL_DAYS[1])
+    seconds = np.round(np.where(fits & (fits.sum() >= enough), numbers, np.nan) * 86_400)
+    return EXCEL_EPOCH + _microseconds(seconds), np.zeros(len(texts), bool)
+
+
+def _microseconds(seconds: np.ndarray) -> np.ndarray:
+    return np.round(seconds * 1e6).astype("timedelta64[us]")
+
+
+def _read_clocks(parts: pa.StructArray) -> np.ndarray:
+    """Seconds since midnight; NaN for 25:61."""
+
+    def number(name: str) -> np.ndarray:
+        text = pc.replace_substring(pc.fill_null(pc.struct_field(parts, name), ""), ",", ".")
+        return pc.utf8_lpad(text, 1, "0").cast(pa.float64()).to_numpy()
+
+    hour, minute, second = number("hour"), number("minute"), number("second")
+    half = pc.binary_join_element_wise(pc.struct_field(parts, "before"), pc.struct_field(parts, "after"), "")
+    codes, halves = distinct(pa.chunked_array([pc.fill_null(half, "")]))
+    start = np.array([{"a": 0, "上": 0, "p": 12, "下": 12}.get(text[:1], -1) for text in halves.to_pylist()])[codes]
+    hour = np.where((start >= 0) & (hour <= 12), hour % 12 + start, hour)
+    seconds = 3600 * hour + 60 * minute + second
+    return np.where((minute < 60) & (second < 61) & (seconds <= 86_400), seconds, np.nan)
+
+
+def _read_offsets(parts: pa.StructArray, written: pa.Array, lines: np.ndarray) -> np.ndarray:
+    """Seconds ahead of UTC; NaN where no zone is given."""
+    zones = pc.binary_join_element_wise(pc.struct_field(parts, "zone"), pc.struct_field(parts, "offset"), " ")
+    codes, names = distinct(pa.chunked_array([pc.fill_null(zones, " ")]))
+    seconds = np.full(len(names), np.nan)
+    for code, text in enumerate(names.to_pylist()):
+        name, offset = text.split(" ")
+        try:
+            if offset:
+                seconds[code] = (zone_of(offset).utcoffset(None) or datetime.timedelta()).total_seconds()
+            elif name not in ("", "uhr", "hrs", "lt"):
+                seconds[code] = 3600 * ZONE_HOURS[name]
+        except (KeyError, ValueError):
+            row = int(np.argmax(codes == code))
+            problem = f"the zone in {written[row].as_py()!r} is unknown or has several meanings"
+            raise SheetError(f"{problem}. Write it as an offset, or drop it and give --timezone.", lines[row]) from None
+    return seconds[codes]
+
+
+def _read_dates(dates: pa.Array, lines: np.ndarray, date_order: str | None) -> tuple[np.ndarray, str | None]:
+    codes, texts = distinct(pa.chunked_array([dates]))
+    written = pd.Series(texts.to_pandas(), dtype="str")
+    words = written.str.replace(r"([a-z]{3})[a-z]*|st|nd|rd|th", r" \1 ", regex=True)
+    words = words.str.replace("[^0-9a-z]+", " ", regex=True).str.strip()
+    days = pd.Series(NOT_A_TIME, index=words.index)
+    for chosen, forms in (
+        (written.str.endswith("~"), ("%Y %m", "%m %Y", "%b %Y")),
+        (words.str.fullmatch(r"\d{8}"), ("%Y%m%d",)),
+        (words.str.match(r"\d{4} "), ("%Y %m %d", "%Y %b %d")),
+        (words.str.contains("[a-z]"), ("%d %b %Y", "%b %d %Y")),
+    ):
+        for form in forms:
+            days = days.fillna(_parse(words[chosen & days.isna()], form))
+    undecided = words[words.str.fullmatch(r"\d\d? \d\d? \d\d(\d\d)?|\d\d \d\d? \d")]
+    found = None
+    if len(undecided):
+        first_lines = pd.Series(lines).groupby(codes).min()
+        year_first = written.str.contains("年").any()
+        readings = {order: _parse(undecided, form) for order, form in _FORMATS.items()}
+        found = "ymd" if year_first else _date_order(readings, written[undecided.index], first_lines, date_order)
+        days = days.fillna(readings[found])
+    return np.append(days.to_numpy("datetime64[us]"), NOT_A_TIME)[codes], found
+
+
+def _parse(words: pd.Series, form: str) -> pd.Series:
+    """With the year in four digits or two. Readings are not from the future, so 65 is 1965."""
+    full = pd.to_datetime(words, format=form, errors="coerce")
+    if form.count(" ") < 2:
+        return full
+    short = pd.to_datetime(words[full.isna()], format=form.replace("%Y", "%y"), errors="coerce")
+    return full.fillna(short.where(short.dt.year <= 2050, short - pd.DateOffset(years=100)))
+
+
+def _date_order(readings: dict[str, pd.Series], written: pd.Series, lines: pd.Series, given: str | None) -> str:
+    if given:
+        others = [days.notna() for order, days in readings.items() if order not in (given, "ymd")]
+        contrary = readings[given].isna() & np.logical_or.reduce(others)
+        if contrary.mean() > 0.1 and contrary.sum() > 1:
+            row = contrary.idxmax()
+            raise SheetError(f"{written[row]!r} and more are not in the order {given}. Check --date-order.", lines[row])
+        return given
+    fields = written.str.extract(r"(\d+)\D+\d+\D+(\d+)")
+    if fields[0].nunique() > fields[1].nunique():  # years change less often than days
+        readings = {order: days for order, days in readings.items() if order != "ymd"}
+    readable = np.logical_or.reduce([days.notna() for days in readings.values()])
+    fitting = [order for order, days in readings.items() if days[readable].notna().all()]
+    if not fitting:
+        rows = [(readings[order].isna() & readable).idxmax() for order in ("dmy", "mdy")]
+        problem = (
+            f"{written[rows[0]]!r} and {written[rows[1]]!r} (line {lines[rows[1]]}) order day and month differently"
+        )
+        raise SheetError(f"{problem}. Mend the wrong one, or give --date-order dmy or mdy.", lines[rows[0]])
+    for other in fitting[1:]:
+        if (differ := (readings[other] != readings[fitting[0]]) & readable).any():
+            row = differ.idxmax()
+            ways = " or ".join(f"{readings[order][row]:%d %B %Y}".lstrip("0") for order in fitting)
+            raise SheetError(f"{written[row]!r} could be {ways}. Give --date-order {' or '.join(fitting)}.", lines[row])
+    return fitting[0]

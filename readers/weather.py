@@ -1,0 +1,63 @@
+"""Wind and waves from a table or from NDBC text, in metres per second and metres."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from truegauge.readers.grid import Grid
+from truegauge.readers.options import ReadOptions
+from truegauge.readers.reading import read_table
+from truegauge.readers.table import Table
+from truegauge.readers.timing import instants, read_time_columns
+
+KNOT = 1852 / 3600
+TO_METRIC = {
+    "wind_speed": dict.fromkeys(("kn", "kt", "kts", "knot", "knots", "节"), KNOT)
+    | {"kmh": 1 / 3.6, "kph": 1 / 3.6, "kmhr": 1 / 3.6, "mph": 0.44704, "cms": 0.01},
+    "wave_height": {"ft": 0.3048, "feet": 0.3048, "cm": 0.01, "厘米": 0.01, "mm": 0.001},
+}
+# Beyond any on record at sea, in m/s and m: so a logger's code for no data.
+GREATEST = {"wind_speed": 90.0, "wave_height": 40.0}
+NO_DATA = (99, 99.9, 99.99, 999, 999.9, 9999)
+
+
+def read_weather(path: Path, options: ReadOptions) -> Table:
+    """Columns buoy ("" where the weather is for all), time, wind_speed and wave_height."""
+    return read_table(path, options, ("time", "buoy", *TO_METRIC), tidy_weather)
+
+
+def tidy_weather(grid: Grid) -> pd.DataFrame:
+    stamps = read_time_columns(grid)
+    if grid.headings[0].lstrip("#") in ("YY", "YYYY") and "WVHT" in grid.headings:  # NDBC's times are all UTC
+        stamps.absolute[:] = True
+    weather = weather_columns(grid)
+    if not grid.used.keys() & TO_METRIC.keys():
+        raise grid.lacks("wind_speed")
+    name_columns = grid.name_columns("buoy")
+    names = grid.names(name_columns) if name_columns else None
+    # A lone `station` is the weather station, not a buoy.
+    if names is None or (len(names.categories) == 1 and not _names_buoys(grid, name_columns[0])):
+        names = pd.Categorical.from_codes(np.zeros(len(grid), np.int8), [grid.options.name or ""])
+    times = instants(grid, stamps, names)
+    grid.set_aside(np.isnan(weather["wind_speed"]) & np.isnan(weather["wave_height"]), "no wind or wave")
+    return grid.frame({"buoy": names, "time": times, **weather})
+
+
+def _names_buoys(grid: Grid, column: int) -> bool:
+    return bool(grid.mapped("buoy")) or any(word in grid.headings[column].casefold() for word in ("buoy", "浮", "标"))
+
+
+def weather_columns(grid: Grid) -> dict[str, np.ndarray]:
+    weather = {}
+    for role, factors in TO_METRIC.items():
+        column = grid.take(role)
+        if column is None:
+            weather[role] = np.full(len(grid), np.nan)
+            continue
+        written = grid.numbers(column).values
+        units = grid.unit_words(column)
+        values = written * next((factor for unit, factor in factors.items() if unit in units), 1.0)
+        coded = np.isin(written, NO_DATA) & ("cm" not in units)
+        weather[role] = np.where(coded | (values < 0) | (values > GREATEST[role]), np.nan, values)
+    return weather
