@@ -1,4 +1,4 @@
-"""The one error that every layer raises for bad input."""
+"""The errors that every layer raises, each with a message for the user."""
 
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,10 @@ if TYPE_CHECKING:
 
 class InputError(ValueError):
     """Bad input or usage. The message names the file, the line and the fix; it is never retried."""
+
+
+class RunError(RuntimeError):
+    """The run cannot go on, for a cause that the message names and that a retry would not cure."""
 
 
 def explain(error: "ValidationError") -> str:

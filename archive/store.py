@@ -1,0 +1,186 @@
+"""Opening an archive: one writer at a time, of a format that this release knows."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+from filelock import FileLock, Timeout
+
+from truegauge.detectors.errors import InputError, RunError
+
+log = logging.getLogger(__name__)
+
+# Migration N takes format N - 1 to format N. A released one is never edited.
+MIGRATIONS = sorted(files("truegauge.archive").joinpath("migrations").iterdir(), key=lambda script: script.name)
+CONFIG: dict[str, Any] = {
+    "storage_compatibility_version": "v1.4.0",  # users' older clients can open the file
+    "autoinstall_known_extensions": False,  # nothing reaches the network
+    "memory_limit": "1200MB",  # larger sorts and joins spill to disk, leaving memory to the detectors
+}
+
+
+class Archive:
+    """An open archive, for use from one thread."""
+
+    def __init__(self, path: Path, connection: duckdb.DuckDBPyConnection) -> None:
+        self.path = path
+        self.connection = connection
+
+    def execute(self, sql: str, **parameters: Any) -> duckdb.DuckDBPyConnection:
+        return self.connection.execute(sql, parameters)
+
+    def rows(self, sql: str, **parameters: Any) -> list[tuple[Any, ...]]:
+        """The whole answer: DuckDB does nothing else on a connection while part of one is unread."""
+        return self.execute(sql, **parameters).fetchall()
+
+    def row(self, sql: str, **parameters: Any) -> tuple[Any, ...] | None:
+        return next(iter(self.rows(sql, **parameters)), None)
+
+    def value(self, sql: str, **parameters: Any) -> Any:
+        """The first cell of the answer, or None if it has no rows."""
+        return next(iter(self.column(sql, **parameters)), None)
+
+    def column(self, sql: str, **parameters: Any) -> list[Any]:
+        return [row[0] for row in self.rows(sql, **parameters)]
+
+    def frame(self, sql: str, **parameters: Any) -> pd.DataFrame:
+        """The answer as a tidy table: text is categorical, and times are naive UTC."""
+        table = self.execute(sql, **parameters).to_arrow_table()
+        return _with_zone(table, None).to_pandas(strings_to_categorical=True, self_destruct=True, split_blocks=True)
+
+    @contextmanager
+    def holding(self, name: str, frame: pd.DataFrame) -> Iterator[None]:
+        """Let SQL read a tidy table under this name, with NaN as NULL."""
+        self.connection.register(name, _with_zone(pa.Table.from_pandas(frame, preserve_index=False), "UTC"))
+        yield
+        self.connection.unregister(name)
+
+    def insert(self, table: str, frame: pd.DataFrame, **constants: Any) -> None:
+        """Append rows by column name, each with the given constants."""
+        extra = "".join(f', ${column} AS "{column}"' for column in constants)
+        with self.holding("appended", frame):
+            self.execute(f"INSERT INTO {table} BY NAME SELECT * {extra} FROM appended", **constants)
+
+    def record(self, table: str, **row: Any) -> None:
+        self.execute(f"INSERT INTO {table} BY NAME SELECT " + ", ".join(f'${key} AS "{key}"' for key in row), **row)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.connection.begin()
+        try:
+            yield
+        except BaseException:
+            with suppress(duckdb.Error):  # a fatal fault has rolled it back already, and is the one to report
+                self.connection.rollback()
+            raise
+        self.connection.commit()
+
+
+@contextmanager
+def open_archive(path: Path, *, write: bool = False, create: bool = False, wait: float = 600) -> Iterator[Archive]:
+    """Open an archive in the current format, waiting up to `wait` seconds for another program to let go of it."""
+    if not (create or path.is_file()):
+        raise InputError(
+            f"{path}: there is no archive here. Name one with --archive, or make one with `dam` or `buoy`."
+        )
+    started, told = time.monotonic(), False
+    while True:
+        with ExitStack() as stack:
+            try:
+                archive = _take(stack, path, write)
+            except Timeout:
+                pass
+            except duckdb.IOException as error:
+                if not any(sign in str(error) for sign in ("set lock", "another process", "already open")):
+                    raise
+            else:
+                yield archive
+                return
+        if time.monotonic() - started >= wait:
+            raise RunError(f"{path} is still in use by another program after {wait:g} s. Nothing was changed.")
+        if not told:
+            log.warning("%s is in use by another program; waiting up to %g s for it.", path, wait)
+            told = True
+        time.sleep(0.2)
+
+
+def _take(stack: ExitStack, path: Path, write: bool) -> Archive:
+    if write:
+        # DuckDB's own lock neither covers a file that is not there yet nor parts two runs in one process.
+        stack.enter_context(FileLock(f"{path}.lock", timeout=0))
+        if not path.exists():
+            _create(path)
+    version = _format_version(path)
+    if version < len(MIGRATIONS):
+        with _connect(path, write=True) as archive:
+            _migrate(archive, version)
+    return stack.enter_context(_connect(path, write=write))
+
+
+@contextmanager
+def _connect(path: Path, *, write: bool) -> Iterator[Archive]:
+    with duckdb.connect(config=CONFIG) as connection:
+        # Attached under a fixed name: a file called `main` or `temp` would clash with DuckDB's own catalogues.
+        location = quoted(str(path))
+        connection.execute(f"ATTACH {location} AS archive (TYPE duckdb, READ_ONLY {not write}); USE archive")
+        connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        connection.execute("SET temp_directory = $folder", {"folder": f"{path}.tmp"})
+        yield Archive(path, connection)
+
+
+def _create(path: Path) -> None:
+    # Built aside and moved in, so that a crash never leaves half a file under the archive's name.
+    draft = path.with_name(f"{path.name}.new")
+    for stale in (draft, Path(f"{draft}.wal"), Path(f"{path}.wal")):
+        stale.unlink(missing_ok=True)
+    with _connect(draft, write=True) as archive:
+        _migrate(archive, 0)
+        archive.execute("CHECKPOINT archive")
+    draft.replace(path)
+
+
+def _format_version(path: Path) -> int:
+    foreign = InputError(f"{path} is not a truegauge archive, and was left as it is. Name another with --archive.")
+    try:
+        with _connect(path, write=False) as archive:
+            version: int = archive.value("SELECT max(format_version) FROM truegauge")
+    except duckdb.CatalogException:
+        raise foreign from None
+    except duckdb.IOException as error:
+        if "not a valid DuckDB" in str(error):
+            raise foreign from None
+        raise
+    if version > len(MIGRATIONS):
+        raise InputError(
+            f"{path} has format {version}, from a newer release; this one reads up to format {len(MIGRATIONS)}. "
+            "It was left as it is. Upgrade truegauge."
+        )
+    return version
+
+
+def _migrate(archive: Archive, version: int) -> None:
+    with archive.transaction():
+        for script in MIGRATIONS[version:]:
+            archive.execute(script.read_text(encoding="utf-8"))
+        archive.execute("DELETE FROM truegauge")
+        archive.record("truegauge", format_version=len(MIGRATIONS))
+
+
+def _with_zone(table: pa.Table, zone: str | None) -> pa.Table:
+    """Relabel times, which are UTC on both sides. DuckDB's own cast goes through a calendar, row by row."""
+    for position, field in enumerate(table.schema):
+        if pa.types.is_timestamp(field.type):
+            table = table.set_column(position, field.name, table.column(position).cast(pa.timestamp("us", zone)))
+    return table
+
+
+def quoted(text: str) -> str:
+    """An SQL string literal, for the few places that take no parameter."""
+    return "'" + text.replace("'", "''") + "'"
