@@ -1,0 +1,99 @@
+"""The backfill flow: check the archive again, and replace the flags of one period."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from prefect import flow
+
+from truegauge.archive import intake
+from truegauge.archive.history import changes
+from truegauge.archive.inputs import matching, names_held
+from truegauge.archive.intake import Origin
+from truegauge.archive.publication import Scope, as_last_checked, preview
+from truegauge.archive.series import KINDS, Kind
+from truegauge.archive.store import Archive, open_archive
+from truegauge.detectors.errors import InputError
+from truegauge.flows.checking import check_and_publish, run_check, site_run, write_outputs
+from truegauge.flows.sources import sources_of
+from truegauge.flows.summary import Summary, counted
+from truegauge.readers.period import period_of
+from truegauge.readers.site import Site, locate
+from truegauge.tasks import ingest, notices, outputs
+
+
+@flow(name="truegauge-backfill", persist_result=False)
+def backfill(
+    site: Path | None = None,
+    start: str | None = None,
+    end: str | None = None,
+    only: list[str] | None = None,
+    dry_run: bool = False,
+    settings: dict[str, Any] | None = None,
+    archive: Path | None = None,
+    out: Path | None = None,
+) -> Summary:
+    """Replace a period's flags with those that the present settings and register give.
+
+    Args:
+        site: The site's truegauge.toml.
+        start: The first day, as 2024-03-01; else from the first reading.
+        end: The last day, included; else to the last reading.
+        only: Names or patterns of the points or buoys; else all.
+        dry_run: Whether only to list the flags that would change.
+        settings: Detection settings, over the site's.
+        archive: The DuckDB file, if not the site's.
+        out: The folder for the outputs, if not the site's.
+    """
+    located = locate(site, archive, out)
+    with open_archive(located.archive, wait=located.wait) as held:
+        plans = _plans(located, held, start, end, only, settings or {})
+        if dry_run:
+            return _dry_run(held, plans)
+    with site_run(located, "backfill") as run:
+        for kind, site_of_kind, scope in plans:
+            part = replace(run, site=site_of_kind)
+            origins = intake.unread(run.archive, _registers(site_of_kind, kind))
+            if origins:
+                ingest.take_in_all(
+                    run.archive, run.run_id, list(zip(origins, ingest.read_all(origins), strict=True)), []
+                )
+            check_and_publish(part, kind, scope)
+            if located.refresh_outputs:
+                write_outputs(part, kind, outputs.folder_of(located, run.archive, kind))
+            run.summary.timezone = site_of_kind.timezone
+        run.summary.changes = run.archive.frame(changes(run.run_id - 1, run.run_id))
+    return run.summary
+
+
+def _plans(
+    site: Site, archive: Archive, start: str | None, end: str | None, only: list[str] | None, settings: dict[str, Any]
+) -> list[tuple[Kind, Site, Scope]]:
+    held = {kind: names_held(archive, kind) for kind in KINDS.values()}
+    for pattern in only or ["*"]:
+        if not any(matching(names, [pattern]) for names in held.values()):
+            raise InputError(f"{archive.path} holds no point or buoy that matches {pattern!r}.")
+    plans = []
+    for kind, names in held.items():
+        if chosen := matching(names, only or ["*"]):
+            site_of_kind = as_last_checked(site, archive, kind).with_settings(kind.kind, settings)
+            scope = Scope(chosen if only else None, *period_of(start, end, site_of_kind.timezone))
+            plans.append((kind, site_of_kind, scope))
+    return plans
+
+
+def _dry_run(archive: Archive, plans: list[tuple[Kind, Site, Scope]]) -> Summary:
+    listed = []
+    for kind, site, scope in plans:
+        origins = _registers(site, kind)
+        register = ingest.read_all(origins)[0].rows if origins else None
+        listed.append(preview(archive, run_check(site, archive, None, kind, scope, register)[0]))
+    found = pd.concat(listed, ignore_index=True)
+    lines = [f"{counted(len(found), 'flag')} would change. Nothing was written."]
+    notices.leave_summary("backfill", lines)
+    return Summary(lines, changes=found, timezone=plans[0][1].timezone)
+
+
+def _registers(site: Site, kind: Kind) -> list[Origin]:
+    return [intake.origin_of(*source) for source in sources_of(site, kind)[0] if source[0] == kind.register]

@@ -1,0 +1,64 @@
+"""What a run did, in a few plain lines."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from truegauge.archive.series import KINDS, SERIES, Kind
+from truegauge.archive.store import Archive
+from truegauge.detectors.flags import FLAG_NAMES, GROSS_ERROR
+
+if TYPE_CHECKING:
+    from truegauge.tasks.ingest import Outcome
+
+NOUNS = {"loads": "load readings", "weather": "weather readings"} | {role: kind.noun for role, kind in KINDS.items()}
+
+
+@dataclass
+class Summary:
+    lines: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """Files that were set aside, and weather that could not be fetched."""
+    awaiting: int = 0
+    changes: pd.DataFrame | None = None
+    timezone: str = "UTC"
+
+    def tell_of_files(self, outcomes: Sequence["Outcome"]) -> None:
+        self.problems += [outcome.problem for outcome in outcomes if outcome.problem]
+        for role in SERIES:
+            receipts = [outcome.receipt for outcome in outcomes if outcome.receipt and outcome.receipt.role == role]
+            if receipts:
+                total = pd.DataFrame(receipts).sum(numeric_only=True)
+                self.lines.append(
+                    f"Read {total.readings:,} {NOUNS[role]} from {counted(len(receipts), 'file')}: "
+                    f"{total.added:,} new, {total.repeated:,} repeated, {total.superseded:,} earlier ones corrected; "
+                    f"{counted(total.set_aside, 'row')} set aside."
+                )
+
+    def tell_of_flags(self, archive: Archive, kind: Kind, awaiting: pd.DataFrame) -> None:
+        """Say how the whole archive stands."""
+        rows = archive.rows(
+            f"SELECT flag, if(flag = {GROSS_ERROR}, reason, NULL), count(*) FROM {kind.kind}_current GROUP BY ALL"
+        )
+        by_flag = {flag: sum(count for of, _, count in rows if of == flag) for flag in FLAG_NAMES}
+        names = archive.value("SELECT count(*) FROM subjects WHERE kind = $kind", kind=kind.kind)
+        counts = ", ".join(f"{count:,} {FLAG_NAMES[flag]}" for flag, count in by_flag.items() if flag != GROSS_ERROR)
+        self.lines += [
+            f"Flags on {sum(by_flag.values()):,} {kind.noun} of {counted(names, kind.name)}: {counts}.",
+            f"Rejected: {_by_reason(Counter({reason: count for _, reason, count in rows if reason}))}.",
+            f"Awaiting review: {_by_reason(Counter(awaiting['reason']), in_order=True)}.",
+        ]
+        self.awaiting += len(awaiting)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _by_reason(counts: Counter[str], *, in_order: bool = False) -> str:
+    reasons = counts.items() if in_order else sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    listed = ", ".join(f"{count:,} {reason}" for reason, count in reasons)
+    return f"{counts.total():,} ({listed})" if counts else "none"

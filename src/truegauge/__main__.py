@@ -1,0 +1,3 @@
+from truegauge.cli import main
+
+main()

@@ -1,0 +1,19 @@
+"""The demo's input files. `python -m truegauge.simulate.samples data` writes the small ones kept in data/."""
+
+import sys
+from pathlib import Path
+
+from truegauge.simulate.dam import simulate_dam
+from truegauge.simulate.fleet import simulate_fleet
+
+
+def write_samples(folder: Path, *, points: int = 29, days: int = 1218, buoys: int = 12, fixes: int = 2000) -> None:
+    """Write a simulated dam and fleet as their owners would keep them: without the truth."""
+    readings, loads = simulate_dam(points, days)
+    fleet, moorings = simulate_fleet(buoys, fixes)
+    for name, table in {"dam": readings, "loads": loads, "fleet": fleet, "moorings": moorings}.items():
+        table.drop(columns="truth", errors="ignore").round(6).to_csv(folder / f"{name}.csv", index=False)
+
+
+if __name__ == "__main__":
+    write_samples(Path(sys.argv[1]), points=10, days=365, buoys=4, fixes=500)

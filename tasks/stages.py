@@ -1,0 +1,47 @@
+"""The detectors' stages as tasks: one for each batch, on this machine's cores or on Dask workers."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
+
+from truegauge.detectors.errors import InputError, RunError
+from truegauge.detectors.stages import Runner
+from truegauge.tasks.retrying import Call, task_named
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+@contextmanager
+def stage_tasks(dask_scheduler: str | None) -> Iterator[Runner]:
+    """Give the runner that a pipeline uses within a flow."""
+    with _on_dask(dask_scheduler) if dask_scheduler else ThreadPoolTaskRunner(os.cpu_count()) as workers:
+
+        def run(stage: str, function: Callable[..., T], batches: Sequence[tuple[Any, ...]]) -> list[T]:
+            task = task_named(stage)
+            futures = [workers.submit(task, {"call": Call(function, *batch)}) for batch in batches]
+            results = []
+            for future in futures:
+                log.info(stage, extra={"progress": (len(results), len(batches))})
+                results.append(future.result())
+            return results
+
+        yield run
+
+
+@contextmanager
+def _on_dask(scheduler: str) -> Iterator[TaskRunner[Any]]:
+    try:
+        from prefect_dask import DaskTaskRunner
+    except ImportError:
+        raise InputError("dask_scheduler is set, but Dask is not installed. Install the `dask` extra.") from None
+    with DaskTaskRunner(address=scheduler) as workers:
+        try:
+            workers.client.wait_for_workers(1, timeout=60)
+        except OSError as error:
+            raise RunError(f"No Dask worker answers at {scheduler}: {error}") from None
+        yield workers

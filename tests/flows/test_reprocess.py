@@ -1,0 +1,144 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import truegauge
+from truegauge.archive.store import open_archive
+
+
+def months(table, first, count):
+    month = table.time.dt.month
+    return table[(month >= first) & (month < first + count)]
+
+
+def test_a_year_fed_by_months_out_of_order_with_overlaps_ends_as_if_fed_at_once(
+    cli, site, readings, assert_flags_equal, sql
+):
+    site("refresh_outputs = false")
+    for month in np.random.default_rng(0).permutation(12) + 1:
+        months(readings, month, 2).to_csv(f"dam/{month}.csv", index=False)
+        cli("reprocess")
+    assert_flags_equal(truegauge.check_dam(readings))
+    assert len(sql("FROM dam_readings")) == len(readings.drop_duplicates())
+    assert sorted(sql("SELECT DISTINCT run_id FROM dam_reachability").run_id) == [11, 12]
+
+
+def test_only_the_touched_buoys_are_checked_and_the_fleet_ends_as_if_fed_at_once(
+    cli, site, fleet, assert_flags_equal, sql
+):
+    fixes, moorings = fleet
+    moorings.to_csv("moorings.csv", index=False)
+    site("keep_runs = 1", buoy="moorings = 'moorings.csv'")
+    late = fixes.buoy == fixes.buoy.iloc[0]
+    middle = fixes.time < fixes.time.quantile(0.7)
+    fixes[middle].to_csv("fleet/first.csv", index=False)
+    cli("reprocess")
+    fixes[late].to_csv("fleet/one.csv", index=False)
+    cli("reprocess")
+    assert sql("SELECT DISTINCT buoy FROM buoy_neighbourhoods WHERE run_id = 2").buoy.tolist() == [fixes.buoy.iloc[0]]
+    assert sql("FROM buoy_offsets").buoy.nunique() == 6
+    so_far = truegauge.check_buoys(fixes[middle | late], moorings)
+    assert (so_far.events.kind == "silent").sum() >= 5
+    assert_flags_equal(so_far, "buoy")
+    fixes.to_csv("fleet/all.csv", index=False)
+    cli("reprocess")
+    assert_flags_equal(truegauge.check_buoys(fixes, moorings), "buoy")
+
+
+def test_nothing_new_checks_nothing_even_after_the_site_is_moved(cli, site, readings, sql, tmp_path_factory):
+    readings.to_csv("dam/a.csv", index=False)
+    cli("reprocess")
+    moved = shutil.copytree(Path.cwd(), tmp_path_factory.mktemp("moved") / "site")
+    done = cli("reprocess", "--site", moved)
+    assert "No new readings" in done.out
+    assert "Outputs" not in done.out
+    assert len(sql("FROM checks", moved / "archive.duckdb")) == len(sql("FROM files", moved / "archive.duckdb")) == 1
+    (moved / "out/flags.csv").unlink()
+    assert "Outputs" in cli("reprocess", "--site", moved).out
+
+
+def test_a_bad_file_is_set_aside_while_the_others_go_on(cli, site, readings, assert_flags_equal, sql):
+    readings.to_csv("dam/good.csv", index=False)
+    Path("dam/bad.csv").write_text("")
+    Path("fleet/march.csv").write_text("time,lat,lon\n2020-03-01,51,2\n")
+    for _ in range(2):
+        problems = cli("reprocess", status=2).err
+        assert "bad.csv" in problems
+        assert "Give its source a `name`" in problems
+    assert_flags_equal(truegauge.check_dam(readings))
+    assert sorted(sql("SELECT path FROM files WHERE problem IS NOT NULL").path) == ["dam/bad.csv", "fleet/march.csv"]
+
+
+def test_backfill_gives_a_full_runs_flags_within_its_range_and_a_dry_run_foretells_them(cli, site, readings, sql):
+    readings = readings.drop_duplicates(["point", "time"]).sort_values(["point", "time"], ignore_index=True)
+    readings.to_csv("dam/a.csv", index=False)
+    cli("reprocess")
+    site(dam="settings.method = 'paper'")
+    old, new = (truegauge.check_dam(readings, method=method).flags.flag for method in ("zoned", "paper"))
+    chosen = readings.point.str.startswith("PL1") & readings.time.between("2025-03-01", "2025-08-31")
+    asked = ("backfill", "--from", "2025-03", "--to", "2025-08-31", "--only", "PL1*", "--all")
+    before = Path("archive.duckdb").read_bytes()
+    foretold = cli(*asked, "--dry-run").out.splitlines()
+    assert Path("archive.duckdb").read_bytes() == before
+    assert len(foretold) - 2 == (chosen & (old != new)).sum() > 0
+    assert cli(*asked).out.splitlines()[: len(foretold) - 1] == foretold[:-1]
+    assert cli("diff", 1, 2).out.splitlines()[:-1] == foretold[:-1]
+    flags = "SELECT flag FROM dam_flags ORDER BY point, time"
+    assert sql(flags).flag.tolist() == new.where(chosen, old).tolist()
+    cli("reprocess")
+    assert sql(flags).flag.tolist() == new.tolist()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--from", "03/04/2025"], "is not a date"),
+        (["--from", "2025-05", "--to", "2025-04"], "after it ends"),
+        (["--only", "nobody"], "no point or buoy that matches"),
+        (["--method", "magic"], "method"),
+    ],
+)
+def test_backfill_refuses_what_it_cannot_do(cli, site, readings, arguments, words):
+    readings.head(20).to_csv("dam/a.csv", index=False)
+    cli("reprocess")
+    assert words in cli("backfill", *arguments, status=2).err
+
+
+def test_nightly_runs_do_not_multiply_the_archives_size(cli, site, readings):
+    site("refresh_outputs = false")
+    days, sizes = sorted(readings.time.unique())[-16:], []
+    for day in days:
+        readings[readings.time <= day].to_csv("dam/rolling.csv", index=False)
+        cli("reprocess")
+        sizes.append(Path("archive.duckdb").stat().st_size)
+    assert max(sizes[8:]) <= 1.15 * max(sizes[:8])
+    with open_archive(Path("archive.duckdb")) as archive:
+        assert archive.value("SELECT count(*) FROM flag_history") < 1.05 * len(readings)
+
+
+def test_a_run_leaves_an_artifact_and_one_event_for_each_new_thing_to_review(cli, site, readings, server, tools, sql):
+    readings.assign(point="new " + readings.point)[readings.time < "2025-12-30"].to_csv("dam/a.csv", index=False)
+    cli("reprocess")
+    items = len(cli("review").out.splitlines()) - 2
+    cli("backfill")
+
+    def events():
+        wanted = {"event": {"prefix": ["truegauge.review."]}, "resource": {"id_prefix": ["truegauge.dam.new "]}}
+        return server.post("/events/filter", json={"filter": wanted}).json()["events"]
+
+    tools.wait_until(lambda: len(events()) >= items, 30)
+    assert [event["payload"]["run"] for event in events()] == [1] * items != []
+    flow_run = sql("FROM runs WHERE run_id = 1").flow_run_id[0]
+    artifacts = server.post("/artifacts/filter", json={"flow_runs": {"id": {"any_": [flow_run]}}}).json()
+    assert [f"Awaiting review: {items}" in artifact["data"] for artifact in artifacts] == [True]
+
+
+def test_a_period_report_is_named_after_it(cli, site, readings):
+    readings.to_csv("dam/a.csv", index=False)
+    cli("reprocess")
+    cli("report", "--from", "2025-03", "--to", "2025-03")
+    assert Path("out/report-2025-03.html").stat().st_size > 0
+    assert pd.read_csv("out/flags.csv").time.min().startswith("2025-01-01T00:00:00+00:00")
