@@ -6,7 +6,7 @@ import numpy as np
 
 from truegauge.detectors.dam import sentences
 from truegauge.detectors.dam.departures import Departure
-from truegauge.detectors.dam.drift import find_drifts
+from truegauge.detectors.dam.drift import SHORTEST_SPAN
 from truegauge.detectors.dam.findings import Event, Outcome, Verdict
 from truegauge.detectors.dam.residuals import Residuals
 from truegauge.detectors.dam.series import runs_of
@@ -33,6 +33,7 @@ def judge(hearing: Hearing, settings: DamSettings) -> Outcome:
     for departure in hearing.residuals.departures:
         judgement.departure(departure)
     judgement.single_readings()
+    judgement.joint_jumps()
     return judgement.outcome
 
 
@@ -65,9 +66,13 @@ class _Judgement:
             self._event("zone-response", start, stop, self.residuals.own[peak], self.words.zone_response(peak))
 
     def drifts(self) -> None:
-        for drift in find_drifts(self.track, self.residuals, self.settings.movement, self.settings.sensitivity):
+        for drift in self.residuals.drifts:
             sentence = self.words.drift(drift)
-            self._verdict(drift.start, drift.stop, REVIEW, "local-movement", sentence)
+            count, rule = len(self.series), self.settings.movement
+            # It is reviewed as one event, so only its last readings are marked: more while it goes on.
+            marked = max(rule.review_readings, round(rule.review_share * count)) * (10 if drift.stop == count else 1)
+            first = max(drift.start, drift.stop - marked)
+            self._verdict(first, drift.stop, REVIEW, "local-movement", sentence)
             self._event("local-movement", drift.start, drift.stop, drift.size, sentence)
 
     def departure(self, departure: Departure) -> None:
@@ -78,7 +83,8 @@ class _Judgement:
             self._verdict(start, stop, GROSS_ERROR if wrong else REVIEW, "burst", sentence)
         else:
             kind = "local-movement" if departure.returns else "step"
-            self._verdict(start, stop, REVIEW, kind, sentence)
+            marked = stop if departure.returns or stop == len(self.series) else start + 1
+            self._verdict(start, marked, REVIEW, kind, sentence)
             self._event(kind, start, stop, departure.size, sentence)
         expected = self.series.value[start:stop] - departure.offsets * self.track.scale
         self.outcome.expected.append((self.series.rows[start:stop], expected))
@@ -94,6 +100,15 @@ class _Judgement:
                 reason = self.words.kind_of_error(reading)
                 self._verdict(reading, reading + 1, GROSS_ERROR, reason, self.words.error(reading, reason))
 
+    def joint_jumps(self) -> None:
+        """Many points jump and come back, neither in their usual proportions nor wildly out of them."""
+        doubtful = self.residuals.doubtful
+        for reading in np.flatnonzero(doubtful[:-1] & doubtful[1:]).tolist():
+            if abs(self.residuals.own[reading]) > self.residuals.calm_limit[reading]:
+                sentence = self.words.joint_jump(reading)
+                self._verdict(reading, reading + 1, REVIEW, "shared-fault", sentence)
+                self._event("shared-fault", reading, reading + 1, self.residuals.own[reading], sentence)
+
     def _doubt(self, reading: int) -> str:
         """Why a suspect reading cannot be rejected, if it cannot."""
         residuals = self.residuals
@@ -106,6 +121,9 @@ class _Judgement:
             return "borderline"
         if residuals.own[reading] / corrected < self.settings.movement.own_share:
             return "did-not-follow"
+        moving = any(drift.start - SHORTEST_SPAN <= reading < drift.stop + SHORTEST_SPAN for drift in residuals.drifts)
+        if moving and self.score[reading] < self.settings.movement.moving_limits:
+            return "while-moving"
         beside = [reading - 1, reading + 1]
         lasts = (~residuals.kept[beside] & (residuals.corrected[beside] / corrected > 1 / 2)).any()
         lingers = residuals.roughness[reading] > max(

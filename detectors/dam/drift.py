@@ -1,17 +1,20 @@
-"""Slow movement of one point: no reading stands out, but over weeks it leaves its witnesses behind."""
+"""Slow movement of one point: no reading stands out, but over weeks it leaves like points behind."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from truegauge.detectors.dam.residuals import Residuals
-from truegauge.detectors.dam.robust import quantile
+from truegauge.detectors.dam.limit import Calm
+from truegauge.detectors.dam.robust import quantile, rolling_median
+from truegauge.detectors.dam.rounds import on_rounds
 from truegauge.detectors.dam.series import runs_of
-from truegauge.detectors.dam.settings import MovementSettings
-from truegauge.detectors.dam.tracks import Track
+from truegauge.detectors.dam.settings import DamSettings
+from truegauge.detectors.dam.tracks import SMOOTHING, Track
 
 SHORTEST_SPAN = 4  # readings; each further span is four times the last
-LEAST_SPANS = 8  # that the record must hold, to show what is usual over one
+LEAST_SPANS = 6  # that the record must hold, to show what is usual over one
+COMPANIONS = 5  # points whose median says how far this one should have moved
 ONSET = 0.1  # share of the movement at which it is taken to have begun
 
 
@@ -24,58 +27,82 @@ class Drift(NamedTuple):
     usual: float
 
 
-def find_drifts(track: Track, residuals: Residuals, settings: MovementSettings, sensitivity: float) -> list[Drift]:
-    """Compare each change over a span of readings with the point's other changes over the same span."""
-    days = track.days
-    carried = track.level - residuals.unexplained
-    level = carried + _without_jumps(days, residuals)
+def find_drifts(
+    track: Track, level: np.ndarray, pool: Sequence[Track], calm: Calm, settings: DamSettings
+) -> list[Drift]:
+    """Compare each change of `level` over a span of readings with its other changes over the same span."""
+    rule, days = settings.movement, track.days
+    level = rolling_median(level, SMOOTHING)  # as the others are, or a flood would show at this point alone
+    others = np.array([_slow_level(other, track.series.time) for other in pool], np.float32).reshape(-1, len(days))
+    spreads = np.interp(calm.tails, [0, 1], rule.drift_spreads) / settings.sensitivity
     found: list[Drift] = []
     span, interval = SHORTEST_SPAN, quantile(np.diff(days))
-    while span * LEAST_SPANS <= len(days) and (span == SHORTEST_SPAN or span * interval <= settings.drift_days):
-        ends = np.arange(len(days) - 1, span - 1, -max(1, span // 64))[::-1]
-        own, followed = level[ends] - level[ends - span], carried[ends] - carried[ends - span]
-        gain = _slow_gain(own, followed)
-        left = own - gain * followed
-        trend = quantile(left)
-        usual = quantile(np.abs(left - trend), 0.75)
+    while span * LEAST_SPANS <= len(days) and (span == SHORTEST_SPAN or span * interval <= rule.drift_days):
+        ends = np.append(np.arange(span, len(days) - 1, max(span // 8, 2)), len(days) - 1)
+        own, theirs = level[ends] - level[ends - span], others[:, ends] - others[:, ends - span]
+        companions, gains = _companions(own, theirs)
+        followed = _median_of(gains[:, None] * theirs[companions])
+        left = own - followed
+        trend = quantile(left[~np.isnan(left)])
+        usual = quantile(np.abs(left[~np.isnan(left)] - trend), 0.75)
         stretch = np.maximum((days[ends] - days[ends - span]) / (span * interval), 1)
-        bar = np.hypot(settings.drift_spreads * usual * stretch, settings.drift_share * gain * followed) / sensitivity
-        excess = (left - trend) / np.hypot(bar, settings.step_limits * residuals.calm_limit[ends])
-        for first, stop in runs_of(np.abs(excess) > 1):
-            within = np.arange(ends[first] - span, ends[stop - 1] + 1)
-            path = level[within] - gain * carried[within] - trend * within / span
-            start, end, size = _extent(path * np.sign(excess[first]), ongoing=stop == len(ends))
-            if end - start > 2:  # anything quicker is a step or a spike
-                found.append(Drift(within[start], within[end - 1] + 1, size * np.sign(excess[first]), usual))
+        bar = np.hypot(spreads * usual * stretch, rule.drift_share * followed)
+        excess = (left - trend) / np.hypot(bar, rule.step_limits * calm.limit[ends])
+        for sign in (1, -1):
+            for first, stop in runs_of(sign * excess > 1):
+                within = np.arange(ends[first] - span, ends[stop - 1] + 1)
+                moved = gains[:, None] * (others[companions[:, None], within] - others[companions, within[0], None])
+                path = level[within] - np.nan_to_num(_median_of(moved)) - trend * within / span
+                start, end, size = _extent(sign * path, ongoing=stop == len(ends))
+                if end - start > 2:  # anything quicker is a step or a spike
+                    found.append(Drift(int(within[start]), int(within[end - 1]) + 1, sign * size, usual))
         span *= 4
     return _merged(found)
 
 
-def _without_jumps(days: np.ndarray, residuals: Residuals) -> np.ndarray:
-    """The unexplained level without the spikes, bursts and steps that are reported for themselves."""
-    plain = np.abs(residuals.corrected) < residuals.limit
-    plain |= residuals.kept
-    changes = np.diff(np.interp(days, days[plain], residuals.unexplained[plain]), prepend=0)
-    for departure in residuals.departures:
-        if not departure.brief:
-            changes[departure.start] = 0
-            if departure.returns:
-                changes[departure.stop] = 0
-    return np.cumsum(changes)
+def _slow_level(other: Track, time: np.ndarray) -> np.ndarray:
+    """Another point's level at these times, without spikes; NaN outside its record."""
+    theirs = other.series.time
+    if np.array_equal(theirs, time):
+        return other.smooth
+    level = on_rounds(time, theirs, other.smooth)
+    level[: np.searchsorted(time, 2 * theirs[0] - theirs[1])] = np.nan
+    level[np.searchsorted(time, 2 * theirs[-1] - theirs[-2], "right") :] = np.nan
+    return level
 
 
-def _slow_gain(own: np.ndarray, followed: np.ndarray) -> float:
-    """A point may follow its witnesses more or less fully over weeks than from one reading to the next."""
-    large = np.abs(followed) > quantile(np.abs(followed))
-    return quantile(own[large] / followed[large])
+def _companions(own: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The points whose changes foretell this one's best, and the gain of each."""
+    known = ~np.isnan(theirs)
+    theirs = np.where(known, theirs, 0.0).astype(np.float64)
+    typical = quantile(np.abs(own)) + 1e-3
+    misfit = np.broadcast_to(np.abs(own), theirs.shape)
+    for _ in range(3):  # least absolute deviations, which the movement itself does not bend
+        weighted = theirs / (misfit + typical / 10)
+        gains = weighted @ own / ((weighted * theirs).sum(axis=1) + 1e-9)
+        misfit = np.abs(own - gains[:, None] * theirs)
+    score = np.minimum(misfit, 2 * typical).mean(axis=1).round(6)
+    ranked = np.argsort(score, kind="stable")[:COMPANIONS]
+    ranked = ranked[(score[ranked] <= 3 * score.min(initial=np.inf)) & (known[ranked].mean(axis=1) > 1 / 2)]
+    return ranked, gains[ranked]
+
+
+def _median_of(rows: np.ndarray) -> np.ndarray:
+    """Each column's median, leaving out NaN; 0 if there are no rows."""
+    if not len(rows):
+        return np.zeros(rows.shape[1])
+    rows, columns = np.sort(rows, axis=0), np.arange(rows.shape[1])
+    count = (~np.isnan(rows)).sum(axis=0)
+    return (rows[(count - 1) // 2, columns] + rows[count // 2, columns]) / 2
 
 
 def _extent(path: np.ndarray, *, ongoing: bool) -> tuple[int, int, float]:
     """Where a rising path starts and stops rising, and by how much it rises."""
     rise = path - np.minimum.accumulate(path)
     peak = int(rise.argmax())
-    start = int(np.flatnonzero(rise[: peak + 1] <= ONSET * rise[peak])[-1]) + 1
-    return min(start, peak), len(path) if ongoing else peak + 1, float(rise[peak])
+    start = min(int(np.flatnonzero(rise[: peak + 1] <= ONSET * rise[peak])[-1]) + 1, peak)
+    end = start + int(np.argmax(rise[start:] >= (1 - ONSET / 2) * rise[peak]))
+    return start, len(path) if ongoing else end + 1, float(rise[peak])
 
 
 def _merged(drifts: list[Drift]) -> list[Drift]:

@@ -3,12 +3,14 @@
 import numpy as np
 
 from truegauge.detectors.dam.findings import Event
-from truegauge.detectors.dam.robust import quantile, usual_step
+from truegauge.detectors.dam.robust import quantile, rolling_median, usual_step
 from truegauge.detectors.dam.screen import Sieve
 from truegauge.detectors.dam.series import runs_of
 from truegauge.detectors.flags import GROSS_ERROR, NOT_EVALUATED, REVIEW
 
 CONTEXT = 20  # readings on each side that show how the point behaves
+SMOOTHING = 9  # readings: no spike or burst sets the point's extreme
+FEW_LEVELS = 6  # a gauge that has shown fewer values is coarse
 COARSE = 1.5  # steps of up to this many counts are a gauge's flicker
 
 
@@ -21,14 +23,18 @@ def screen_flat_runs(sieve: Sieve) -> None:
     if not step:
         sentence = f"All {len(value)} readings are {sieve.point.reading(value[0])}, so the gauge may be dry or dead."
         _report(sieve, 0, len(value), NOT_EVALUATED, "never-changes", sentence)
+    elif len(levels := np.unique(value)) == 2:
+        _lone_departure(sieve, levels)
     else:
         steps = np.abs(np.diff(value))
         runs = [(start, end + 1) for start, end in runs_of(steps == 0) if end + 1 - start >= settings.flat_readings]
-        extremes = [quantile(value, share) for share in (settings.extreme_share, 1 - settings.extreme_share) if runs]
+        smooth = rolling_median(value, SMOOTHING) if runs else value[:0]
+        extremes = quantile(smooth, settings.extreme_share), -quantile(-smooth, settings.extreme_share)
+        coarse = step <= COARSE * resolution or len(levels) < FEW_LEVELS
         for start, stop in runs:
             at_extreme = not extremes[0] + step < value[start] < extremes[1] - step and _one_sided(value, start, stop)
             unlikely = _chance(steps, start, stop, resolution) < settings.flat_chance
-            if at_extreme and (unlikely or (stop - start >= settings.dry_readings and step > COARSE * resolution)):
+            if at_extreme and (unlikely or (stop - start >= settings.dry_readings and not coarse)):
                 sentence = f"{_repeats(sieve, start, stop)}, the point's extreme, so it may be dry or over its range."
                 _report(sieve, start, stop, REVIEW, "flat-at-extreme", sentence)
             elif unlikely:
@@ -39,13 +45,26 @@ def screen_flat_runs(sieve: Sieve) -> None:
     sieve.sift()
 
 
+def _lone_departure(sieve: Sieve, levels: np.ndarray) -> None:
+    """A gauge that changes only once shows no resolution but that of its last decimal place."""
+    value, point = sieve.series.value, sieve.point
+    usual = quantile(value)
+    odd, size = np.flatnonzero(value != usual), levels[1] - levels[0]
+    places = max(len(np.format_float_positional(level).partition(".")[2]) for level in levels)
+    if len(odd) == 1 and size > max(2 * COARSE * 10.0**-places, abs(usual) / 5, point.least_error):
+        sentence = f"{point.amount(size)} from {point.reading(usual)}, which all {len(value) - 1} other readings give."
+        sieve.take(odd, GROSS_ERROR if 0 < odd[0] < len(value) - 1 else REVIEW, "spike", sentence)
+        sieve.outcome.expected.append((sieve.series.rows[odd], np.array([usual])))
+
+
 def _chance(steps: np.ndarray, start: int, stop: int, resolution: float) -> float:
     """How likely so many repeats are, from how often the readings around repeat."""
     before, after = steps[max(0, start - CONTEXT) : start], steps[stop - 1 : stop - 1 + CONTEXT]
     if np.r_[before[-3:], after[:3]].mean() <= COARSE * resolution:  # it came to rest, and set off again, gently
         return 1.0
     around = np.r_[before, after]
-    return float(((around == 0).sum() + 1) / (len(around) + 2)) ** (stop - start - 1)
+    repeats = float((around == 0).sum() + 1) / (len(around) + 2)
+    return repeats ** (stop - start - 1) if repeats < 1 / 2 else 1.0
 
 
 def _one_sided(value: np.ndarray, start: int, stop: int) -> bool:

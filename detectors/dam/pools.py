@@ -21,7 +21,7 @@ MOST_LOADS = 4  # where many points are loads, such as thermometers, each pool t
 def shapes_of(tracks: Sequence[Track]) -> np.ndarray:
     """Points by rounds, with no gross spikes, and with the size of each point's swing taken out."""
     rounds = common_rounds([track.series.time for track in tracks])
-    shapes = np.array([on_rounds(rounds, track.series.time, track.despiked) for track in tracks])
+    shapes = np.array([on_rounds(rounds, track.series.time, track.smooth) for track in tracks])
     shapes -= shapes.mean(axis=1, keepdims=True)
     return shapes / (shapes.std(axis=1, keepdims=True) + 1e-9)
 

@@ -11,33 +11,33 @@ import numpy as np
 from scipy import ndimage
 
 from truegauge.detectors.dam.departures import Departure, find_departures
-from truegauge.detectors.dam.robust import fit, mean_around, quantile, rolling_median
-from truegauge.detectors.dam.settings import DamSettings, LimitSettings
-from truegauge.detectors.dam.tracks import STEP_WINDOW, Offsets, Track, offsets_of, usual_interval
+from truegauge.detectors.dam.drift import Drift, find_drifts
+from truegauge.detectors.dam.limit import allowance, calm_limit
+from truegauge.detectors.dam.robust import fit, rolling_median
+from truegauge.detectors.dam.settings import DamSettings
+from truegauge.detectors.dam.tracks import STEP_WINDOW, Offsets, Track, offsets_of
 from truegauge.detectors.dam.witnesses import Witness, hear
 
-NEARBY_WINDOW = 13
-HABIT_WINDOW = 61
-HABIT_CAP = 5  # usual steps: one huge error must not hide the others around it
-NORMAL_TAILS = 2.44  # ninth decile over median of the size of normal scatter
-SET_ASIDE = 0.8  # limits: such a reading is no neighbour to others, whatever its verdict
+SET_ASIDE = 0.9  # limits: such a reading is no neighbour to others, whatever its verdict
 PASSES = 3
+LEAST_KEPT = 5
 
 
 @dataclass(frozen=True)
 class Residuals:
-    """For each reading of a point, in its usual steps."""
+    """For each reading of a point, in its usual steps; and what lasts for longer than a reading."""
 
     own: np.ndarray
     corrected: np.ndarray
-    limit: np.ndarray  # for this reading as a single error
-    calm_limit: np.ndarray  # without what this reading's neighbours and witnesses add
-    unexplained: np.ndarray  # the level less what the witnesses carried
-    kept: np.ndarray
-    roughness: np.ndarray
-    departures: list[Departure]
+    limit: np.ndarray
+    calm_limit: np.ndarray  # without what this reading's neighbours and round add
+    roughness: np.ndarray  # what is left in its neighbours without it
+    kept: np.ndarray  # it served as a neighbour to others
+    doubtful: np.ndarray  # many points jumped to it, but not in their usual proportions
     witnesses: list[Witness]
-    present: np.ndarray
+    present: np.ndarray  # witnesses by readings
+    departures: list[Departure]
+    drifts: list[Drift]
 
     def plane(self) -> np.ndarray:
         """Each reading's own and corrected residual, over its limit."""
@@ -45,78 +45,62 @@ class Residuals:
 
 
 def residuals_of(track: Track, pool: Sequence[Track], settings: DamSettings) -> Residuals:
-    """Set the worst readings aside and measure again, or an error's neighbours would look wrong too."""
-    days, step = track.days, track.step.astype(np.float64)
-    testimony = hear(track, pool, step, settings.witnesses)
-    interval = usual_interval(days)
+    """Measure each reading against its neighbours in time and the witnesses found in `pool`."""
+    days = track.days
+    testimony = hear(track, pool, settings.witnesses)
     unexplained = track.level - testimony.carried
-    kept = np.ones(len(days), bool)
-    offsets = offsets_of(days, unexplained, kept)
-    scatter = np.hypot(5 * rolling_median(np.abs(offsets.near), STEP_WINDOW), step + track.resolution)
-    predicted = offsets_of(days, testimony.carried, kept).near
-    for _ in range(PASSES):
-        rough_limit = np.sqrt(scatter**2 + offsets.roughness**2 + (offsets.across**2 + predicted**2) / 9)
-        if not _set_aside(kept, np.abs(offsets.near) / rough_limit / SET_ASIDE):
-            break
-        offsets = offsets_of(days, unexplained, kept)
+    kept, offsets = _set_aside_worst(track, unexplained, testimony.carried)
+    corrected = _smoothed(offsets, track.step)
+    calm = calm_limit(track, corrected, kept, settings)
 
-    corrected = _smoothed(offsets, step)
-    calm, tails = calm_limit(corrected, kept, step, track.resolution, settings.limit)
-    calm = np.maximum(calm / settings.sensitivity, track.series.point.least_error / abs(track.scale))
-    departures = find_departures(days, track.level, unexplained, interval, calm, settings.movement)
+    departures = find_departures(track, unexplained, calm.limit, settings.movement)
     if bursts := [departure for departure in departures if departure.brief]:
         for burst in bursts:
             kept[burst.start : burst.stop] = False
             kept[[burst.start - 1, burst.stop]] = True
         offsets = offsets_of(days, unexplained, kept)
-        corrected = _smoothed(offsets, step)
+        corrected = _smoothed(offsets, track.step)
 
     own = offsets_of(days, track.level, kept)
-    terms = local_terms(offsets, own, testimony.unrest * step, tails, settings.limit)
-    limit = np.sqrt(calm**2 * np.maximum(offsets.span / interval, 1) + terms / settings.sensitivity**2)
+    limit = np.hypot(calm.limit, allowance(track, own, offsets, corrected, testimony, calm.tails, settings))
+    plain = kept | (np.abs(corrected) < calm.limit)
+    drifts = find_drifts(track, _without_jumps(track, plain, departures), pool, calm, settings)
+    measures = [measure.astype(np.float32) for measure in (own.near, corrected, limit, calm.limit, offsets.roughness)]
+    own_near, corrected, limit, calm_near, roughness = measures
     return Residuals(
-        own.near,
-        corrected,
-        limit,
-        calm,
-        unexplained,
-        kept,
-        offsets.roughness,
-        departures,
-        testimony.witnesses,
-        testimony.present,
-    )
+        own_near, corrected, limit, calm_near, roughness, kept,
+        testimony.doubtful, testimony.witnesses, testimony.present, departures, drifts,
+    )  # fmt: skip
 
 
-def calm_limit(
-    corrected: np.ndarray, kept: np.ndarray, step: np.ndarray, resolution: float, weights: LimitSettings
-) -> tuple[np.ndarray, float]:
-    """The limit that the point's own record sets, and how heavy its tails are, from `light_tails` to 1."""
-    size = np.abs(corrected)
-    scatter = rolling_median(size, STEP_WINDOW)
-    ordinary = np.where(kept, size, 1.5 * scatter)
-    record = quantile(ordinary, 0.9)
-    ratio = record / (quantile(ordinary) + 1e-9)
-    tails = float(np.interp(ratio, [NORMAL_TAILS, weights.heavy_tails], [weights.light_tails, 1]))
-    squares = (
-        (weights.scatter * scatter) ** 2
-        + (weights.record * record) ** 2
-        + (weights.nearby * mean_around(ordinary, NEARBY_WINDOW)) ** 2
-        + weights.habit**2 * mean_around(np.minimum(size, HABIT_CAP * step) ** 2, HABIT_WINDOW)
-        + (weights.resolution * resolution) ** 2
-        + (weights.step * tails * step) ** 2
-    )
-    return np.sqrt(squares + 1e-6), tails
+def _set_aside_worst(track: Track, unexplained: np.ndarray, carried: np.ndarray) -> tuple[np.ndarray, Offsets]:
+    """Set the worst readings aside and measure again, or an error's neighbours would look wrong too."""
+    days, kept = track.days, np.ones(len(carried), bool)
+    offsets = offsets_of(days, unexplained, kept)
+    scatter = np.hypot(5 * rolling_median(np.abs(offsets.near), STEP_WINDOW), track.step + track.resolution)
+    predicted = offsets_of(days, carried, kept).near
+    for _ in range(PASSES):
+        rough_limit = np.sqrt(scatter**2 + offsets.roughness**2 + (offsets.across**2 + predicted**2) / 9)
+        places = np.flatnonzero(kept)
+        score = (np.abs(offsets.near) / rough_limit)[places]
+        worst = places[(score > SET_ASIDE) & (score >= ndimage.maximum_filter1d(score, 3))]
+        if not len(worst) or len(places) - len(worst) < max(LEAST_KEPT, len(kept) / 2):
+            break
+        kept[worst] = False
+        offsets = offsets_of(days, unexplained, kept)
+    return kept, offsets
 
 
-def local_terms(offsets: Offsets, own: Offsets, unrest: np.ndarray, tails: float, weights: LimitSettings) -> np.ndarray:
-    """What a reading's neighbours and its round add to the square of its limit."""
-    return (
-        (weights.roughness * offsets.roughness) ** 2
-        + (weights.across * tails * offsets.across) ** 2
-        + (weights.unrest * tails * unrest) ** 2
-        + (weights.predicted * (own.near - offsets.near)) ** 2
-    )
+def _without_jumps(track: Track, plain: np.ndarray, departures: Sequence[Departure]) -> np.ndarray:
+    """The level without the spikes, bursts and steps that are reported for themselves."""
+    days = track.days
+    changes = np.diff(np.interp(days, days[plain], track.level[plain]), prepend=0)
+    for departure in departures:
+        if not departure.brief:
+            changes[departure.start] = 0
+            if departure.returns:
+                changes[departure.stop] = 0
+    return np.cumsum(changes)
 
 
 def _smoothed(offsets: Offsets, step: np.ndarray) -> np.ndarray:
@@ -126,14 +110,3 @@ def _smoothed(offsets: Offsets, step: np.ndarray) -> np.ndarray:
     """
     wider = np.clip(offsets.wider, -3 * step, 3 * step)
     return offsets.near - fit(wider / step, offsets.near / step, 0.02) @ wider
-
-
-def _set_aside(kept: np.ndarray, score: np.ndarray) -> bool:
-    """Of the kept readings that score over 1, set aside each that is the worst among its kept neighbours."""
-    places = np.flatnonzero(kept)
-    score = score[places]
-    worst = places[(score > 1) & (score >= ndimage.maximum_filter1d(score, 3))]
-    if not len(worst) or len(places) - len(worst) < max(5, len(kept) / 2):
-        return False
-    kept[worst] = False
-    return True

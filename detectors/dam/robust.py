@@ -32,6 +32,12 @@ def usual_step(value: np.ndarray) -> tuple[float, float]:
     return quantile(steps), quantile(steps, 0.02)
 
 
+def slow_gain(own: np.ndarray, other: np.ndarray) -> float:
+    """The median ratio of two points' changes, over the larger half of the other's."""
+    large = np.abs(other) > quantile(np.abs(other))
+    return quantile(own[large] / other[large])
+
+
 def fit(predictors: np.ndarray, target: np.ndarray, ridge: float) -> np.ndarray:
     """Coefficients of the rows of `predictors`, by least squares that discounts what fits badly (Cauchy weights).
 

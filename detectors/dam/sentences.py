@@ -11,6 +11,7 @@ DOUBTS = {
     "first-reading": "no earlier reading can tell an error from a movement",
     "borderline": "that is too near the limit to decide",
     "did-not-follow": "it was mostly the witnesses that moved",
+    "while-moving": "the point was moving on its own, so this may be part of that",
     "no-clean-return": "the readings beside it are off too, so the point may have moved",
 }
 SLIPS = {
@@ -50,6 +51,10 @@ class Wording:
         own, left = self._side(self.residuals.own[reading]), self._amount(self.residuals.corrected[reading])
         return f"{own} the readings around it, but its witnesses moved with it and explain all but {left}."
 
+    def joint_jump(self, reading: int) -> str:
+        own = self._side(self.residuals.own[reading])
+        return f"{own} the readings around it; most like points jumped too, but not in their usual proportions."
+
     def departure(self, departure: Departure) -> str:
         off = f"{self._side(departure.size)} {self._basis(departure.start)}"
         count, lasts = departure.stop - departure.start, self._duration(departure.start, departure.stop)
@@ -61,7 +66,7 @@ class Wording:
 
     def drift(self, drift: Drift) -> str:
         way = "rises" if drift.size * self.track.scale > 0 else "falls"
-        beyond = " more than its witnesses explain" if self.residuals.witnesses else ""
+        beyond = " more than like points explain" if self.residuals.witnesses else ""
         lasts, usual = self._duration(drift.start - 1, drift.stop), self._amount(drift.usual)
         return f"Over {lasts} the point {way} by {self._amount(drift.size)}{beyond}, where about {usual} is usual."
 

@@ -36,7 +36,7 @@ class ScreenSettings(_Settings):
     )
     dry_readings: int = Field(10, ge=3, description="Readings. A run this long at a point's extreme goes to review.")
     extreme_share: float = Field(
-        0.01, ge=0, lt=0.5, description="Share of readings that may lie beyond an extreme: as many may be errors."
+        0.003, ge=0, lt=0.5, description="Share of readings, spikes aside, that may lie beyond an extreme."
     )
 
 
@@ -49,30 +49,41 @@ class WitnessSettings(_Settings):
     pool: int = Field(16, ge=0, description="Points of its zone, or nearest to it, tried as a point's witnesses.")
     most: int = Field(8, ge=0, description="Witnesses for a point. Enough to outvote two that are wrong.")
     least_evidence: float = Field(2.5, ge=0, description="Standard errors by which a correlation must exceed zero.")
-    ridge: float = Field(0.03, gt=0, description="Share. Spreads the gain over like witnesses, so that none rules.")
+    ridge: float = Field(0.08, gt=0, description="Share. Spreads the gain over like witnesses, so that none rules.")
     lone_move: float = Field(2, gt=0, description="Spreads by which a witness may outrun all others and still count.")
     line_move: float = Field(6, gt=0, description="Usual steps by which a line may outrun all other lines and count.")
+    joint_jump: float = Field(6, gt=0, description="Usual steps. Such a jump at most points is held to proportions.")
+    usual_misfit: float = Field(0.15, gt=0, description="Share by which points may depart from usual proportions.")
+    faulty_misfit: float = Field(0.6, gt=0, description="Share from which no load can have moved them so.")
+    record_ranges: float = Field(2, gt=0, description="Times a point's whole range: out of proportion, a fault too.")
 
 
 class LimitSettings(_Settings):
     """The terms of a reading's limit. They add as squares, so the largest rules."""
 
-    scatter: float = Field(3.5, ge=0, description="Times the median deviation of the 41 readings around.")
-    record: float = Field(1.5, ge=0, description="Times the deviation that nine in ten of all readings stay within.")
-    nearby: float = Field(2.5, ge=0, description="Times the mean deviation of the 10 readings around.")
-    habit: float = Field(1.5, ge=0, description="Times the root mean square deviation around, spikes included.")
-    roughness: float = Field(2, ge=0, description="Times the deviation left in both neighbours if this one is mended.")
-    across: float = Field(0.5, ge=0, description="Times the change across the reading: an error comes straight back.")
-    resolution: float = Field(4, ge=0, description="Counts of the gauge. A coarse gauge flickers by one or two.")
-    step: float = Field(1.7, ge=0, description="Usual steps, for a point whose deviations have heavy tails.")
-    unrest: float = Field(1.5, ge=0, description="Times the mean move of nearby points in that round.")
-    predicted: float = Field(0.5, ge=0, description="Times the move that the witnesses predict: gains are inexact.")
-    heavy_tails: float = Field(
-        3.2, gt=2.5, description="Ninth decile over median of deviations (2.4 if normal) at which tails count as heavy."
+    normal_tails: float = Field(
+        3.5, gt=0, description="97th percentile over median of residuals (3.2 if normal) up to which tails are normal."
     )
-    light_tails: float = Field(
-        0.3, ge=0, le=1, description="Share of `step`, `unrest` and `across` if tails are normal."
-    )
+    heavy_tails: float = Field(4.3, gt=0, description="The same ratio, from which tails are heavy; most real gauges.")
+    # At every point:
+    resolution: float = Field(5, ge=0, description="Counts of the gauge. A coarse gauge flickers by one or two.")
+    roughness: float = Field(1, ge=0, description="Times the residual left in both neighbours without this reading.")
+    bend: float = Field(1.5, ge=0, description="Times what farther neighbours add to the residual, as at a bend.")
+    predicted: float = Field(0.85, ge=0, description="Times the move that the witnesses predict: gains are inexact.")
+    gap: float = Field(3, ge=0, description="Usual steps, times the root of the readings missed on both sides.")
+    # Where tails are normal:
+    record: float = Field(3.1, ge=0, description="Times the ninth decile of residuals: about 5 standard deviations.")
+    short_record: float = Field(40, ge=0, description="Readings. So short a record doubles that term's square.")
+    # Where tails are heavy:
+    scatter: float = Field(4, ge=0, description="Times the median residual of the 41 readings around.")
+    nearby: float = Field(3.1, ge=0, description="Times the mean residual of the 10 readings around.")
+    habit: float = Field(1.25, ge=0, description="Times the root mean square of all residuals, spikes included.")
+    step: float = Field(0.6, ge=0, description="Usual steps. A point may always move by as much as it often does.")
+    across: float = Field(1.2, ge=0, description="Times the change across the reading: an error comes straight back.")
+    own_roughness: float = Field(1.2, ge=0, description="As `roughness`, before the witnesses' movement is taken out.")
+    contrary: float = Field(1.2, ge=0, description="Times a predicted move that the point did not make.")
+    unrest: float = Field(0.9, ge=0, description="Times the mean move of like points in that round.")
+    line_unrest: float = Field(1.2, ge=0, description="Times the mean move of its line's other points in that round.")
 
 
 class CandidateSettings(_Settings):
@@ -85,8 +96,8 @@ class CandidateSettings(_Settings):
     )
     cell: float = Field(0.08, gt=0, description="Limits. Readings nearer than this are alike.")
     least_lof: float = Field(1.5, ge=0, description="LOF. A candidate with less is like the point's other readings.")
-    clear_lof: float = Field(4, gt=0, description="LOF at which a reading is rejected just at its limit.")
-    lof_weight: float = Field(0.15, ge=0, description="Exponent by which a higher LOF lowers that bar.")
+    clear_lof: float = Field(5.5, gt=0, description="LOF at which a reading is rejected just at its limit.")
+    lof_weight: float = Field(0.17, ge=0, description="Exponent by which a higher LOF lowers that bar.")
     borderline: float = Field(0.85, gt=0, le=1, description="Share of the bar from which a reading goes to review.")
 
 
@@ -99,15 +110,18 @@ class MovementSettings(_Settings):
     return_share: float = Field(0.25, gt=0, lt=1, description="Share of a departure that may remain once it is over.")
     step_limits: float = Field(2, gt=0, description="Limits. A smaller jump is no step.")
     offset_readings: int = Field(45, ge=1, description="Readings within which a step back ends one departure.")
-    drift_spreads: float = Field(
-        5, gt=0, description="Times the upper quartile of a point's unexplained changes over the same span."
+    drift_spreads: tuple[float, float] = Field(
+        (6, 9), description="Times the upper quartile of unexplained changes over a span: for normal and heavy tails."
     )
     drift_share: float = Field(
         0.3, ge=0, description="Share of the change that the witnesses predict, allowed besides."
     )
-    own_share: float = Field(0.4, ge=0, description="Share of an error that must show without the witnesses.")
+    moving_limits: float = Field(2, ge=1, description="Limits by which an error must be off while its point moves.")
+    own_share: float = Field(0.1, ge=0, description="Share of an error that must show without the witnesses.")
     drift_days: float = Field(130, gt=0, description="Days. The longest span over which slow movement is sought.")
     shared_share: float = Field(0.4, gt=0, le=1, description="Share of a line or dam that jumps in a shared fault.")
+    review_readings: int = Field(3, ge=1, description="Last readings of a past slow movement that go to review.")
+    review_share: float = Field(0.005, ge=0, description="Or this share of the point's; tenfold while it goes on.")
     silent_intervals: float = Field(5, gt=1, description="Usual intervals without a reading that make a point silent.")
 
 

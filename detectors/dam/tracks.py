@@ -10,7 +10,7 @@ from truegauge.detectors.dam.series import DAY, Series
 from truegauge.detectors.kernel import kernel
 
 STEP_WINDOW = 41  # readings over which the usual step is taken locally
-GROSS_SPIKE = 3.5  # usual steps: set aside while zones and gains are found, and judged afterwards
+SMOOTHING = 5  # readings in the running median that sets spikes aside
 FARTHEST = 1e9  # usual steps: any farther is as wrong, and could overflow
 
 
@@ -23,7 +23,8 @@ class Track:
     scale: float
     resolution: float
     step: np.ndarray  # the usual step around each reading, and never less than over the whole record
-    despiked: np.ndarray  # the level with each gross spike brought back to its neighbours
+    interval: np.ndarray  # likewise, the usual days between readings
+    smooth: np.ndarray  # the level with spikes set aside, for zones and slow movement
 
     @property
     def days(self) -> np.ndarray:
@@ -42,7 +43,7 @@ class Offsets(NamedTuple):
 
 def track_of(series: Series) -> Track:
     step, resolution = usual_step(series.value)
-    step = max(step, 1e-100)
+    step = max(step, 1e-100)  # zero if the screen has left only equal readings
     level = np.clip((series.value - np.median(series.value)) / step, -FARTHEST, FARTHEST)
     for first in np.searchsorted(series.time, series.point.resets):
         if 0 < first < len(level):  # a re-zeroed or replaced gauge carries on from where the old one stood
@@ -51,11 +52,10 @@ def track_of(series: Series) -> Track:
     level = np.round(level - level[0], 6)
     sign = -1.0 if level[np.argmax(level != 0)] < 0 else 1.0
     level *= sign
-    steps = np.abs(np.diff(level))
-    local_step = np.maximum(rolling_median(np.append(steps, steps[-1]), STEP_WINDOW), 1.0)
-    middle = rolling_median(level, 5)
-    despiked = np.where(np.abs(level - middle) > GROSS_SPIKE * local_step, middle, level).astype(np.float32)
-    return Track(series, level, sign * step, round(resolution / step, 6), local_step.astype(np.float32), despiked)
+    gaps = np.diff(series.time) / DAY
+    local_step, interval = _usual_around(np.abs(np.diff(level)), 1.0), _usual_around(gaps, quantile(gaps))
+    smooth = rolling_median(level, SMOOTHING).astype(np.float32)
+    return Track(series, level, sign * step, round(resolution / step, 6), local_step, interval, smooth)
 
 
 def offsets_of(days: np.ndarray, level: np.ndarray, kept: np.ndarray) -> Offsets:
@@ -64,12 +64,11 @@ def offsets_of(days: np.ndarray, level: np.ndarray, kept: np.ndarray) -> Offsets
     return Offsets(found[0], found[1:3], found[3], found[4], found[5])
 
 
-def usual_interval(days: np.ndarray) -> np.ndarray:
-    """Days between readings: the usual number around each, and never less than over the whole record."""
-    gaps = np.diff(days)
-    if gaps.min() == gaps.max():
-        return np.full(len(days), gaps[0])
-    return np.maximum(rolling_median(np.append(gaps, gaps[-1]), STEP_WINDOW), quantile(gaps))
+def _usual_around(values: np.ndarray, least: float) -> np.ndarray:
+    """From the gaps or steps between readings, their median around each reading."""
+    if values.min() == values.max():
+        return np.broadcast_to(np.float32(max(values[0], least)), len(values) + 1)
+    return np.maximum(rolling_median(np.append(values, values[-1]), STEP_WINDOW), least).astype(np.float32)
 
 
 @kernel

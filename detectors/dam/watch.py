@@ -1,6 +1,5 @@
 """What is reported whatever the method: readings beyond an action limit, and points that have fallen silent."""
 
-
 import numpy as np
 
 from truegauge.detectors.dam.findings import Event, Outcome, Verdict

@@ -7,15 +7,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
+from truegauge.detectors.dam.proportions import weigh_joint_jumps
 from truegauge.detectors.dam.robust import NORMAL_SPREAD, fit
 from truegauge.detectors.dam.settings import WitnessSettings
 from truegauge.detectors.dam.tracks import Track
 from truegauge.detectors.kernel import kernel
 
-LARGE_MOVE = 3.0  # usual steps: larger moves count as this much in correlations and means
+LARGE_MOVE = 2.5  # usual steps: larger moves count as this much in correlations and means
 TREND_WINDOW = 5  # changes: gains are fitted to what departs from their mean, since any two points share seasons
+GOOD_WITNESS = 0.6  # of the best correlation
+MANY_VOTERS = 4  # good witnesses
 OTHER_LINES = 3  # witnesses sought off the point's own line
-CALM = 0.6  # usual steps: the mean move in an ordinary round
+LINE_MOVE = 6.0  # the same for the unrest of a line, which must not hide a logger's fault
 
 
 class Witness(NamedTuple):
@@ -31,44 +34,65 @@ class Testimony:
     witnesses: list[Witness]
     present: np.ndarray  # witnesses by readings: who was read in that round, and was believed
     carried: np.ndarray  # the level that the point would have if it only followed its witnesses
+    doubtful: np.ndarray  # many points jumped to this reading, but not in their usual proportions
     unrest: np.ndarray  # the mean move of the whole pool in that round
+    line_unrest: np.ndarray  # and of those on the point's own line
 
 
-def hear(track: Track, pool: Sequence[Track], step: np.ndarray, settings: WitnessSettings) -> Testimony:
-    """Choose the witnesses from the pool, leave out what each did alone, and weigh the rest."""
-    own = np.diff(track.level)
-    changes = np.diff(_in_rounds(track, pool), axis=1)
-    read = ~np.isnan(changes[:, 1:] + changes[:, :-1])
-    bends = np.where(read, _bends(changes), 0.0)
-    own_bends = _bends(own)
-    unrest = np.full(len(step), CALM)
-    unrest[1:-1] = (np.abs(bends).sum(axis=0) + CALM / 2) / (read.sum(axis=0) + 1 / 2)
+def hear(track: Track, pool: Sequence[Track], settings: WitnessSettings) -> Testimony:
+    """Ask the pool how far the point should have moved between each reading and the next."""
+    levels = _in_rounds(track, pool)
+    changes = np.diff(levels, axis=1)
+    bends = (changes[:, :-1] - changes[:, 1:]) / 2  # how far each reading stands out from the two beside it
+    read = ~np.isnan(bends)
+    bends[~read] = 0
+    same_line = np.array([other.series.point.line == track.series.point.line for other in pool], bool)
+    line_unrest = _mean_move(bends[same_line].clip(-LINE_MOVE, LINE_MOVE), read[same_line])
+    bends = bends.clip(-LARGE_MOVE, LARGE_MOVE)
 
-    own_power = read @ own_bends**2
-    correlation = bends @ own_bends / np.sqrt(own_power * (bends**2).sum(axis=1) + 1e-9)
-    lines = np.array([other.series.point.line == track.series.point.line for other in pool], bool)
-    chosen = _choose(correlation, read.sum(axis=1), lines, settings)
+    witnesses, believed, predicted = _predict(track, pool, changes, bends, read, same_line, settings)
+    joint = weigh_joint_jumps(track, pool, levels, predicted, settings)
+    return Testimony(
+        witnesses,
+        present=np.concatenate([believed[:, :1], believed], axis=1),
+        carried=np.concatenate([[0.0], np.cumsum(joint.predicted)]),
+        doubtful=np.concatenate([[False], joint.doubtful]),
+        unrest=_mean_move(bends, read),
+        line_unrest=line_unrest,
+    )
+
+
+def _predict(
+    track: Track,
+    pool: Sequence[Track],
+    changes: np.ndarray,
+    bends: np.ndarray,
+    read: np.ndarray,
+    same_line: np.ndarray,
+    settings: WitnessSettings,
+) -> tuple[list[Witness], np.ndarray, np.ndarray]:
+    """Choose the witnesses, leave out what each did alone, and weigh the rest."""
+    own, step = np.diff(track.level), track.step[1:].astype(np.float64)
+    own_bends = ((own[:-1] - own[1:]) / 2).clip(-LARGE_MOVE, LARGE_MOVE)
+    correlation = bends @ own_bends / np.sqrt((read @ own_bends**2) * (bends**2).sum(axis=1) + 1e-9)
+    chosen = _choose(correlation, read.sum(axis=1), same_line, settings)
     if not len(chosen):
-        return Testimony([], np.zeros((0, len(step)), bool), np.zeros(len(step)), unrest)
+        return [], np.zeros((0, len(own)), bool), np.zeros(len(own))
+    others, correlation, read, bends = [pool[one] for one in chosen], correlation[chosen], read[chosen], bends[chosen]
 
     # Each witness is first brought to the point's own size and sign, so that they can be compared.
-    correlation, read, bends = correlation[chosen], read[chosen], bends[chosen]
     ratio = np.sign(correlation) * (read @ np.abs(own_bends)) / np.abs(bends).sum(axis=1)
     moves = changes[chosen] * ratio[:, None]
     apart = NORMAL_SPREAD * np.abs(bends * ratio[:, None] - own_bends * read).sum(axis=1) / read.sum(axis=1)
-    believed = np.zeros(moves.shape, bool)
-    voters = _lines([pool[number] for number in chosen] + [track], np.abs(correlation))
-    _believe(own, moves, settings.lone_move * apart, settings.line_move * step, voters, believed)
+    lines = [voter.series.point.line for voter in (*others, track)]
+    believed = _believed(own, moves, settings.lone_move * apart, settings.line_move * step, lines, np.abs(correlation))
     moves = _fill(moves, believed, correlation**2)
+    gains = fit(_quick(moves) / step, _quick(own) / step, settings.ridge)
 
-    gains = fit(_quick(moves) / step[1:], _quick(own) / step[1:], settings.ridge)
-    witnesses = [
-        Witness(other.series.point.name, float(gain * track.scale / other.scale), float(together * sign))
-        for other, gain, together in zip((pool[number] for number in chosen), gains * ratio, correlation, strict=True)
-        for sign in [np.sign(track.scale) * np.sign(other.scale)]
-    ]
-    present = np.concatenate([believed[:, :1], believed], axis=1)
-    return Testimony(witnesses, present, np.concatenate([[0.0], np.cumsum(gains @ moves)]), unrest)
+    to_units = track.scale / np.array([other.scale for other in others])
+    names = [other.series.point.name for other in others]
+    witnesses = map(Witness, names, (gains * ratio * to_units).tolist(), (correlation * np.sign(to_units)).tolist())
+    return list(witnesses), believed, gains @ moves
 
 
 def _in_rounds(track: Track, pool: Sequence[Track]) -> np.ndarray:
@@ -80,9 +104,8 @@ def _in_rounds(track: Track, pool: Sequence[Track]) -> np.ndarray:
     return levels
 
 
-def _bends(changes: np.ndarray) -> np.ndarray:
-    """How far each reading stands out from the two beside it."""
-    return np.clip((changes[..., :-1] - changes[..., 1:]) / 2, -LARGE_MOVE, LARGE_MOVE)
+def _mean_move(bends: np.ndarray, read: np.ndarray) -> np.ndarray:
+    return np.concatenate([[0.0], np.abs(bends).sum(axis=0) / (read.sum(axis=0) + 0.5), [0.0]])
 
 
 def _quick(changes: np.ndarray) -> np.ndarray:
@@ -100,12 +123,19 @@ def _choose(
     return ranked[np.sort(np.argsort(~kept_place, kind="stable")[: settings.most])]
 
 
-def _lines(voters: Sequence[Track], correlation: np.ndarray) -> np.ndarray:
-    """A number for each voter's line; all alike if no good witness is on another line, to speak against this one."""
-    names = [voter.series.point.line for voter in voters]
-    lines = np.array([names.index(name) for name in names])
-    good = correlation >= 0.7 * correlation.max()
-    return lines if (lines[:-1][good] != lines[-1]).any() else np.zeros_like(lines)
+def _believed(
+    own: np.ndarray, moves: np.ndarray, lone: np.ndarray, line: np.ndarray, lines: list[str], correlation: np.ndarray
+) -> np.ndarray:
+    """Which of each witness's changes count. The point itself votes too, after its witnesses."""
+    good = np.append(correlation >= GOOD_WITNESS * correlation.max(), True)
+    believed = np.zeros(moves.shape, bool)
+    _believe(own, moves, lone, line, np.array([lines.index(name) for name in lines]), good, believed)
+    # The way into a spike and the way out of it go together, or half of it would stay as a step.
+    spike = np.abs(moves[:, 1:] + moves[:, :-1]) < np.abs(moves[:, 1:] - moves[:, :-1]) / 2
+    doubted = spike & ~(believed[:, 1:] & believed[:, :-1])
+    believed[:, 1:] &= ~doubted
+    believed[:, :-1] &= ~doubted
+    return believed
 
 
 def _fill(moves: np.ndarray, believed: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -130,9 +160,18 @@ def _match(time: np.ndarray, other_time: np.ndarray, other_level: np.ndarray, ma
 
 @kernel
 def _believe(
-    own: np.ndarray, moves: np.ndarray, lone: np.ndarray, line: np.ndarray, lines: np.ndarray, believed: np.ndarray
+    own: np.ndarray,
+    moves: np.ndarray,
+    lone: np.ndarray,
+    line: np.ndarray,
+    lines: np.ndarray,
+    good: np.ndarray,
+    believed: np.ndarray,
 ) -> None:
-    """Believe a move if another point goes nearly as far, and, for a large move, a point on another line does."""
+    """Believe a move if another point goes nearly as far: two others where there are many, as errors may coincide.
+
+    A large move must also show on another line.
+    """
     count = len(moves)
     for change in range(len(own)):
         for witness in range(count):
@@ -140,14 +179,16 @@ def _believe(
             if not abs(move) > min(lone[witness], line[change]):
                 believed[witness, change] = not np.isnan(move)
                 continue
-            farthest, farthest_elsewhere, elsewhere = 0.0, 0.0, False
+            farthest, next_farthest, elsewhere, heard_elsewhere, heard = 0.0, 0.0, 0.0, 0, 0
             for voter in range(count + 1):
                 vote = own[change] if voter == count else moves[voter, change]
                 if voter != witness and not np.isnan(vote):
                     vote = vote if move > 0 else -vote
-                    farthest = max(farthest, vote)
+                    farthest, next_farthest = max(farthest, vote), max(next_farthest, min(farthest, vote))
+                    heard += good[voter]
                     if lines[voter] != lines[witness]:
-                        farthest_elsewhere, elsewhere = max(farthest_elsewhere, vote), True
-            seconded = abs(move) <= 1.5 * farthest + lone[witness]
-            beyond_line = not elsewhere or abs(move) <= 2 * farthest_elsewhere + line[change]
+                        elsewhere = max(elsewhere, vote)
+                        heard_elsewhere += good[voter]
+            seconded = abs(move) <= 1.5 * (next_farthest if heard >= MANY_VOTERS else farthest) + lone[witness]
+            beyond_line = heard_elsewhere == 0 or abs(move) <= 2 * elsewhere + line[change]
             believed[witness, change] = seconded and beyond_line
