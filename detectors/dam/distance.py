@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from truegauge.detectors.dam.blas import one_blas_thread
+
 DISTANCES = ("absolute", "increment", "growth_rate")
 # Past this many points, each is compared with a sample of the others, so that the work stays linear.
 MOST_LANDMARKS = 1000
@@ -47,6 +49,7 @@ class Distances:
         return {"distances": pd.DataFrame(distances), "weights": pd.DataFrame(weights)}
 
 
+@one_blas_thread()
 def comprehensive_distance(series: np.ndarray, *, divisor: np.ndarray | float, balance: bool = False) -> Distances:
     """Compare the rows of a finite matrix of points by rounds.
 
@@ -86,6 +89,7 @@ def entropy_weights(parts: np.ndarray, *, pairs: int) -> np.ndarray:
     return shortfalls / shortfalls.sum()
 
 
+@one_blas_thread()
 def align_signs(series: np.ndarray) -> np.ndarray:
     """Turn over the centred series that mirror their likest neighbour, so that no distance depends on sign conventions.
 

@@ -10,8 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from truegauge.detectors.dam.blas import one_blas_thread
 from truegauge.detectors.dam.distance import Distances
 
+# Centres and silhouettes come from at most this many points, which is plenty for ten zones.
+MOST_FITTED = 200
 # The iteration ends when no membership changes by more than this.
 CONVERGED = 1e-3
 MOST_ITERATIONS = 100
@@ -48,6 +51,7 @@ class Zoning:
         return {"silhouettes": pd.DataFrame(silhouettes), "memberships": pd.DataFrame(memberships)}
 
 
+@one_blas_thread()
 def fuzzy_zones(
     distances: Distances, *, fewest: int, most: int, fuzziness: float, least_silhouette: float = 0.0
 ) -> Zoning:
@@ -59,6 +63,7 @@ def fuzzy_zones(
     scale = distances.comprehensive.max(initial=0) or 1.0
     # The landmarks go from central to remote, so that no tie is settled by the order in which points were given.
     order = np.argsort((distances.comprehensive / scale).sum(axis=0).round(DECIMALS), kind="stable")
+    order = order[np.linspace(0, len(order) - 1, min(len(order), MOST_FITTED)).round().astype(int)]
     landmarks = distances.landmarks[order]
     squares = np.square(distances.parts[:, :, order] * (distances.weights / scale)[:, None, None])
     among = distances.comprehensive[landmarks][:, order] / scale

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,6 +8,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import entropy
 from sklearn.metrics import adjusted_rand_score, silhouette_score
+from threadpoolctl import threadpool_info
 
 from truegauge.detectors.dam import distance
 from truegauge.detectors.dam.distance import align_signs, comprehensive_distance
@@ -121,3 +124,10 @@ def test_weights_and_memberships_of_any_series_sum_to_one(series):
     assert tables["weights"]["weight"].sum() == pytest.approx(1)
     np.testing.assert_allclose(tables["memberships"].groupby("point")["membership"].sum(), 1)
     assert tables["silhouettes"]["chosen"].sum() == 1
+
+
+def test_zoning_leaves_the_callers_blas_threads_as_they_were():
+    before = threadpool_info()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(zones_of, [grouped()[0]] * 8))
+    assert threadpool_info() == before
