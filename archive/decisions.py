@@ -160,5 +160,5 @@ def _refuse_two_passes(archive: Archive, kind: Kind, scope: Scope) -> None:
     if clash:
         raise InputError(
             f"{clash[0]} has two values at {clash[1].isoformat()}, and they cannot both pass. "
-            "Reject the wrong one first, or pick the right one, with --value."
+            "Pick the right one with --value."
         )

@@ -95,6 +95,8 @@ def _write_csv(archive: Archive, query: str, path: Path, zone: str, headings: li
         f"""COPY (SELECT {cells} FROM ({query})) TO {quoted(str(path))}
         (FORMAT csv, COMPRESSION none, HEADER false, PREFIX {quoted(header.getvalue())}, SUFFIX E'\\n')"""
     )
+    if not rows:  # the suffix would stand as an empty line
+        path.write_text(header.getvalue(), encoding="utf-8", newline="")
     return rows
 
 
@@ -115,7 +117,7 @@ def _as_csv_cell(column: str, sql_type: str, zone: str) -> str:
 
 
 def _batches(archive: Archive, query: str, zone: str, headings: list[str] | None) -> pa.RecordBatchReader:
-    reader = archive.execute(query).to_arrow_reader(250_000)
+    reader = archive.connection.sql(query).to_arrow_reader(250_000)
     zoned = pa.timestamp("us", zone_of(zone))
     fields = [field.with_type(zoned) if pa.types.is_timestamp(field.type) else field for field in reader.schema]
     schema = pa.schema(

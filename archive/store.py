@@ -52,7 +52,7 @@ class Archive:
 
     def frame(self, sql: str, **parameters: Any) -> pd.DataFrame:
         """The answer as a tidy table: text is categorical, and times are naive UTC."""
-        table = self.execute(sql, **parameters).to_arrow_table()
+        table = self.connection.sql(sql, params=parameters or None).to_arrow_table()
         return _with_zone(table, None).to_pandas(strings_to_categorical=True, self_destruct=True, split_blocks=True)
 
     @contextmanager

@@ -116,7 +116,7 @@ def fleet():
     from truegauge.simulate.fleet import simulate_fleet
 
     fixes, moorings = simulate_fleet(buoys=6, fixes=600, seed=3)
-    return fixes.drop(columns="truth").astype({"buoy": str}).round(6), moorings.round(6)
+    return fixes.drop(columns="truth").astype({"buoy": str}).round({"lat": 6, "lon": 6}), moorings.round(6)
 
 
 @pytest.fixture

@@ -121,43 +121,48 @@ CREATE TABLE decided_readings (decision_id INTEGER, reading_id BIGINT);
 CREATE VIEW standing_decisions AS
 SELECT d.*, r.reading_id, s.reading_id IS NOT NULL AS superseded
 FROM decisions d JOIN decided_readings r USING (decision_id) LEFT JOIN superseded s ON s.reading_id = r.reading_id
-WHERE decision_id NOT IN (SELECT undoes FROM decisions WHERE undoes IS NOT NULL);
+WHERE decision_id NOT IN (SELECT undoes FROM decisions WHERE undoes IS NOT NULL)
+QUALIFY row_number() OVER (PARTITION BY r.reading_id ORDER BY decision_id DESC) = 1;
 
--- A decision holds for the value that it was about. A later version with another value goes back to review.
+-- A decision holds for the value that it was about. A later version with another value goes back to review,
+-- and so does a second value at that time which would pass beside an accepted one.
 CREATE VIEW overrides AS
 WITH versions AS (
-    SELECT 'dam' AS of_kind, new.reading_id AS target, new.file_id, d.*, new.value IS NOT DISTINCT FROM old.value AS same
+    SELECT new.reading_id AS target, new.file_id, d.*, new.value IS NOT DISTINCT FROM old.value AS same
     FROM standing_decisions d JOIN dam_readings old USING (reading_id)
     JOIN dam_readings new ON new.point = old.point AND new.time = old.time
     UNION ALL
-    SELECT 'buoy', new.reading_id, new.file_id, d.*,
+    SELECT new.reading_id, new.file_id, d.*,
            new.lat IS NOT DISTINCT FROM old.lat AND new.lon IS NOT DISTINCT FROM old.lon
     FROM standing_decisions d JOIN buoy_readings old USING (reading_id)
     JOIN buoy_readings new ON new.buoy = old.buoy AND new.time = old.time
 )
 SELECT target AS reading_id,
-       CASE WHEN same THEN decision_id END AS decision_id,
+       CASE WHEN same THEN v.decision_id END AS decision_id,
        CASE WHEN NOT same THEN 3 WHEN decision = 'accept' THEN 1 ELSE 4 END::TINYINT AS flag,
-       CASE WHEN same THEN decision || 'ed-on-review' ELSE 'decision-reopened' END AS reason,
+       CASE WHEN same THEN decision || 'ed-on-review' WHEN superseded THEN 'decision-reopened'
+            ELSE 'conflicts-with-decision' END AS reason,
        CASE WHEN same THEN if(decision = 'accept', 'Accepted', 'Rejected') || ' by ' || who || ': ' || why
-            ELSE 'The value has changed since ' || who || ' ' || decision || 'ed it.' END AS explanation
-FROM versions v JOIN files f USING (file_id)
-WHERE same OR (v.superseded AND f.run_id > v.run_id)
-QUALIFY row_number() OVER (PARTITION BY target ORDER BY same DESC, v.decision_id DESC) = 1;
+            WHEN superseded THEN 'The value has changed since ' || who || ' ' || decision || 'ed it.'
+            ELSE 'Another value at the same time was accepted by ' || who || '.' END AS explanation,
+       NOT (same OR superseded) AS only_if_passed
+FROM (SELECT v.*, f.run_id > v.run_id AS later FROM versions v JOIN files f USING (file_id)) v
+WHERE same OR if(superseded, later, decision = 'accept')
+QUALIFY row_number() OVER (PARTITION BY target ORDER BY same DESC, superseded DESC, v.decision_id DESC) = 1;
 
 CREATE VIEW dam_current AS
 SELECT r.* REPLACE (
            coalesce(o.flag, r.flag) AS flag, coalesce(o.reason, r.reason) AS reason,
            coalesce(o.explanation, r.explanation) AS explanation
        ), r.flag AS detected_flag, o.decision_id
-FROM dam_results r LEFT JOIN overrides o USING (reading_id);
+FROM dam_results r LEFT JOIN overrides o ON o.reading_id = r.reading_id AND (r.flag = 1 OR NOT o.only_if_passed);
 
 CREATE VIEW buoy_current AS
 SELECT r.* REPLACE (
            coalesce(o.flag, r.flag) AS flag, coalesce(o.reason, r.reason) AS reason,
            coalesce(o.explanation, r.explanation) AS explanation
        ), r.flag AS detected_flag, o.decision_id
-FROM buoy_results r LEFT JOIN overrides o USING (reading_id);
+FROM buoy_results r LEFT JOIN overrides o ON o.reading_id = r.reading_id AND (r.flag = 1 OR NOT o.only_if_passed);
 
 CREATE VIEW dam_flags AS
 SELECT c.point, c.time, value, flag, reason, explanation, expected, deviation, reachability, lof, witnesses, text

@@ -17,8 +17,8 @@ class Site:
     def __init__(self, archive):
         self.archive, self.runs = archive, itertools.count(1)
 
-    def take(self, name, rows, role="dam", header="point,time,value", **options):
-        path = self.archive.path.parent / name
+    def take(self, file, rows, role="dam", header="point,time,value", **options):
+        path = self.archive.path.parent / file
         path.write_text("\n".join([header, *rows]) + "\n")
         origin = intake.origin_of(role, path, ReadOptions(**options))
         return intake.take_in(self.archive, next(self.runs), origin, READERS[role](path, origin.options))

@@ -6,7 +6,7 @@ import pytest
 
 pytestmark = pytest.mark.usefixtures("checked")
 FORMULA = '=HYPERLINK("x")'
-READ = {"csv": pd.read_csv, "parquet": pd.read_parquet, "xlsx": pd.read_excel}
+READ = {"csv": pd.read_csv, "parquet": pd.read_parquet, "xlsx": lambda path: pd.read_excel(path, engine="openpyxl")}
 
 
 @pytest.mark.parametrize("ending", READ)

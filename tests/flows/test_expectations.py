@@ -66,7 +66,7 @@ BREAKS = [
     (DAM, "memberships sum to 1", lambda run: put(run.tables["memberships"], [0], membership=2.0)),
     (DAM, "memberships sum to 1", lambda run: put(run.tables["memberships"], slice(None), membership=np.nan)),
     (DAM, "was a candidate", confirm_an_ordinary_reading),
-    (DAM, "one flag for each reading", lambda run: run.flags.drop(index=0, inplace=True)),
+    (DAM, "one flag for each reading", lambda run: setattr(run, "flags", run.flags[1:])),
     (DAM, "no earlier end", lambda run: put(run.events, [0], end=pd.Timestamp("1990"))),
     (DAM, "that was checked", lambda run: put(run.events, [0], point="stranger")),
     (DAM, "QARTOD", lambda run: put(run.flags, [0], flag=7, reason="made-up", explanation="Made up.")),

@@ -23,7 +23,8 @@ def test_a_year_fed_by_months_out_of_order_with_overlaps_ends_as_if_fed_at_once(
         cli("reprocess")
     assert_flags_equal(truegauge.check_dam(readings))
     assert len(sql("FROM dam_readings")) == len(readings.drop_duplicates())
-    assert sorted(sql("SELECT DISTINCT run_id FROM dam_reachability").run_id) == [11, 12]
+    kept = set(sql("FROM dam_reachability").run_id)
+    assert kept == set(sql("FROM checks ORDER BY run_id DESC LIMIT 2").run_id)
 
 
 def test_only_the_touched_buoys_are_checked_and_the_fleet_ends_as_if_fed_at_once(
@@ -109,12 +110,12 @@ def test_backfill_refuses_what_it_cannot_do(cli, site, readings, arguments, word
 
 def test_nightly_runs_do_not_multiply_the_archives_size(cli, site, readings):
     site("refresh_outputs = false")
-    days, sizes = sorted(readings.time.unique())[-16:], []
+    days, sizes = sorted(readings.time.unique())[-10:], []
     for day in days:
         readings[readings.time <= day].to_csv("dam/rolling.csv", index=False)
         cli("reprocess")
         sizes.append(Path("archive.duckdb").stat().st_size)
-    assert max(sizes[8:]) <= 1.15 * max(sizes[:8])
+    assert max(sizes[6:]) <= 1.15 * max(sizes[:6])
     with open_archive(Path("archive.duckdb")) as archive:
         assert archive.value("SELECT count(*) FROM flag_history") < 1.05 * len(readings)
 

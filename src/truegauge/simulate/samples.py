@@ -12,7 +12,7 @@ def write_samples(folder: Path, *, points: int = 29, days: int = 1218, buoys: in
     readings, loads = simulate_dam(points, days)
     fleet, moorings = simulate_fleet(buoys, fixes)
     for name, table in {"dam": readings, "loads": loads, "fleet": fleet, "moorings": moorings}.items():
-        table.drop(columns="truth", errors="ignore").round(6).to_csv(folder / f"{name}.csv", index=False)
+        table.drop(columns="truth", errors="ignore").to_csv(folder / f"{name}.csv", index=False, float_format="%.9g")
 
 
 if __name__ == "__main__":
