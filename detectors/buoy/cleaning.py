@@ -76,8 +76,8 @@ def clean(track: Track, settings: BuoySettings) -> Cleaned:
 
 def _least_jump(usual: swing.Swing, noise: np.ndarray, settings: BuoySettings) -> np.ndarray:
     """A fix in water where the buoy often is has to jump farther to be wrong than one that is noise."""
-    thin = np.clip(2 * usual.long_step, *np.outer(settings.noise_jump, usual.span))
-    dense = np.clip(4 * usual.long_step, *np.outer(settings.dense_jump, usual.span))
+    thin = np.clip(3 * usual.dart, *np.outer(settings.noise_jump, usual.span))
+    dense = np.clip(4 * usual.dart, *np.outer(settings.dense_jump, usual.span))
     return np.where(noise, thin, dense)
 
 

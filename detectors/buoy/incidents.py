@@ -83,8 +83,7 @@ class _Log:
         """The fix at which a spell away began: where the buoy took up the pace at which it left."""
         beyond = np.abs(self.places[left:back] - stay.centre) - stay.radius
         clear = left + int(np.argmax(beyond > self._margin(left)))
-        pace, first = np.median(self.steps[clear : min(clear + STRIDE, back)][:LEAST_FIXES]), clear
-        pace = max(pace, self.steps[clear]) if back - clear < LEAST_FIXES else pace
+        pace, first = self.steps[clear], clear
         while first > earliest + 1 and self._leads_out(first - 1, clear, pace):
             first -= 1
         return first
@@ -117,11 +116,10 @@ class _Log:
         origin = self.places[0] if stay is None else stay.centre
         farthest = float(np.abs(self.places[left:back] - origin).max())
         halt = self._halt(left, back) if ongoing else back
-        if back - halt >= STRIDE and abs(self.places[-1] - origin) > max(
-            self.settings.drift_distance, 3 * self.span[-1]
-        ):
+        halted = back - halt >= STRIDE
+        if halted and self._has_moved(left, halt, origin):
             self._move(left, halt, origin, self.places[halt:].mean(), ongoing=True)
-        elif self._drifts(left, back, farthest) and (left > 0 or stay is None or self._is_long(left, back)):
+        elif not halted and self._drifts(left, back, farthest) and (left or not stay or self._is_long(left, back)):
             self._adrift(left, back, origin)
         elif left == 0 and stay is not None:
             said = f"The record begins up to {length(farthest)} from the first station: in transit, ashore or wrong."
@@ -143,7 +141,14 @@ class _Log:
         halt = left + (moving[-1] + 1 if len(moving) else 0)
         # A slow drift reported every minute also stays within a swing for a while, but it keeps its pace.
         headway = abs(self.places[back - 1] - self.places[halt]) / max(back - 1 - halt, 1)
-        return int(halt) if headway < self.steps[left : halt + 1].mean() / 10 else back
+        return int(halt) if headway < self.steps[left : halt + 1].mean() / 5 else back
+
+    def _has_moved(self, left: int, halt: int, origin: complex) -> bool:
+        """Whether a buoy that has only just come to rest went farther, or faster, than any swing takes it."""
+        settings = self.settings
+        far = abs(self.places[halt:].mean() - origin) > max(1.5 * settings.ordinary_swing, 3 * self.span[halt])
+        swift = self._speed(max(left - 1, 0), halt + 1) >= settings.drift_speeds[0]
+        return bool(far or (swift and len(self.track) - halt >= settings.settle_fixes))
 
     def _speed(self, left: int, back: int) -> float:
         gaps = np.diff(self.track.seconds[left:back])
@@ -158,7 +163,11 @@ class _Log:
         slowest, fastest = self.settings.drift_speeds
         speed = self._speed(left, back)
         far = farthest > max(self.settings.drift_distance, 4 * self.span[left])
-        keeps_going = covered > self._margin(left) and covered > farthest / 3
+        steady = np.median(self.steps[left + 1 : back]) * len(places) > covered / 4
+        # A few wrong fixes zigzag. A few fixes adrift hold a course, which only the tide reverses.
+        steps = np.diff(self.places[max(left - 1, 0) : back])
+        onward = len(places) > 2 * STRIDE or np.mean((steps[1:] * steps[:-1].conj()).real > 0) > 0.6
+        keeps_going = steady and onward and covered > max(self._margin(left), farthest / 3)
         return bool(keeps_going and speed <= fastest and (far or speed >= slowest))
 
     def _is_long(self, left: int, back: int) -> bool:

@@ -3,15 +3,23 @@
 A buoy that really leaves does not come straight back. Each test returns a mask over the fixes that it is given.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 from truegauge.detectors.buoy.projection import course
 from truegauge.detectors.buoy.settings import BuoySettings
+from truegauge.detectors.buoy.swing import detours
 from truegauge.detectors.buoy.track import HOUR, Track
 
 # How many steps on each side of a run show whether the buoy was under way.
 STEPS_AROUND = np.arange(5)
+# How many fixes on each side of a run show where the track is.
+FIXES_AROUND = np.arange(1, 13)
+PASSES = 4
+# Each position that is tried costs a pass over the track. The rest are still found one jump at a time.
+MOST_REPEATED = 20
 
 
 def repeated(places: np.ndarray, least: float, settings: BuoySettings) -> np.ndarray:
@@ -26,13 +34,14 @@ def repeated(places: np.ndarray, least: float, settings: BuoySettings) -> np.nda
     jumped = (leap > least) & (leap > 2 * across)
     counts = pd.Series(visits[jumped]).value_counts()
     wrong = np.zeros(len(places), bool)
-    for place in counts.index[counts >= settings.least_repeats][:20]:
+    for place in counts.index[counts >= settings.least_repeats][:MOST_REPEATED]:
         visited, there = visits == place, places == place
         first, last = np.flatnonzero(there)[[0, -1]]
+        around = slice(max(first - len(FIXES_AROUND), 0), last + len(FIXES_AROUND))
         others = np.abs(np.diff(places[~there]))
         unlike_swing = len(others) > 0 and np.median(leap[visited]) > 4 * np.quantile(others, 0.75)
         # Seen from the wrong position, the right one is jumped to as well, but the buoy is there more of the time.
-        if unlike_swing and jumped[visited].mean() > 0.6 and there[max(first - 12, 0) : last + 12].mean() < 0.5:
+        if unlike_swing and jumped[visited].mean() > 0.6 and there[around].mean() < 0.5:
             wrong |= np.repeat(visited & (leap > least), lengths)
     return wrong
 
@@ -43,17 +52,12 @@ def out_and_back(
     """Short runs of fixes that each lie beyond their `limit` from a track that goes on where it left off."""
     kept = np.arange(len(places))
     # Wrong fixes close together hide each other, so the search is repeated on what is left.
-    for _ in range(4):
-        before = len(kept)
+    for _ in range(PASSES):
+        before, search = len(kept), None
         for size in range(1, settings.longest_run + 1):
-            if size == 1 or len(run):
-                here, seconds = places[kept], track.seconds[kept]
-                steps = np.abs(np.diff(here))
-                leaps = np.flatnonzero(steps > limit[kept[1:]]) + 1
-            run = leaps[leaps + size < len(kept), None] + np.arange(size)
-            run = run[_leaves_track(here, steps, run, limit[kept[run]], span[kept[run]], dense[kept[run]])]
-            run = run[_is_brief(here, seconds, run, track.cadence, settings) & ~_is_steady(here, run)]
-            kept = np.delete(kept, run.ravel()) if len(run) else kept
+            search = search or _Search(places[kept], track.seconds[kept], limit[kept], span[kept], dense[kept])
+            if len(found := search.wrong_runs(size, track.cadence, settings)):
+                kept, search = np.delete(kept, found.ravel()), None
         if len(kept) == before:
             break
     wrong = np.ones(len(places), bool)
@@ -61,49 +65,80 @@ def out_and_back(
     return wrong
 
 
-def _leaves_track(
-    places: np.ndarray, steps: np.ndarray, run: np.ndarray, limit: np.ndarray, span: np.ndarray, dense: np.ndarray
-) -> np.ndarray:
-    """`run` has a row of positions for each run; `steps[i]` leads from fix i to the next."""
-    left, back = run[:, :1] - 1, run[:, -1:] + 1
-    out, across = places[run] - places[left], places[back] - places[left]
-    along = ((out * across.conj()).real / np.maximum(np.abs(across) ** 2, 1e-9)).clip(0, 1)
-    detour = np.abs(out - along * across)
-    returns = np.minimum(np.abs(out), np.abs(out - across)) > np.abs(across)
+@dataclass
+class _Search:
+    """The tests that a run must fail to be wrong. `run` has a row of consecutive positions for each candidate."""
 
-    def pace(which: np.ndarray, rank: int) -> np.ndarray:
-        near = np.where((which >= 0) & (which < len(steps)), steps.take(which, mode="clip"), 0)
-        return np.sort(near, axis=1)[:, rank, None]
+    places: np.ndarray
+    seconds: np.ndarray
+    limit: np.ndarray
+    span: np.ndarray
+    dense: np.ndarray
 
-    # A buoy under way turns corners, and one that is swinging briskly reaches any dense water.
-    brisk = np.maximum(pace(left - 1 - STEPS_AROUND, 2), pace(back + STEPS_AROUND, 2))
-    limit = np.maximum(limit, np.where(brisk > span, 1.5 * brisk, np.where(dense, np.minimum(4 * brisk, span), 0)))
+    def __post_init__(self) -> None:
+        self.steps = np.diff(self.places)  # Step i leads from fix i to the next.
+        self.leaps = np.flatnonzero(np.abs(self.steps) > self.limit[1:]) + 1
 
-    def vouched(end: np.ndarray, inner: np.ndarray, way: int) -> np.ndarray:
-        """A good fix between two wrong ones jumps too, but the fixes beyond them side with it."""
-        beyond = places.take(end + way * np.arange(1, 4), mode="clip")
-        return (np.abs(beyond - places[end]) < np.abs(beyond - places[inner])).any(axis=1)
+    def wrong_runs(self, size: int, cadence: float, settings: BuoySettings) -> np.ndarray:
+        run = self.leaps[self.leaps + size < len(self.places), None] + np.arange(size)
+        run = run[self._leaves_track(run, settings)] if len(run) else run
+        if not len(run):
+            return run
+        return run[self._is_outvoted(run) & self._is_brief(run, cadence, settings) & ~self._is_steady(run)]
 
-    return (returns & (detour > limit)).all(axis=1) & vouched(left, left + 1, -1) & vouched(back, back - 1, 1)
+    def _steps(self, which: np.ndarray) -> np.ndarray:
+        return np.where((which >= 0) & (which < len(self.steps)), self.steps.take(which, mode="clip"), 0)
 
+    def _leaves_track(self, run: np.ndarray, settings: BuoySettings) -> np.ndarray:
+        left, back = run[:, :1] - 1, run[:, -1:] + 1
+        start, places, end = self.places[left], self.places[run], self.places[back]
+        span, dense, alone, across = self.span[run], self.dense[run], run.shape[1] == 1, np.abs(end - start)
+        returns = np.minimum(np.abs(places - start), np.abs(places - end)) > across
 
-def _is_brief(
-    places: np.ndarray, seconds: np.ndarray, run: np.ndarray, cadence: float, settings: BuoySettings
-) -> np.ndarray:
-    """Whether the buoy is back too soon to have been recovered and laid again."""
-    first, back = run[:, 0], run[:, -1] + 1
-    away = seconds[back] - seconds[first]
-    allowed = max(settings.longest_run_hours * HOUR, 4 * cadence if run.shape[1] == 1 else 0)
-    there = np.abs(places[first] - places[first - 1]) / settings.impossible_speed
-    return (away <= allowed) | (there > seconds[first] - seconds[first - 1])
+        # Over several fixes or several hours, a buoy does swing to the far side of its mooring and back.
+        slow = self.seconds[back] - self.seconds[left] > settings.crossing_hours * HOUR
+        swung = (slow | (not alone)) * settings.run_jump * span * (1 + dense)
 
+        # A buoy under way turns corners, and one that is swinging briskly reaches any dense water.
+        around = np.abs([self._steps(left - 1 - STEPS_AROUND), self._steps(back + STEPS_AROUND)])
+        paces = np.median(around, axis=2, keepdims=True)
+        pace = np.where(alone & (across < span / 2), paces.min(axis=0), paces.max(axis=0))
+        brisk = np.where(pace > span, 1.5 * pace, dense * np.minimum(3 * pace, span))
 
-def _is_steady(places: np.ndarray, run: np.ndarray) -> np.ndarray:
-    """Whether a run moves off step by like step, as a buoy does that has broken away and is soon caught."""
-    steps = places[run] - places[run - 1]
-    alike = np.abs(np.diff(steps, axis=1)) < 0.6 * np.maximum(np.abs(steps[:, 1:]), np.abs(steps[:, :-1]))
-    # The first step may be short, as the chain can part at any time between two fixes.
-    return alike[:, 1:].all(axis=1) if run.shape[1] > 3 else alike.all(axis=1) & (run.shape[1] > 1)
+        limit = np.maximum(self.limit[run], np.maximum(swung, brisk))
+        return (returns & (detours(start, places, end) > limit)).all(axis=1)
+
+    def _is_outvoted(self, run: np.ndarray) -> np.ndarray:
+        """Good fixes between wrong ones jump out and back too, but the fixes farther on side with them."""
+        outvoted, company = np.ones(len(run), bool), 0
+        for inner, way in ((run[:, :1], -1), (run[:, -1:], 1)):
+            own, neighbour = self.places[inner], self.places[inner + way]
+            beyond = self.places.take(inner + way * (1 + FIXES_AROUND), mode="clip")
+            outvoted &= (np.abs(beyond - neighbour) < np.abs(beyond - own))[:, :3].any(axis=1)
+            leap = np.abs(neighbour - own)
+            company += ((np.abs(beyond - own) < leap / 2) & (leap > 1.5 * self.span[inner])).sum(axis=1)
+        return outvoted & (company < len(FIXES_AROUND))
+
+    def _is_brief(self, run: np.ndarray, cadence: float, settings: BuoySettings) -> np.ndarray:
+        """Whether the buoy is back too soon to have been recovered and laid again, or left too fast."""
+        first, back = run[:, 0], run[:, -1] + 1
+        allowed = max(settings.longest_run_hours * HOUR, 4 * cadence if run.shape[1] == 1 else 0)
+        reach = settings.impossible_speed * (self.seconds[first] - self.seconds[first - 1])
+        return (self.seconds[back] - self.seconds[first] <= allowed) | (np.abs(self.steps[first - 1]) > reach)
+
+    def _is_steady(self, run: np.ndarray) -> np.ndarray:
+        """Whether one step is like the next, as when a buoy is carried along: errors do not line up."""
+        steps = self._steps(np.c_[run[:, 0] - 2, run - 1, run[:, -1], run[:, -1] + 1])
+        sizes = np.abs(steps)
+        change = np.abs(np.diff(steps, axis=1)) / np.maximum(np.maximum(sizes[:, 1:], sizes[:, :-1]), 1e-9)
+        # The corner at which a drag meets the swing: one side goes on as before, and the other is within the swing.
+        within_swing = sizes[:, [-2, 1]] < self.span[run[:, :1]]
+        corner = ((change[:, [0, -1]] < 0.4) & within_swing).any(axis=1)
+        within = change[:, 1:-2]
+        if run.shape[1] < 3:
+            return corner | (within < 0.4).any(axis=1)
+        # A short drift. Its first step may be short, as the chain can part at any time between two fixes.
+        return corner | ((within[:, 1:] < 0.6).all(axis=1) & (sizes[:, 2] > 0.4 * sizes[:, 1]))
 
 
 def too_fast(places: np.ndarray, track: Track, settings: BuoySettings) -> np.ndarray:

@@ -41,11 +41,15 @@ class BuoySettings(BaseModel):
 
     least_jump: float = Field(30, gt=0, description="m. A smaller jump is within the error of a GPS receiver.")
     noise_jump: tuple[float, float] = Field(
-        (0.4, 0.9), description="Spans. Bounds on the jump that rejects noise, which is twice the buoy's long step."
+        (0.4, 0.9), description="Spans. Bounds on the jump that rejects noise: three times the buoy's usual dart."
     )
     dense_jump: tuple[float, float] = Field(
-        (0.6, 2.0), description="Spans. Bounds on the jump that rejects a fix in dense water: four long steps."
+        (0.6, 2.0), description="Spans. Bounds on the jump that rejects a fix in dense water: four usual darts."
     )
+    run_jump: float = Field(
+        1.0, gt=0, description="Spans. Least jump for a run or across hours, which a swing can mimic; double if dense."
+    )
+    crossing_hours: float = Field(4.5, gt=0, description="Hours in which a buoy can cross its swing and come back.")
     longest_run: int = Field(6, ge=1, description="Fixes. A longer absence may be real and goes to review.")
     longest_run_hours: float = Field(12, gt=0, description="Hours. In a longer absence a buoy can leave and return.")
     least_repeats: int = Field(3, ge=2, description="Separate jumps to one exact position that prove it wrong.")
@@ -57,7 +61,7 @@ class BuoySettings(BaseModel):
         1.8, gt=1, description="Two stays are two stations if together they are this many times as wide as one swing."
     )
     least_swing: float = Field(
-        90, gt=0, description="m. Any mooring is taken to allow this swing, unless the buoy changed place abruptly."
+        140, gt=0, description="m. Any mooring is taken to allow this swing; less, the more abruptly the buoy moved."
     )
     drift_speeds: tuple[float, float] = Field(
         (0.08, 2.5), description="m/s. Slower may be a swing until it has gone far; faster is a tow or a transport."

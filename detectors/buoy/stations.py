@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
+from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d
 
 from truegauge.detectors.buoy.moorings import Watch
 from truegauge.detectors.buoy.projection import thinned
@@ -22,6 +22,7 @@ TRIM = (0.02, 0.98)
 LEAST_REST = 8  # fixes
 # A change of place is abrupt if the buoy went much farther in this many fixes than it otherwise does.
 STRIDE = 6
+ABRUPT = (1.0, 2.5)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,13 @@ class Stations:
         stays = self._joined([self._stay(fixes) for fixes in self._pieces()])
         while unsettled := [stay for at, stay in enumerate(stays) if self._is_unsettled(stays, at)]:
             stays = self._joined([stay for stay in stays if all(stay is not other for other in unsettled)])
-        return stays
+        return stays or self._first_fixes()
+
+    def _first_fixes(self) -> list[Stay]:
+        """A record that is nearly all drift may still begin with a few fixes on station."""
+        steps = median_filter(np.abs(np.diff(self.places)), 5)
+        count = int(np.argmax(np.r_[steps > np.median(steps) / 2, True])) + 1
+        return [self._stay(np.arange(count))] if count >= self.settings.least_fixes else []
 
     def _stay(self, fixes: np.ndarray) -> Stay:
         return Stay(fixes, self.places[thinned(fixes)])
@@ -101,24 +108,26 @@ class Stations:
             return float(np.ptp([self.watch.mooring[stay.fixes[len(stay.fixes) // 2]] for stay in (old, new)]) > 0)
         together = np.max(np.maximum(old.bounds[1], new.bounds[1]) - np.minimum(old.bounds[0], new.bounds[0]))
         gap = np.max(np.maximum(new.bounds[0] - old.bounds[1], old.bounds[0] - new.bounds[1]))
-        least = self.settings.least_jump if self._is_abrupt(old, new) else self.settings.least_swing
+        least = np.interp(self._abruptness(old, new), ABRUPT, (self.settings.least_swing, self.settings.least_jump))
         span = max(self.span[old.fixes[-1]], self.span[new.fixes[0]])
         swing = max(old.width, new.width, 0.8 * span, least)
         # Clear water as wide as an ordinary swing parts two stations, even if one of them is very wide.
         ratio = max(together / swing / self.settings.move_ratio, gap / max(swing / 2, self.settings.ordinary_swing))
         return float(ratio if gap > 0 else min(ratio, 0.99))
 
-    def _is_abrupt(self, old: Stay, new: Stay) -> bool:
+    def _abruptness(self, old: Stay, new: Stay) -> float:
+        """The longest stride between two stays, over the longest within them."""
         passage = self.strides[max(old.fixes[-1] - 2 * STRIDE, 0) : new.fixes[0] + STRIDE]
         around = np.r_[old.fixes[: -2 * STRIDE], new.fixes[STRIDE:-STRIDE]]
         if len(around) < self.settings.settle_fixes:
-            return False
-        return bool(passage.max() > 1.5 * np.quantile(self.strides[thinned(around)], 0.995))
+            return 0.0
+        usual = max(np.quantile(self.strides[thinned(around)], 0.995), self.settings.least_epsilon)
+        return float(passage.max() / usual)
 
     def _swing_and_return(self, stays: list[Stay], apart: list[float]) -> int | None:
         """The first of three stays in which the buoy eased a little way off and came back: a sinker does not."""
         for at, (old, away, back) in enumerate(zip(stays, stays[1:], stays[2:], strict=False)):
-            gentle = not (self._is_abrupt(old, away) or self._is_abrupt(away, back))
+            gentle = max(self._abruptness(old, away), self._abruptness(away, back)) < np.mean(ABRUPT)
             if gentle and min(apart[at : at + 2]) < 2 and self._apartness(old, back) < 1:
                 return at
         return None
@@ -130,8 +139,9 @@ class Stations:
         if len(stay.fixes) < min(self.rest, max(len(other.fixes) for other in stays)):
             return True
         quarters = np.array([part.mean() for part in np.array_split(places, min(4, len(places)))])
-        straight = abs(quarters[-1] - quarters[0]) > 0.9 * np.abs(np.diff(quarters)).sum()
-        widest = max(2 * self.span[stay.fixes[0]], self.settings.least_swing)
+        headway = np.diff(quarters)
+        straight = len(headway) == 3 and np.abs(headway - headway.mean()).max() < 0.6 * abs(headway.mean())
+        widest = max(2 * self.span[stay.fixes[0]], self.settings.ordinary_swing)
         if straight and stay.width > widest and abs(quarters[-1] - quarters[0]) > 0.6 * stay.width:
             return not self.watch.inside[stay.fixes].all()
         larger = [other for other in stays[max(at - 1, 0) : at + 2] if len(other.fixes) > len(stay.fixes)]

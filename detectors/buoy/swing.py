@@ -16,6 +16,7 @@ LEAST_STRETCHES = 8
 LEAST_FIXES = 12
 # The swing is the upper quartile of a month of stretches: spring tides count, and a new mooring has its own.
 NEIGHBOURS = 31
+DART_FIXES = 300
 # Loggers round to decimals of a degree or of a minute, or to seconds. Degrees, coarsest first.
 ROUNDINGS = (1 / 60, 0.01, 1 / 600, 0.001, 1 / 3600, 1 / 6000, 0.0001)
 # Degrees by which a rounded position can change when it is stored with five decimals or in 32 bits.
@@ -24,13 +25,13 @@ STORAGE_ERROR = 8e-6
 
 @dataclass(frozen=True)
 class Swing:
-    """In metres at each fix: the diagonal of the swing, and the step that one in ten exceeds."""
+    """In metres at each fix: the diagonal of the swing, and how far one fix in twenty darts off and back."""
 
     span: np.ndarray
-    long_step: np.ndarray
+    dart: np.ndarray
 
     def __getitem__(self, which: Any) -> "Swing":
-        return Swing(self.span[which], self.long_step[which])
+        return Swing(self.span[which], self.dart[which])
 
 
 def measure(places: np.ndarray, cadence: float, grain: float, settings: BuoySettings) -> Swing:
@@ -43,16 +44,27 @@ def measure(places: np.ndarray, cadence: float, grain: float, settings: BuoySett
         stretches.imag, [0.03, 0.97], axis=1
     )
     spans = np.abs(high - low)
-    steps = np.quantile(np.abs(np.diff(stretches, axis=1)), 0.9, axis=1)
     moored = _moored(spans, (low + high) / 2, settings)
     if not moored.any():
-        return Swing(np.full(len(places), settings.least_swing), np.full(len(places), settings.least_jump))
+        return Swing(np.full(len(places), settings.least_swing), _darts(places))
+    around = pd.Series(spans[moored]).rolling(NEIGHBOURS, center=True, min_periods=1).quantile(0.75, "lower")
+    span = np.interp(np.arange(len(places)), members[moored, size // 2], around)
+    return Swing(np.maximum(span, grain), _darts(places))
 
-    def usual(values: np.ndarray) -> np.ndarray:
-        around = pd.Series(values[moored]).rolling(NEIGHBOURS, center=True, min_periods=1)
-        return np.interp(np.arange(len(places)), members[moored, size // 2], around.quantile(0.75, "lower"))
 
-    return Swing(np.maximum(usual(spans), grain), usual(steps))
+def detours(left: np.ndarray, places: np.ndarray, back: np.ndarray) -> np.ndarray:
+    """How far each place lies from the straight way between the fixes on either side."""
+    out, across = places - left, back - left
+    along = ((out * across.conj()).real / np.maximum(np.abs(across) ** 2, 1e-9)).clip(0, 1)
+    return np.abs(out - along * across)
+
+
+def _darts(places: np.ndarray) -> np.ndarray:
+    darts = np.pad(detours(places[:-2], places[1:-1], places[2:]), 1)
+    blocks = max(len(darts) // DART_FIXES, 1)
+    size = len(darts) // blocks
+    usual = np.quantile(darts[: blocks * size].reshape(blocks, size), 0.95, axis=1)
+    return np.interp(np.arange(len(places)), (np.arange(blocks) + 0.5) * size, usual)
 
 
 def grain_of(track: Track) -> float:
