@@ -1,15 +1,72 @@
-"""The report as one HTML file."""
+"""The report as one HTML file that opens offline."""
 
-from datetime import datetime
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from importlib.resources import files
 from pathlib import Path
 
-from truegauge.archive.attention import awaiting
-from truegauge.archive.series import Kind
+from truegauge.archive.publication import Scope
+from truegauge.archive.series import DAM, Kind
 from truegauge.archive.store import Archive
+from truegauge.detectors.flags import FLAG_NAMES
+from truegauge.readers.options import zone_of
+from truegauge.report.agenda import agenda
+from truegauge.report.buoy import BuoyDetails
+from truegauge.report.dam import DamDetails
+from truegauge.report.packing import digest, pack, plotting_library
+from truegauge.report.period import period_in
+from truegauge.report.records import records_of
+from truegauge.report.style import TEMPLATE
+from truegauge.report.subjects import Details, subjects_in
+from truegauge.report.templating import template
+
+SCRIPTS = ("data.js", "plots.js", "decisions.js", "evidence.js", "subject.js", "table.js", "page.js")
+STYLES = ("page.css", "subject.css", "print.css")
 
 
 def write_report(
     archive: Archive, kind: Kind, path: Path, *, timezone: str, start: datetime | None, end: datetime | None
 ) -> None:
     """Report on the readings from `start` up to, but not including, `end`."""
-    path.write_text(f"<!doctype html><meta charset=utf-8>{awaiting(archive, kind).to_html()}", encoding="utf-8")
+    with ThreadPoolExecutor(1) as aside:
+        # Compressing and hashing release the interpreter, so the library is packed while the archive is read.
+        library = aside.submit(plotting_library)
+        period = period_in(archive, kind, Scope(None, start, end), zone_of(timezone))
+        details: Details = DamDetails(archive, period) if kind is DAM else BuoyDetails(archive, period)
+        items = agenda(archive, kind, period)
+        subjects = subjects_in(archive, kind, period, details, items)
+        records = records_of(archive, kind, period)
+    names = [subject.name for subject in subjects]
+    script = _static(SCRIPTS)
+    for_scripts = {"kind": kind.kind, "name": kind.name, "noun": kind.noun, "names": names, "run": records["run"]}
+    page = template("report.html").stream(
+        kind=kind,
+        site=_site_name(archive),
+        archive_name=archive.path.name,
+        period=period,
+        timezone=timezone,
+        made=datetime.now(UTC),
+        items=items,
+        subjects=subjects,
+        number_of={name: number for number, name in enumerate(names)},
+        counts={flag: sum(subject.counts[flag] for subject in subjects) for flag in FLAG_NAMES},
+        overview=details.overview(names),
+        records=records,
+        index=pack(for_scripts | {"template": TEMPLATE}),
+        library=library.result(),
+        script=script,
+        script_digest=digest(script.encode()),
+        style=_static(STYLES),
+    )
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(page)
+
+
+def _site_name(archive: Archive) -> str:
+    """The archive's name or, if that says nothing, its folder's."""
+    path = archive.path.resolve()
+    return path.parent.name if path.stem == "archive" else path.stem
+
+
+def _static(names: tuple[str, ...]) -> str:
+    return "\n".join(files("truegauge.report").joinpath("static", name).read_text(encoding="utf-8") for name in names)

@@ -1,0 +1,88 @@
+"""The first screen: what awaits a person, with what is current above what is past or merely doubtful."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from truegauge.archive.attention import URGENCY, awaiting
+from truegauge.archive.series import Kind
+from truegauge.archive.store import Archive
+from truegauge.detectors.flags import REVIEW
+from truegauge.report.columns import Columns, calm_range, extremes, take, wall_clock
+from truegauge.report.period import Period, microseconds
+from truegauge.report.time_figure import YEAR
+
+RECENT = YEAR // 12
+SPARK_WIDTH, SPARK_HEIGHT = 150, 44
+
+
+@dataclass
+class Item:
+    name: str
+    reason: str
+    start: int
+    end: int
+    wall: int
+    """Its end on the site's clock, by which the page finds it."""
+    readings: int
+    explanation: str
+    episode: int | None
+    ongoing: bool
+    current: bool
+    spark: tuple[str, str] | None = None
+
+    @property
+    def serious(self) -> bool:
+        return self.reason in URGENCY
+
+
+def agenda(archive: Archive, kind: Kind, period: Period) -> list[Item]:
+    """What awaits a person in the period.
+
+    An item is current if it is serious and lasts or ended within a month, or if it holds its point's newest reading
+    and that is no older. An instrument that has been silent for a year is no longer news.
+    """
+    listed = awaiting(archive, kind)
+    newest = dict(archive.rows(f"SELECT {kind.name}, epoch_us(max(time)) FROM {kind.kind}_results GROUP BY ALL"))
+    starts, ends = (listed[name].to_numpy("datetime64[us]").view(np.int64) for name in ("start", "end"))
+    walls = wall_clock(ends, period.zone).view(np.int64)
+    after = microseconds(period.scope.start) if period.scope.start else -np.inf
+    before = microseconds(period.scope.end) if period.scope.end else np.inf
+    lasting = set(archive.rows(f'SELECT {kind.name}, kind, epoch_us("end") FROM {kind.kind}_events WHERE ongoing'))
+    items = []
+    for row, start, end, wall in zip(listed.itertuples(), starts.tolist(), ends.tolist(), walls.tolist(), strict=True):
+        is_newest = end >= newest.get(row.name, end)
+        ongoing = row.reason == "silent" or (row.name, row.reason, end) in lasting
+        if start >= before or (end < after and not ongoing):
+            continue
+        age = period.last - end
+        current = age <= (YEAR if ongoing else RECENT) and (row.reason in URGENCY or is_newest)
+        episode = None if row.readings == 0 else int(row.episode)
+        items.append(
+            Item(row.name, row.reason, start, end, wall, row.readings, row.explanation, episode, ongoing, current)
+        )
+    return sorted(items, key=lambda item: not item.current)
+
+
+def spark(readings: Columns, item: Item, period: Period) -> tuple[str, str] | None:
+    """SVG paths of the kept readings around an item, and of its own."""
+    readings = take(readings, (readings["flag"] <= REVIEW) & (np.abs(readings["value"]) < 1e300))
+    first, stop = np.searchsorted(readings["time"], [item.start, item.end + 1])
+    room = max(30, 2 * (stop - first))
+    time, value = (readings[name][max(first - room, 0) : stop + room // 2] for name in ("time", "value"))
+    if len(time) < 2:
+        return None
+    own = (time >= item.start) & (time <= item.end)
+    chosen = extremes(value, SPARK_WIDTH)
+    chosen[np.flatnonzero(own)[[0, -1]] if own.any() else []] = True
+    low, high = calm_range(value)
+    low, high = value[own].min(initial=low), value[own].max(initial=high)
+    right = max(time[-1], period.last) if item.reason == "silent" else time[-1]
+    x = 3 + (SPARK_WIDTH - 6) * ((time - time[0]) / max(right - time[0], 1))
+    y = 3 + (SPARK_HEIGHT - 6) * ((high - value.clip(low, high)) / (high - low) if high > low else 0.5 + 0 * value)
+
+    def path(rows: np.ndarray) -> str:
+        places = " ".join(f"{across:.1f},{down:.1f}" for across, down in zip(x[rows], y[rows], strict=True))
+        return f"M{places}h0" if places else ""
+
+    return path(chosen), path(chosen & own)

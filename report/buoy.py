@@ -1,0 +1,58 @@
+"""What the report shows of a fleet's buoys, their stations and the weather."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from truegauge.archive.inputs import among
+from truegauge.archive.publication import latest
+from truegauge.archive.series import BUOY
+from truegauge.archive.store import Archive
+from truegauge.detectors.flags import GROSS_ERROR
+from truegauge.report.columns import Columns
+from truegauge.report.packing import pack
+from truegauge.report.period import Period
+from truegauge.report.plan_figure import DISTANCE, plans, stations_by_buoy
+from truegauge.report.time_figure import context_figure, time_figure
+
+WEATHER = {"wind_used": "Wind speed (m/s)", "wave_used": "Wave height (m)"}
+
+
+class BuoyDetails:
+    def __init__(self, archive: Archive, period: Period) -> None:
+        tables = {stage: archive.frame(latest(BUOY, stage)) for stage in ("envelopes", "frequency")}
+        # A station is described whole, though the period may hold only a part of the stay.
+        during = period.scope.holds("buoy", "start", '"end"')
+        offsets = archive.frame(f"""{latest(BUOY, "offsets")} QUALIFY {during}
+            OR station = max(station) FILTER ({period.scope.holds("buoy", "start", "'infinity'")}) OVER (PARTITION BY buoy)
+        """)
+        self.stations = stations_by_buoy(tables | {"offsets": offsets})
+
+    def query(self, names: Sequence[str]) -> str:
+        chosen = among("buoy", names)
+        return f"""
+            SELECT reading_id, buoy, time, lat, lon, flag, reason, explanation, distance AS value, jump,
+                   wind_used, wave_used
+            FROM (FROM buoy_current WHERE {chosen})
+            JOIN (SELECT reading_id, lat, lon FROM buoy_readings WHERE {chosen}) USING (reading_id)"""
+
+    def figures(self, name: str, readings: Columns, most: int) -> dict[str, Any]:
+        rejected = readings["time"][readings["flag"] == GROSS_ERROR]
+        weather = [
+            {"title": title, "figure": context_figure(readings, column, "", most // 4, rejected)}
+            for column, title in WEATHER.items()
+            if np.isfinite(readings[column]).any()
+        ]
+        return {
+            "series": time_figure(readings, DISTANCE, most // 2),
+            "plans": plans(readings, self.stations.get(name, [])),
+            "weather": weather,
+        }
+
+    def last_value(self, name: str, readings: Columns, row: int) -> str:
+        return f"{readings['lat'][row]:.5f}°, {readings['lon'][row]:.5f}°"
+
+    def overview(self, names: Sequence[str]) -> dict[str, Any]:
+        stations = [station.offsets for name in names for station in self.stations.get(name, [])]
+        return {"stations": stations, "packed": pack({"figures": {}, "loads": []})}

@@ -1,0 +1,124 @@
+"""The paper trail: expectations, changes, decisions, rows set aside, files and settings."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from truegauge.archive.history import changes
+from truegauge.archive.inputs import names_held
+from truegauge.archive.series import KINDS, Kind
+from truegauge.archive.store import Archive
+from truegauge.report.period import Period
+
+LISTED = 100  # rows of any one list; the page says how many more there are
+
+Row = dict[str, Any]
+
+
+def records_of(archive: Archive, kind: Kind, period: Period) -> Row:
+    check, *earlier = _rows(
+        archive,
+        """SELECT run_id, published, version, c.settings, changed_settings FROM checks c LEFT JOIN runs USING (run_id)
+        WHERE kind = $kind ORDER BY run_id DESC LIMIT 2""",
+        kind=kind.kind,
+    )
+    run: int = archive.value("SELECT max(run_id) FROM runs")
+    roles = [kind.readings.role, kind.context.role, kind.register]
+    return {
+        "run": run,
+        "check": check,
+        "settings": dict(_flat(json.loads(check["settings"]))),
+        "changed_settings": dict(_flat(json.loads(check["changed_settings"]))),
+        "failure": _failure(archive, kind, check["run_id"]),
+        "pending": names_held(archive, kind, pending=True),
+        "expectations": _rows(
+            archive,
+            "FROM validations WHERE kind = $kind AND run_id = $run ORDER BY success, invariant, rowid",
+            kind=kind.kind,
+            run=check["run_id"],
+        ),
+        "changes": _changes(archive, kind, period, earlier[0]["run_id"] if earlier else None, check["run_id"], run),
+        "decisions": _decisions(archive, kind, period),
+        "set_aside": _set_aside(archive, roles),
+        "files": _listed(archive, "FROM files WHERE role IN $roles", "file_id DESC", roles=roles),
+        "credit": _weather_credit(archive, roles),
+    }
+
+
+def _failure(archive: Archive, kind: Kind, checked: int) -> Row | None:
+    """The latest run that could have brought newer flags, and did not finish."""
+    failures = _rows(
+        archive,
+        """SELECT run_id, status, message FROM runs
+        WHERE run_id > $checked AND status IN ('failed', 'killed') AND command NOT IN $others ORDER BY run_id DESC""",
+        checked=checked,
+        others=["review", *(other for other in KINDS if other != kind.kind)],
+    )
+    return next(iter(failures), None)
+
+
+def _changes(archive: Archive, kind: Kind, period: Period, previous: int | None, checked: int, run: int) -> Row:
+    since = previous or checked
+    added, corrected = archive.rows(
+        """SELECT coalesce(sum(added), 0), coalesce(sum(superseded), 0) FROM files
+        WHERE role = $role AND run_id > $previous AND run_id <= $checked""",
+        role=kind.readings.role,
+        previous=previous or 0,
+        checked=checked,
+    )[0]
+    summary = {"first": previous is None, "since": since, "added": added, "corrected": corrected}
+    if since == run:
+        return summary | {"rows": [], "count": 0, "new": []}
+    within = f"kind = '{kind.kind}' AND {period.scope.holds('name')}"
+    new = archive.rows(
+        f"""SELECT flag, count(*) FROM flag_history JOIN {kind.readings.table} USING (reading_id)
+        WHERE kind = $kind AND run_id > $since AND previous IS NULL AND flag IS NOT NULL
+          AND {period.scope.holds(kind.name)} GROUP BY flag ORDER BY flag""",
+        kind=kind.kind,
+        since=since,
+    )
+    return summary | {"new": new} | _listed(archive, f"FROM ({changes(since, run)}) WHERE {within}", "time DESC, name")
+
+
+def _decisions(archive: Archive, kind: Kind, period: Period) -> Row:
+    query = f"""
+        SELECT *, (SELECT count(*) FROM decided_readings r WHERE r.decision_id = d.decision_id) AS readings,
+               EXISTS (FROM decisions later WHERE later.undoes = d.decision_id) AS undone
+        FROM decisions d WHERE kind = $kind AND {period.scope.holds("name", "start", '"end"')}"""
+    return _listed(archive, query, "decision_id DESC", kind=kind.kind)
+
+
+def _set_aside(archive: Archive, roles: list[str]) -> Row:
+    """Of each file as it was last read."""
+    query = """SELECT path, sheet, line, reason, left(text, 200) AS text FROM rows_set_aside JOIN files USING (file_id)
+        WHERE file_id IN (SELECT max(file_id) FROM files WHERE role IN $roles GROUP BY role, path, options)"""
+    reasons = archive.rows(f"SELECT reason, count(*) FROM ({query}) GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 8", roles=roles)
+    return _listed(archive, query, "path, sheet, line", roles=roles) | {"reasons": reasons}
+
+
+def _weather_credit(archive: Archive, roles: list[str]) -> str | None:
+    if not archive.value("SELECT count(*) FROM files WHERE path = 'Open-Meteo' AND role IN $roles", roles=roles):
+        return None
+    from truegauge.readers.open_meteo import CREDIT  # it imports an HTTP client
+
+    return CREDIT
+
+
+def _listed(archive: Archive, query: str, order: str, **parameters: Any) -> Row:
+    counted = f"SELECT *, count(*) OVER () AS listed FROM ({query}) ORDER BY {order} LIMIT {LISTED}"
+    rows = _rows(archive, counted, **parameters)
+    return {"rows": rows, "count": rows[0]["listed"] if rows else 0}
+
+
+def _rows(archive: Archive, query: str, **parameters: Any) -> list[Row]:
+    answer = archive.execute(query, **parameters)
+    names = [column[0] for column in answer.description]
+    return [dict(zip(names, row, strict=True)) for row in answer.fetchall()]
+
+
+def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in settings.items():
+        if isinstance(value, dict) and value:
+            yield from _flat(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,122 @@
+// One flag's evidence: the sentence, the numbers, the days around it with its witnesses or the weather, and a decision.
+
+const MOST_WITNESSES = 4;
+const flagLabel = (flag) => element("span", { className: `flag flag-${flag}` }, FLAGS[flag]);
+
+/** The stamps between which a finding is shown: some readings on each side, and more around a long one. */
+function windowOf(subject, finding) {
+  const { data, layout } = subject.series;
+  const times = data[0].x;
+  const [start, end] = [finding.start / 1000, finding.end / 1000];
+  const [first, last] = [start, end].map((time) => shortened(stamp(time)));
+  const reach = Math.max(layout.meta.reach, 4);
+  const before = times.filter((time) => time < first).slice(-reach);
+  const after = times.filter((time) => time > last).slice(0, reach);
+  // The shorter side sets the width, so that a long gap on the other does not.
+  const sides = [];
+  if (before.length) sides.push(((start - instant(before[0])) * reach) / before.length);
+  if (after.length) sides.push(((instant(after.at(-1)) - end) * reach) / after.length);
+  const room = Math.max(sides.length ? Math.min(...sides) : DAY, end - start);
+  return [stamp(start - room), stamp(end + (after.length || !finding.flag ? room : room / 8))];
+}
+
+function highlighted(figure, finding) {
+  const [x0, x1] = [stamp(finding.start / 1000), stamp(finding.end / 1000)];
+  const look = { fillcolor: "#fdf1dc", line: { color: "#fbe3b8", width: x0 === x1 ? 12 : 1 }, layer: "below" };
+  figure.layout.shapes.push({ type: x0 === x1 ? "line" : "rect", yref: "paper", y0: 0, y1: 1, x0, x1, ...look });
+  return figure;
+}
+
+/** The points named in the verdict, the best first; or else those that are most like this one. */
+function witnessesOf(subject, finding) {
+  const named = (name) => `, ${finding.witnesses}, `.includes(`, ${name}, `);
+  const known = new Map(subject.companions);
+  const heard = new Set([...known.keys(), ...(finding.witnesses?.split(", ") ?? [])].filter(named));
+  const points = [...heard].filter((name) => numberOf.has(name));
+  return (points.length ? points : [...known.keys()]).slice(0, MOST_WITNESSES).map((name) => {
+    const correlation = known.get(name);
+    const role = points.length || correlation !== null ? "witness" : "a like point";
+    return [name, correlation == null ? role : `${role}, correlation ${correlation}`];
+  });
+}
+
+async function lanesOf(subject, finding) {
+  const context = subject.weather ?? (await unpack("overview")).loads;
+  const lanes = context.map(({ title, figure }) => [[element("strong", {}, title)], figure]);
+  for (const [name, role] of subject.companions ? witnessesOf(subject, finding) : []) {
+    const witness = await subjectAt(numberOf.get(name));
+    lanes.push([[element("a", { href: addressOf(witness.number) }, name), `: ${role}`], witness.series]);
+  }
+  const lacking = subject.weather ? "No weather was given (--weather)." : "No reservoir level was given as a load (--loads).";
+  return { lanes, note: context.length ? "" : lacking };
+}
+
+function factsOf(subject, finding) {
+  const withUnit = (value, unit) => (value === "" || value == null ? "" : `${value} ${unit ?? ""}`);
+  const several = finding.readings > 1;
+  // The expected value is given as finely as the reading is.
+  const decimals = Math.min(Math.max(finding.value?.split(".")[1]?.length ?? 0, 2), 6);
+  const expected = finding.expected == null ? "" : Number(finding.expected.toFixed(decimals)) || finding.expected;
+  const facts = {
+    Time: during(finding),
+    [words(report.noun)]: several ? grouped(finding.readings) : "",
+    [several ? "Last value" : "Value"]: withUnit(finding.value, subject.unit),
+    Expected: withUnit(expected, subject.unit),
+    LOF: finding.lof?.toFixed(1),
+    Witnesses: finding.witnesses,
+    [several ? "Last position" : "Position"]: finding.lat ? `${Number((+finding.lat).toFixed(6))}°, ${Number((+finding.lon).toFixed(6))}°` : "",
+    "Off its track": finding.flag === 4 && finding.jump != null ? `${grouped(Math.round(finding.jump))} m` : "",
+    Wind: withUnit(finding.wind_used?.toFixed(1), "m/s"),
+    Waves: withUnit(finding.wave_used?.toFixed(1), "m"),
+  };
+  return Object.entries(facts)
+    .filter(([, value]) => value)
+    .flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
+}
+
+function offerDecision(subject, finding) {
+  const [form, decided] = [byId("decide"), byId("decided")];
+  const made = decisions.get(keyOf(subject, finding));
+  form.hidden = Boolean(made) || !isDecidable(finding);
+  decided.hidden = !made;
+  if (made) decided.firstChild.textContent = `${words(made.decision)}ed by ${made.who}: ${made.why}`;
+  const settle = (decision, focus) => {
+    setDecision(subject, finding, decision);
+    offerDecision(subject, finding);
+    listFindings(subject);
+    focus.focus();
+  };
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    const [who, why] = [form.elements.who.value.trim(), form.elements.why.value.trim()];
+    settle({ decision: event.submitter.value, who, why }, decided.lastChild);
+  };
+  decided.lastChild.onclick = () => settle(null, form.elements.why);
+}
+
+/** `finding` may be an event that flags no reading, such as a silence. */
+function showEvidence(subject, finding, { lanes, note }) {
+  const title = finding.flag ? [flagLabel(finding.flag), ": "] : [];
+  byId("evidence-title").replaceChildren(...title, words(finding.reason));
+  byId("evidence-why").textContent = finding.explanation;
+  byId("evidence-facts").replaceChildren(...factsOf(subject, finding));
+  byId("decide").elements.why.value = "";
+  offerDecision(subject, finding);
+
+  const [parent, range] = [byId("evidence-plots"), windowOf(subject, finding)];
+  const own = highlighted(zoomed(subject.series, range), finding);
+  const inView = (trace) => trace.x.some((time, at) => trace.y[at] !== null && time >= range[0] && time <= range[1]);
+  for (const trace of own.data) {
+    trace.visible = true;
+    if (!inView(trace)) trace.showlegend = false;
+  }
+  own.layout.margin = { b: 38 };
+  const plots = [addFigure(parent, [element("strong", {}, subject.name), ", around the shaded time"], own, "near")];
+  chooseByClick(plots[0], subject);
+  for (const [caption, figure] of lanes) {
+    if (inView(figure.data[0])) plots.push(addFigure(parent, caption, highlighted(lane(figure, range), finding), "lane"));
+    else parent.append(element("p", { className: "note" }, ...caption, ". Nothing to draw at this time."));
+  }
+  linkTimes(plots);
+  if (note) parent.append(element("p", { className: "note" }, note));
+}

@@ -1,0 +1,57 @@
+"""Templates that escape by default, and the few ways in which they write numbers and draw strips."""
+
+import math
+from functools import cache
+from itertools import groupby
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template, select_autoescape
+
+from truegauge.detectors.flags import FLAG_NAMES
+from truegauge.report.completeness import COVERED, NO_DATA, PARTLY
+
+
+@cache
+def template(name: str) -> Template:
+    environment = Environment(
+        loader=PackageLoader("truegauge.report"),
+        autoescape=select_autoescape(disabled_extensions=["txt"], default=True),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"number": number, "percent": percent, "counted": counted, "words": words, "strip": strip}
+    environment.globals["FLAG_NAMES"] = FLAG_NAMES
+    return environment.get_template(name)
+
+
+def number(value: float | None, decimals: int = 0) -> str:
+    return "–" if value is None or math.isnan(value) else f"{value:,.{decimals}f}"
+
+
+def percent(share: float | None) -> str:
+    """Never 100% while anything is lacking, nor 0% while there is something."""
+    if share is None:
+        return "–"
+    return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.001), 0.999):.1%}"
+
+
+def counted(count: int, plural: str) -> str:
+    singular = plural.removesuffix("es" if plural.endswith("xes") else "s")
+    return f"{count:,} {singular if count == 1 else plural}"
+
+
+def words(code: str) -> str:
+    return code.replace("-", " ").replace("_", " ").capitalize()
+
+
+def strip(stretches: np.ndarray) -> list[tuple[str, str]]:
+    """A class and an SVG path for each state of a coverage strip. The states differ in height as well as colour."""
+    shapes = {COVERED: ("covered", 0), PARTLY: ("partly", 4), NO_DATA: ("no-data", 8)}
+    paths, left = dict.fromkeys(shapes, ""), 0
+    for state, run in groupby(stretches.tolist()):
+        width = len(list(run))
+        if state in shapes:
+            paths[state] += f"M{left} {shapes[state][1]}h{width}V10H{left}z"
+        left += width
+    return [(shapes[state][0], path) for state, path in paths.items() if path]

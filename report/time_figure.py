@@ -1,0 +1,160 @@
+"""A series over time with its flags, on a scale that one wild value does not flatten."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from truegauge.detectors.flags import GROSS_ERROR, MISSING, NOT_EVALUATED, PASSED, REVIEW
+from truegauge.report.columns import MOST_AROUND, Columns, around, calm_range, extremes, rounded
+from truegauge.report.completeness import paces
+from truegauge.report.style import BLUE, GREY, MARKS, Figure, Trace, axis, line, marks, padded, plain
+
+MOST_DOTS = 300  # a series this short shows each reading as a dot
+LONGEST_MARKED_RUN = 60  # a longer run of one flag is a line through every reading, with marks along it
+FINEST = 1e-5  # of the scale
+YEAR = 366 * 86_400_000_000
+
+
+def time_figure(
+    readings: Columns, title: str, most: int, *, moments: np.ndarray | None = None, limits: Sequence[float] = ()
+) -> Figure:
+    """Draw about `most` readings, and besides them every flagged one.
+
+    Args:
+        readings: `value`, `flag` and `reason`; optionally `expected`.
+        moments: Other series' flags, around which this one is evidence and so is not thinned.
+        limits: Action limits.
+    """
+    time, value, flag = readings["time"], readings["value"], readings["flag"]
+    noted = (flag != PASSED) | readings["reason"].astype(bool)
+    kept = (flag <= REVIEW) & np.isfinite(value)
+    low, high = _scale(value, flag, kept)
+    step = (high - low) * FINEST
+
+    drawn, detailed, reach = np.ones(len(time), bool), np.ones(len(time), bool), MOST_AROUND
+    if len(time) > most:
+        anchors = noted.copy()
+        if moments is not None:
+            anchors[np.searchsorted(time, moments).clip(max=len(time) - 1)] = True
+        near, reach = around(anchors, most // 2)
+        drawn = near | extremes(np.where(kept, value, np.nan), most // 2)
+        detailed = near & around(noted, most // 2)[0]
+
+    traces = _lines(readings, np.flatnonzero(kept), drawn, step)
+    if "expected" in readings and np.isfinite(readings["expected"]).any():
+        expected = rounded(np.where(detailed, readings["expected"], np.nan)[drawn], step * 10)
+        dashed = {"line": {"color": GREY, "width": 1.2, "dash": "dot"}, "visible": "legendonly", "meta": "expected"}
+        traces.append(line(readings["wall"][drawn], expected, "Expected") | dashed)
+    for each in MARKS:
+        traces += _flagged(readings, np.flatnonzero(noted & (flag == each)), each)
+    traces += _off_scale(readings, low, high)
+    layout = {
+        "xaxis": {"type": "date", "range": _span(readings)},
+        "yaxis": axis(title, range=[low, high], hoverformat=".10~g"),
+        # Marks with no place on the scale sit at its edges, wherever the user zooms.
+        "yaxis2": {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
+        "shapes": [_limit(limit) for limit in limits],
+        "showlegend": True,
+        "meta": {"thinned": not drawn.all(), "reach": reach},
+    }
+    return {"data": traces, "layout": layout}
+
+
+def context_figure(readings: Columns, column: str, title: str, most: int, moments: np.ndarray | None = None) -> Figure:
+    """A load or the weather: a series with no flags."""
+    count = len(readings["time"])
+    unflagged = {"value": readings[column], "flag": np.full(count, PASSED), "reason": np.full(count, None)}
+    return time_figure({name: readings[name] for name in ("time", "wall")} | unflagged, title, most, moments=moments)
+
+
+def _scale(value: np.ndarray, flag: np.ndarray, kept: np.ndarray) -> list[float]:
+    low, high = calm_range(value[kept] if kept.any() else value[flag != MISSING])
+    # Movement is what the reader came for: two readings in a row for review are on the scale, however far out.
+    moving = np.where((flag == REVIEW) & (np.abs(value) < 1e300), value, np.nan)
+    low = float(np.nanmin(np.r_[low, np.maximum(moving[1:], moving[:-1])]))
+    high = float(np.nanmax(np.r_[high, np.minimum(moving[1:], moving[:-1])]))
+    room = (high - low) / 2
+    near = value[(flag != MISSING) & (value >= low - room) & (value <= high + room)]
+    return padded(float(near.min(initial=low)), float(near.max(initial=high)))
+
+
+def _span(readings: Columns) -> list[str] | None:
+    """A reading dated decades away by a bad clock does not squeeze the others into a corner."""
+    time = readings["time"]
+    sound = time[readings["flag"] <= NOT_EVALUATED]
+    if not len(sound):
+        return None
+    room = max(sound[-1] - sound[0], YEAR)
+    wall = readings["wall"][(time >= sound[0] - room) & (time <= sound[-1] + room)]
+    margin = (wall[-1] - wall[0]) // 80 or np.timedelta64(1, "D")
+    return [str(wall[0] - margin), str(wall[-1] + margin)]
+
+
+def _lines(readings: Columns, kept: np.ndarray, drawn: np.ndarray, step: float) -> list[Trace]:
+    """The line through the kept readings, broken at long gaps, and dots where no line would show them."""
+    time = readings["time"][kept]
+    gaps = np.diff(time)
+    long = gaps > np.maximum(4 * paces(time)[:-1], gaps.sum() / 200)
+    opens, closes = np.r_[True, long][: len(kept)], np.r_[long, True][: len(kept)]
+    chosen = drawn[kept] | opens | closes
+    x, y = readings["wall"][kept[chosen]], rounded(readings["value"][kept[chosen]], step)
+    breaks = np.flatnonzero(opens[chosen])[1:]
+    hover = "%{x}<br>%{y}<extra></extra>"
+    traces = [line(np.insert(x, breaks, x[breaks]), np.insert(y, breaks, np.nan), "Readings", hovertemplate=hover)]
+    dots = {"marker": {"color": BLUE, "size": 4}}
+    if len(kept) <= MOST_DOTS:
+        traces[0] |= dots | {"mode": "lines+markers"}
+    elif (alone := (opens & closes)[chosen]).any():
+        traces.append({"x": x[alone], "y": y[alone], "mode": "markers", "showlegend": False, "name": ""} | dots)
+    return traces
+
+
+def _flagged(readings: Columns, rows: np.ndarray, flag: int) -> list[Trace]:
+    if not len(rows):
+        return []
+    x, y, reasons = readings["wall"][rows], readings["value"][rows], readings["reason"][rows]
+    blank = np.isnan(y) | (flag == MISSING)
+    opens = np.flatnonzero(np.r_[True, np.diff(rows) > 1])
+    lengths = np.diff(np.r_[opens, len(rows)])
+    length, place = np.repeat(lengths, lengths), np.arange(len(rows)) - np.repeat(opens, lengths)
+    long = length > LONGEST_MARKED_RUN
+    marked = ~long | (place % np.maximum(length // 20, 1) == 0) | (place == length - 1)
+
+    traces: list[Trace] = []
+    at_foot = {"yaxis": "y2", "hovertemplate": "%{x}<br>no value: %{text}<extra></extra>"}
+    in_place = {"hovertemplate": "%{x}<br>%{y}: %{text}<extra></extra>"}
+    for part, heights, placing in ((~blank, y, in_place), (blank, np.full(len(y), 0.025), at_foot)):
+        if (run := part & long).any():
+            breaks = np.flatnonzero(place[run] == 0)
+            through = np.insert(x[run], breaks, x[run][breaks]), np.insert(heights[run], breaks, np.nan)
+            group = {"showlegend": False, "legendgroup": MARKS[flag].label, "yaxis": placing.get("yaxis", "y")}
+            traces.append(line(*through, MARKS[flag].label, MARKS[flag].colour, 1.6, meta=flag, **group))
+        if (shown := part & marked).any():
+            first = not any(trace["mode"] == "markers" for trace in traces)
+            text = reasons[shown].tolist()
+            traces.append(marks(flag, x[shown], heights[shown], text=text, meta=flag, showlegend=first, **placing))
+    return traces
+
+
+def _off_scale(readings: Columns, low: float, high: float) -> list[Trace]:
+    """Arrowheads at the edge, for values beyond the scale."""
+    value, flag = readings["value"], readings["flag"]
+    rows = np.flatnonzero(((value < low) | (value > high)) & (flag != MISSING))
+    if not len(rows):
+        return []
+    above = value[rows] > high
+    marker = {
+        "symbol": np.where(above, "triangle-up", "triangle-down").tolist(),
+        "color": [BLUE if each == PASSED else MARKS[each].colour for each in flag[rows].tolist()],
+        "size": 9,
+    }
+    text = [f"{value[row]:.10g}: {plain(readings['reason'][row] or 'passed')}" for row in rows]
+    place = {"x": readings["wall"][rows], "y": np.where(above, 0.98, 0.02), "yaxis": "y2", "mode": "markers"}
+    hover = {"text": text, "hovertemplate": "%{x}<br>%{text}<extra></extra>"}
+    return [place | hover | {"name": "Off the scale", "marker": marker, "meta": "off-scale"}]
+
+
+def _limit(limit: float) -> dict[str, object]:
+    stroke = {"color": MARKS[GROSS_ERROR].colour, "width": 1, "dash": "dash"}
+    across = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": limit, "y1": limit}
+    return across | {"line": stroke, "name": f"Action limit {limit:g}", "showlegend": True}
