@@ -42,7 +42,7 @@ def tidy_fixes(grid: Grid) -> pd.DataFrame:
         problem = f"no position can be read under {grid.label(grid.used['lat'][0])!r} and the longitude beside it"
         raise NoTableError(f"{problem}. Write degrees, as -24.3075 or 24°18.45'S.", grid.body.lines[0])
     fixes = {"buoy": names, "time": stamps.times, "lat": lat, "lon": lon, **weather_columns(grid)}
-    if not grid.mapped("buoy"):
+    if not (grid.mapped("buoy") or grid.options.layout):
         refuse_hidden_names(grid, "buoy", names, stamps.times)
     if not name_columns and not grid.options.name:
         _refuse_unnamed_fleet(grid, lat[grid.kept], lon[grid.kept])

@@ -45,17 +45,19 @@ def _is_code(values: np.ndarray) -> np.ndarray:
 
 def _read_axis(grid: Grid, axis: str, column: int) -> tuple[np.ndarray, np.ndarray]:
     cells = grid.cells(column)
-    if any(re.search(r"^\d+,\d{3}$", cell) for cell in grid.sample(column)):  # no position has thousands
-        cells = grid.body.columns[column] = pc.replace_substring(cells, ",", ".")
-    numbers = grid.numbers(column)
+    numbers = grid.numbers(column, thousands=False)
     values, unusual = numbers.values, numbers.unusual
     signs, sexagesimal = _stated_signs(grid, axis, column), np.zeros(len(grid), bool)
     if unusual.any():
         codes, texts = distinct(cells.filter(unusual))
         angles = np.array([_angle(text, axis) for text in texts.to_pylist()])[codes]
         values = values.copy()
-        values[unusual], sexagesimal[unusual] = angles[:, 0], angles[:, 2]
+        values[unusual] = np.where(np.isinf(angles[:, 0]), values[unusual], angles[:, 0])
+        sexagesimal[unusual] = angles[:, 2]
         signs[unusual] = np.where(angles[:, 1], angles[:, 1], signs[unusual])
+    for part, per_degree in _parts_beside(grid, axis).items():
+        values = np.copysign(np.abs(values) + grid.numbers(part, thousands=False).values / per_degree, values)
+        sexagesimal[:] = True
     decimal = grid.kept & ~sexagesimal & ~np.isnan(values) & ~_is_code(values)
     if _is_ddmm(grid, axis, column, values, decimal, signs):
         converted = np.where(sexagesimal, values, _from_ddmm(values, LIMITS[axis]))
@@ -67,12 +69,23 @@ def _read_axis(grid: Grid, axis: str, column: int) -> tuple[np.ndarray, np.ndarr
     return np.where(flipped & ~_is_code(values), -values, values), unusual
 
 
+def _parts_beside(grid: Grid, axis: str) -> dict[int, int]:
+    """Columns such as `lat min` and `lat sec`, with how many of each make a degree."""
+    parts = {}
+    for column in grid.free():
+        found = re.fullmatch(r"(.+?)(min(?:utes?)?|分|sec(?:onds?)?|秒)", headings.squeezed(grid.headings[column]))
+        if found and headings.is_a(found[1], axis):
+            parts[grid.use(f"{axis} {found[2]}", [column])[0]] = 60 if found[2][0] in "m分" else 3600
+    return parts
+
+
 def _stated_signs(grid: Grid, axis: str, column: int) -> np.ndarray:
     """-1 or 1 where the heading or a neighbouring column of letters gives the hemisphere, else 0."""
     words = headings.unit_words(grid.described(column))
     negative = words & ({"s", "south", "南纬", "degs"} if axis == "lat" else {"w", "west", "西经", "degw"})
     positive = words & {"n", "north", "e", "east"} or {"d", "m"} <= words
-    signs = np.full(len(grid), -1 if negative and not positive else 0, np.int8)
+    signed = any(cell.startswith("-") for cell in grid.sample(column))  # as under `Longitude (W negative)`
+    signs = np.full(len(grid), -1 if negative and not (positive or signed) else 0, np.int8)
     letters = HEMISPHERES[axis]
     for other in sorted(grid.free(), key=lambda other: abs(other - column - 0.1))[:4]:
         sample = [cell.upper() for cell in grid.sample(other)]
@@ -88,10 +101,15 @@ def _stated_signs(grid: Grid, axis: str, column: int) -> np.ndarray:
 
 
 def _angle(text: str, axis: str) -> tuple[float, int, bool]:
-    """The angle, the sign of its hemisphere (0 if it has none), and whether it was written with minutes."""
+    """The angle, the sign of its hemisphere (0 if it has none), and whether it was written with minutes.
+
+    The angle is infinite for text that is not written as one, and NaN for an impossible one.
+    """
     found = _ANGLE.fullmatch(unicodedata.normalize("NFKC", text).upper().replace("−", "-").lstrip("'"))
     letter = found["before"] + found["after"] if found else ""
-    if not found or (letter and letter not in HEMISPHERES[axis]):
+    if not found:
+        return np.inf, 0, False
+    if letter and letter not in HEMISPHERES[axis]:
         return np.nan, 0, False
     degrees, minutes, seconds = (
         float((found[part] or "0").replace(",", ".")) for part in ("degrees", "minutes", "seconds")
@@ -130,7 +148,7 @@ def _is_ddmm(grid: Grid, axis: str, column: int, values: np.ndarray, decimal: np
 
 
 def _within_degrees(grid: Grid) -> bool:
-    return not (np.abs(grid.numbers(grid.used["lon"][0]).values) > 360).any()
+    return not (np.abs(grid.numbers(grid.used["lon"][0], thousands=False).values) > 360).any()
 
 
 def _from_ddmm(values: np.ndarray, limit: int, *, keep_invalid: bool = True) -> np.ndarray:

@@ -15,7 +15,7 @@ from truegauge.readers.numbers import PLACEHOLDER, Numbers
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table
 from truegauge.readers.registers import read_register as read_register
-from truegauge.readers.series import refuse_hidden_names, unread_labels
+from truegauge.readers.series import refuse_hidden_names, refuse_mixed_channels, unread_labels
 from truegauge.readers.sheet import Cells, NoTableError, filled, matches
 from truegauge.readers.table import Table
 from truegauge.readers.times import Stamps, looks_like_date
@@ -48,8 +48,7 @@ def tidy_readings(grid: Grid, *, loads: bool = False) -> pd.DataFrame:
     wide = grid.options.layout == "wide"
     name_columns = grid.name_columns("point") or (grid.name_columns("load") if loads else [])
     names = grid.names(name_columns)
-    if not (name_columns and len(names.categories) == 1 and wide):
-        _refuse_hidden_points(grid, names, stamps)
+    _refuse_hidden_points(grid, names, stamps)
     value = None if wide or not (name_columns or _is_one_point(grid, loads)) else grid.take("value")
     if value is not None:
         return _long(grid, names, stamps, value, grid.numbers(value))
@@ -62,7 +61,7 @@ def tidy_readings(grid: Grid, *, loads: bool = False) -> pd.DataFrame:
     if name_columns and not wide and len(names.categories) > 1 and not all(_is_quantity(grid, c) for c in measured):
         choice = ", ".join(map(grid.label, measured))[:300]
         raise grid.error(f"the readings could be any of: {choice}. Give --map value=COLUMN, or --layout wide for all.")
-    return _wide(grid, names, stamps, measured)
+    return _wide(grid, names, stamps, measured, _point_names(grid, names, list(measured), loads=loads))
 
 
 def _is_one_point(grid: Grid, loads: bool) -> bool:
@@ -84,21 +83,23 @@ def _names_a_point(grid: Grid, column: int, *, loads: bool) -> bool:
     """With one column of readings, `PZ-4` is the point, but `level` may head the file of every piezometer."""
     heading = grid.headings[column]
     site_wide = re.search(r"reservoir|库水位|[上下]游水位|气温", headings.folded(heading))
-    return not grid.options.name and bool(_is_tag(heading) or site_wide or (loads and not _is_quantity(grid, column)))
+    return not grid.options.name and bool(
+        _is_tag(heading) or grid.header.logger or site_wide or (loads and not _is_quantity(grid, column))
+    )
 
 
 def _refuse_hidden_points(grid: Grid, names: pd.Categorical, stamps: Stamps) -> None:
-    if grid.mapped("point") or grid.options.layout == "wide":
+    if grid.mapped("point") or grid.options.layout:
         return
     refuse_hidden_names(grid, "point", names, stamps.times)
+    if "point" in grid.used:
+        refuse_mixed_channels(grid, names)
     if "point" in grid.used or "load" in grid.used or grid.options.name:
         return
     if sum(_is_tag(grid.headings[column]) for column in grid.free()) < 2:
         for column in unread_labels(grid):
             problem = f"{grid.label(column)!r} may name the points"
-            raise grid.error(
-                f"{problem}. If so, give --map point={grid.label(column)}; if not, --name or --layout wide."
-            )
+            raise grid.error(f"{problem}. If so, give --map point={grid.label(column)}; if not, --layout long or wide.")
 
 
 def _measured_columns(grid: Grid) -> dict[int, Numbers]:
@@ -108,8 +109,6 @@ def _measured_columns(grid: Grid) -> dict[int, Numbers]:
     for column in [*grid.mapped("value"), *grid.free()]:
         cells, heading = grid.cells(column), grid.headings[column]
         why = headings.why_no_point(heading) if heading else "no heading"
-        if why is None and headings.keys(heading) & {"id", "编号"}:
-            why = "a record number"
         if why is None:
             numbers = grid.numbers(column)
             words = kept & numbers.unusual & np.isnan(numbers.values)
@@ -143,12 +142,13 @@ def _says_dry(grid: Grid, column: int, numbers: Numbers) -> np.ndarray:
     return matches(grid.cells(column), DRY) if numbers.unusual.any() else np.zeros(len(grid), bool)
 
 
-def _wide(grid: Grid, names: pd.Categorical, stamps: Stamps, measured: dict[int, Numbers]) -> pd.DataFrame:
+def _wide(
+    grid: Grid, names: pd.Categorical, stamps: Stamps, measured: dict[int, Numbers], by_column: dict[int, list[str]]
+) -> pd.DataFrame:
     """A reading for each cell that is not blank."""
     grid.shape = "wide"
     grid.use("points", list(measured))
     times = instants(grid, stamps, names)
-    by_column = _point_names(grid, names, list(measured))
     points = pd.Categorical([point for owned in by_column.values() for point in owned])
     wanted = np.array([grid.wants(point) for point in points.categories])
     if not wanted.any():
@@ -182,7 +182,7 @@ def _wide(grid: Grid, names: pd.Categorical, stamps: Stamps, measured: dict[int,
     return pd.DataFrame(readings, copy=False)
 
 
-def _point_names(grid: Grid, owners: pd.Categorical, columns: list[int]) -> dict[int, list[str]]:
+def _point_names(grid: Grid, owners: pd.Categorical, columns: list[int], *, loads: bool) -> dict[int, list[str]]:
     """Each column's point, for each owner of rows. Headings such as `X` and `Y` need the owner's name before them."""
     labels = _without_units(grid, columns)
     for label, count in Counter(labels.values()).items():
@@ -191,12 +191,16 @@ def _point_names(grid: Grid, owners: pd.Categorical, columns: list[int]) -> dict
             fix = "Rename one, or join the row that tells them apart with --header-row, given twice"
             raise grid.error(f"columns {same[:100]} are both headed {label!r}. {fix}.")
     tagged = any(map(_is_tag, labels.values()))
-    named_by_rows = len(owners.categories) > 1 or ("point" in grid.used and not tagged)
-    owned = [
-        column
-        for column in columns
-        if named_by_rows or (not tagged and (grid.options.name or _is_quantity(grid, column))) or grid.options.name
-    ]
+    if grid.options.name or len(owners.categories) > 1 or ("point" in grid.used and not tagged):
+        owned = set(columns)
+    else:
+        # In PZ-4.csv, `level` and `temperature` are that piezometer's; in loads.csv they are the site's.
+        general = [
+            "quantity",
+            "value",
+            *["condition"] * (_is_tag(re.sub(r"(19|20)\d\d.*", "", grid.owner)) and not loads),
+        ]
+        owned = {column for column in columns if not tagged and headings.is_a(grid.headings[column], *general)}
     grid.uses_owner = grid.uses_owner and bool(owned)
     return {
         column: [f"{owner} {label}" if column in owned else label for owner in owners.categories]
@@ -209,10 +213,8 @@ def _without_units(grid: Grid, columns: list[int]) -> dict[int, str]:
     bare = {}
     for column in columns:
         first, *others = grid.header.parts[column] or (grid.label(column),)
-        bare[column] = headings.without_unit(" ".join([first, *(part for part in others if not _is_unit(part))]))
+        bare[column] = headings.without_unit(
+            " ".join([first, *(part for part in others if not headings.is_unit(part))])
+        )
     counts = Counter(bare.values())
     return {column: tidy_name(grid.described(column) if counts[bare[column]] > 1 else bare[column]) for column in bare}
-
-
-def _is_unit(part: str) -> bool:
-    return (len(part) > 1 and headings.is_unit(part)) or part == "m"

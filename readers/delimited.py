@@ -18,7 +18,7 @@ from truegauge.readers.sheet import Book, Cells, Sheet, SheetError, check_size
 from truegauge.readers.times import looks_like_date
 
 # Each encoding added here is also mistaken for the others, so the rest need --encoding.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb2312", "cp1252"]
+ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb2312", "cp1252"]
 # A comma is also a decimal mark and a space is also padding, so these come last.
 DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 SAMPLE_LINES = 300
@@ -97,7 +97,11 @@ def _whole_characters(block: bytes) -> bytes:
 
 
 def _encoding(block: bytes) -> str:
-    best = charset_normalizer.from_bytes(_whole_characters(block), cp_isolation=ENCODINGS).best()
+    sample = _whole_characters(block)
+    # Left to rank them, the library takes some short UTF-8 texts for Chinese or cp1252.
+    if b"\0" not in sample[:100] and sample.decode(errors="ignore").encode() == sample:
+        return "utf_8"
+    best = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS).best()
     if best is None:
         raise _undecodable("it is not a workbook, Parquet, or text in a usual encoding")
     return {"gb2312": "gb18030"}.get(best.encoding, best.encoding)  # the rest of the file may need the superset
@@ -122,10 +126,13 @@ def _delimiter(sample: list[str]) -> str:
     """The first that sets a date apart in most lines; failing that, the first that splits most lines."""
     starts = [line[:1000] for line in sample]
     rows = {mark: [row for line in starts if len(row := _split(line, mark)) > 1] for mark in DELIMITERS.values()}
-    dated = {mark: sum(any(looks_like_date(cell.strip(' "')) for cell in row) for row in rows[mark]) for mark in rows}
+    spaced = len(rows.pop(" "))
     split = {mark: len(rows[mark]) for mark in rows}
-    enough = max(split.values()) / 2
-    counts = dated if max(dated.values()) > enough else split
+    most = max(split.values())
+    if spaced > most and most < max(2, spaced / 10):
+        return " "
+    dated = {mark: sum(any(looks_like_date(cell.strip(' "')) for cell in row) for row in rows[mark]) for mark in rows}
+    counts = dated if max(dated.values()) > most / 4 else split
     return next((mark for mark in counts if counts[mark] > max(counts.values()) / 2), ",")
 
 

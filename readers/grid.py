@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from truegauge.readers import headings
 from truegauge.readers.header import find_header
-from truegauge.readers.numbers import Numbers, looks_like_number, read_numbers, shown_mark
+from truegauge.readers.numbers import PLACEHOLDER, Numbers, looks_like_number, read_numbers, shown_mark
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.sheet import Cells, NoTableError, Sheet, SheetError, distinct, filled
 from truegauge.readers.table import SheetLayout
@@ -157,11 +157,16 @@ class Grid:
         return [cells[int(row)].as_py() for row in np.linspace(0, len(cells) - 1, 200)]
 
     def is_numeric(self, column: int) -> bool:
-        sample = self.sample(column)
+        sample = [cell for cell in self.sample(column) if not re.match(PLACEHOLDER, cell)]
         return sum(map(looks_like_number, sample)) > len(sample) / 2
 
-    def numbers(self, column: int) -> Numbers:
-        numbers = read_numbers(self.cells(column), self.body, given=self.options.decimal, shown=self._shown_mark)
+    def numbers(self, column: int, *, thousands: bool = True) -> Numbers:
+        """Of the rows kept so far: a total in the footer has no say in the decimal mark."""
+        cells = self.cells(column) if len(self._reasons) == 1 else pc.if_else(self.kept, self.cells(column), None)
+        if not thousands and any("," in cell for cell in self.sample(column)):
+            cells = pc.replace_substring(cells, ",", ".")
+            return read_numbers(cells, self.body, given="point", shown=None)
+        numbers = read_numbers(cells, self.body, given=self.options.decimal, shown=self._shown_mark)
         if self._shown_mark == "comma" and not self.options.decimal:
             self.found["decimal"] = "comma"
         return numbers
@@ -174,23 +179,24 @@ class Grid:
         """The columns that name each row. A name wins over a number, if it tells as many apart."""
         if self.mapped(role):
             return self.use(role, self.mapped(role))
-        columns = [column for column in self.find(role) if self.sample(column) and not self._counts_rows(column)]
+        columns = [column for column in self.find(role) if not self._holds_other_numbers(column)]
+        if self.options.name or not any(headings.squeezed(self.headings[column]) == role for column in columns):
+            columns = [column for column in columns if self.cells(column).null_count < len(self)]
         if len(columns) > 1 and self.is_numeric(columns[0]):
             variety = {column: pc.count_distinct(self.cells(column)).as_py() for column in columns}
             names = [column for column in columns if not self.is_numeric(column)]
             columns = [column for column in names if variety[column] >= variety[columns[0]]] or columns
         return self.use(role, columns[:1]) if columns else []
 
-    def _counts_rows(self, column: int) -> bool:
+    def _holds_other_numbers(self, column: int) -> bool:
         """A column `id` may number the rows, and one headed `piezometer` may hold its readings."""
         if "time" not in self.used or not self.is_numeric(column):
             return False
-        if headings.keys(self.headings[column]) & {"point", "buoy"}:
-            return False
-        if len(self) > 2 and pc.count_distinct(self.cells(column)).as_py() > 0.9 * len(self):
-            times = pc.count_distinct(self.cells(self.used["time"][0])).as_py()
-            return times > 1 and (times > 0.9 * len(self) or "id" in headings.keys(self.headings[column]))
-        return False
+        variety = pc.count_distinct(self.cells(column)).as_py() / len(self)
+        if headings.squeezed(self.headings[column]) in ("id", "编号"):
+            return variety > 0.9 and pc.count_distinct(self.cells(self.used["time"][0])).as_py() > 1
+        named_plainly = headings.squeezed(self.headings[column]) in ("point", "buoy")
+        return not named_plainly and variety > 0.1 and not all(map(str.isdigit, self.sample(column)))
 
     def names(self, columns: list[int]) -> pd.Categorical:
         """Each row's name, joined from these columns; rows with none are set aside."""
@@ -203,7 +209,11 @@ class Grid:
         codes, texts = distinct(cells)
         tidied = pd.Categorical([tidy_name(text) for text in texts.to_pylist()])
         names = pd.Categorical.from_codes(np.append(tidied.codes, np.int8(-1))[codes], tidied.categories)
-        self.set_aside(codes < 0, "no name")
+        nameless = (codes < 0) & self.kept
+        if nameless.sum() > max(self.kept.sum() / 2, 1):
+            problem = f"most rows have no name under {self.label(columns[0])!r}"
+            raise SheetError(f"{problem}. Fill it in on every row.", self.body.lines[nameless.argmax()])
+        self.set_aside(nameless, "no name")
         return names
 
     def select(self, names: pd.Categorical) -> None:

@@ -14,6 +14,7 @@ from truegauge.readers.times import looks_like_clock, looks_like_date
 
 SEARCHED_ROWS = 200
 SEARCHED_CELLS = 100_000
+NDBC_UNITS = ["#yr", "mo", "dy", "hr", "mn"]
 Rows = list[list[str]]
 
 
@@ -23,6 +24,7 @@ class Header:
     units: list[str]
     lines: tuple[int, ...]
     size: int  # rows of the sheet above its body
+    logger: bool = False  # the headings are a logger's channels
 
 
 def find_header(sheet: Sheet, options: ReadOptions, roles: Sequence[str]) -> Header:
@@ -36,12 +38,13 @@ def find_header(sheet: Sheet, options: ReadOptions, roles: Sequence[str]) -> Hea
     if options.header_row:
         chosen = _given_rows(top, options.header_row)
     elif rows[0][0] == "TOA5" and len(rows) >= 4:
-        return Header([(cell,) for cell in rows[1]], rows[2], (int(top.lines[1]),), 4)
+        return Header([(cell,) for cell in rows[1]], rows[2], (int(top.lines[1]),), 4, logger=True)
     else:
         chosen = _heading_rows(top, rows, options, roles)
     size = chosen[-1] + 1
     units = [""] * len(sheet.columns)
-    if size < len(rows) and _is_units_row(rows[size]):
+    # Where rows have no dates, `P1, mm` is an entry.
+    if size < len(rows) and _is_units_row(rows[size]) and ("time" in roles or is_unit(rows[size][0])):
         units, size = rows[size], size + 1
     parts = _joined(rows, chosen, spread=not sheet.merges)
     return Header(parts, units, tuple(int(top.lines[row]) for row in chosen), size)
@@ -71,8 +74,11 @@ def _is_text(cell: str) -> bool:
 
 
 def _is_units_row(row: list[str]) -> bool:
-    cells = [cell for cell in row if squeezed(cell) or cell in ("%", "°")]
-    units = sum(map(is_unit, cells))
+    """Text alone, and mostly units, brackets or dashes. The time column may give its format."""
+    if row[:5] == NDBC_UNITS:
+        return True
+    cells = [cell for cell in row if cell]
+    units = sum(is_unit(cell) or (cell[0] in "([（" and cell[-1] in ")]）") for cell in cells)
     return units > 0 and all(map(_is_text, cells)) and units >= 0.6 * (len(cells) - 1)
 
 

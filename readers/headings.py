@@ -95,6 +95,15 @@ NAMES: dict[str, tuple[str, ...]] = {
         dz 位移 位移量 位移值 水平位移 垂直位移 累计位移 沉降 沉降量 累计沉降 变形 开合度 径向 切向 径向位移 切向位移
         x向 y向 x方向 y方向 上下游 左右岸
     """),
+    # What either one instrument or the whole site may measure.
+    "condition": _words("""
+        level waterlevel head elevation pressure porepressure temperature temp frequency flow
+        水位 水头 渗压 温度 频率 模数
+    """),
+    # What tells apart the series of one instrument.
+    "channel": _words("""
+        parameter variable quantity component direction axis channel unit units 方向 分量 监测项目 单位
+    """),
     "counter": _words("record recordno recordnumber recnbr rec row rowid index no seq sn 序号 记录号 测次 次数 期数"),
     "note": _words("""
         flag reason explanation witnesses quality qc observer operator readby weather source file sheet text 观测人
@@ -124,11 +133,11 @@ def squeezed(text: str) -> str:
 
 
 @lru_cache(maxsize=2**16)
-def keys(heading: str) -> frozenset[str]:
+def keys(heading: str, *, unit: bool = True) -> frozenset[str]:
     """What a heading may be called once its unit is dropped, as from `Wind_Speed_kn` or `风速 Wind (m/s)`."""
     tokens = _TOKEN.findall(_BRACKETS.sub(" ", _OFFSET.sub(" utc ", folded(heading))))
     found = {"".join(tokens)}
-    while len(tokens) > 1:
+    while unit and len(tokens) > 1:
         if len(tokens) > 2 and tokens[-2] + tokens[-1] in UNITS:
             tokens = tokens[:-2]
         elif tokens[-1] in UNITS or tokens[-1] in _STATISTICS:
@@ -147,7 +156,9 @@ _EVERY_NAME = frozenset(name for names in NAMES.values() for name in names)
 
 def rank(heading: str, role: str) -> int | None:
     """How usual a name this is for the role, from 0; None if it is none."""
-    return min((_RANKS[role][key] for key in keys(heading) if key in _RANKS[role]), default=None)
+    # Names have no unit: `Point C` heads the readings of a point.
+    known = keys(heading, unit=role not in ("point", "buoy", "name")) & _RANKS[role].keys()
+    return min(map(_RANKS[role].__getitem__, known), default=None)
 
 
 def is_a(heading: str, *roles: str) -> bool:
@@ -155,18 +166,14 @@ def is_a(heading: str, *roles: str) -> bool:
 
 
 def is_unit(text: str) -> bool:
-    return squeezed(text) in UNITS or not squeezed(text) or bool(_BRACKETS.fullmatch(folded(text)))
+    # A capital alone is more often a point, a direction or a channel than newtons or watts.
+    return not re.fullmatch("[A-Z]", text) and (squeezed(text) in UNITS or not squeezed(text))
 
 
 def without_unit(heading: str) -> str:
     """`P1 (mm)` is point `P1`, but `P1 (left)` is not."""
     unit = re.search(r"\s*[(\[（【]([^()\[\]（）【】]+)[)\]）】]$", heading)
-    return heading[: unit.start()] if unit and unit.start() and _is_plain_unit(unit[1]) else heading
-
-
-def _is_plain_unit(text: str) -> bool:
-    # Single capitals in brackets are more often a direction or a channel than newtons or watts.
-    return not re.fullmatch("[A-Z]", text) and is_unit(text)
+    return heading[: unit.start()] if unit and unit.start() and is_unit(unit[1]) else heading
 
 
 def unit_words(heading: str) -> set[str]:
@@ -186,7 +193,7 @@ def zone_in(heading: str) -> str | None:
 def why_no_point(heading: str) -> str | None:
     """Why a column of numbers is still no measuring point."""
     spaced = " ".join(_TOKEN.findall(folded(heading)))
-    if heading == "#" or is_a(heading, "counter"):
+    if heading in ("#", "编号") or heading.casefold() == "id" or is_a(heading, "counter"):
         return "a record number"
     if _HOUSEKEEPING.search(spaced):
         return "the logger's own state"

@@ -17,7 +17,9 @@ PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 FIGURES = r"^[+-]?[\d.,]*\d[.,]?([eE][+-]?\d+)?$"
 MARKS = {"point": ".", "comma": ","}
 # Text that stands for a reading that was not or could not be taken, as opposed to a note.
-PLACEHOLDER = r"(?i)^([<>≤≥＜＞].*\d.*|[-/\\—–_.*?]+|[+-]?(nan|inf|infinity)|n/?a|n\.a\.|null|none|mm|#.*|缺测|无)$"
+PLACEHOLDER = (
+    r"(?i)^([<>≤≥＜＞].*\d.*|[-/\\—–_.*?]+|[+-]?(nan|inf|infinity)|n/?a|n\.a\.|null|none|mm|#[a-z].*|#{3,}|缺测|无)$"
+)
 _LOOKS_LIKE_NUMBER = re.compile(FIGURES)
 _DECORATED = re.compile(r"(?P<sign>[-+(]?) ?(?P<figures>[\d.,]*\d(?:[eE][+-]?\d+)?)(?P<end>[-)]?) ?(?P<unit>\D.*)?")
 
@@ -107,42 +109,36 @@ def _surely_decimal(mark: str) -> str:
 
 def _with_points(figures: Cells, sheet: Sheet, given: str | None, shown: str | None) -> Cells:
     """Drop the marks between thousands, and make each decimal mark a point."""
-    commas = pc.any(pc.match_substring(figures, ",")).as_py()
-    if not sheet.delimiter and not commas:
-        return figures
-    decimal = MARKS[given] if given else _decimal_mark(figures, sheet, shown, commas)
-    grouped = matches(figures, _grouped(_other(decimal)))
-    if not sheet.delimiter:  # a workbook's number cells have a point, whatever was typed into its text cells
-        grouped &= ~matches(figures, PLAIN)
-    if grouped.any():
-        figures = pc.if_else(grouped, pc.replace_substring(figures, _other(decimal), ""), figures)
-    return pc.replace_substring(figures, ",", ".") if commas else figures
-
-
-def _decimal_mark(figures: Cells, sheet: Sheet, shown: str | None, commas: bool) -> str:
-    """The mark that settles cells like `1,234`. Any other cell shows its own."""
-    doubtful = {mark: matches(figures, _either_way(mark)) for mark in ".,"}
-    grouping = [mark for mark in ".," if (matches(figures, _grouped(mark)) & ~doubtful[mark]).any()]
-    sure = [mark for mark in ".," if matches(figures, _surely_decimal(mark)).any()]
-    if len(grouping) == 1 and grouping[0] not in sure:
-        return _other(grouping[0])
-    if not sheet.delimiter:
-        doubtful["."] = np.zeros(len(figures), bool)
-    # Among whole numbers such as 987, 1.234 may be one too.
-    hundreds = matches(figures, r"^[+-]?[1-9]\d\d$").any()
-    for mark, name in ((",", "comma"), (".", "point")):
-        if not doubtful[mark].any():
+    thousands = {}
+    for name, mark in MARKS.items():
+        if not pc.any(pc.match_substring(figures, mark)).as_py():
             continue
-        usual = sheet.delimiter == ";" if mark == "," else not commas and shown != "comma"
-        if mark in sure or (not sure and (shown == name or (usual and not (sheet.delimiter == ";" and hundreds)))):
-            if doubtful[_other(mark)].any():
-                continue
-            return mark
-        break
-    else:
-        if not doubtful["."].any():
-            return sure[0] if sure else "."
-    row = int(np.argmax(doubtful[mark]))
-    text = figures[row].as_py()
-    ways = f"{text.replace(',', '.')} or {text.replace(mark, '')}"
-    raise SheetError(f"{text!r} could be {ways}. Give --decimal comma or --decimal point.", sheet.lines[row])
+        grouped = matches(figures, _grouped(mark))
+        doubtful = matches(figures, _either_way(mark)) if grouped.any() else grouped
+        typed = mark == "." and not sheet.delimiter  # a workbook's number cells, whatever its text cells use
+        if doubtful.any() and not typed:
+            decimal = name == given if given else _is_decimal(name, figures, sheet, shown, (grouped & ~doubtful).any())
+            if decimal is None:
+                text = figures[row := int(doubtful.argmax())].as_py()
+                ways = f"{text.replace(',', '.')} or {text.replace(mark, '')}"
+                raise SheetError(f"{text!r} could be {ways}. Give --decimal comma or point.", sheet.lines[row])
+            doubtful = doubtful & decimal
+        thousands[mark] = grouped & ~doubtful
+    for mark, grouped in thousands.items():
+        if grouped.any():
+            figures = pc.if_else(grouped, pc.replace_substring(figures, mark, ""), figures)
+    return pc.replace_substring(figures, ",", ".") if "," in thousands else figures
+
+
+def _is_decimal(name: str, figures: Cells, sheet: Sheet, shown: str | None, groups_elsewhere: bool) -> bool | None:
+    """Whether the mark in cells like `1,234` is a decimal one, going by the other cells. None if they do not tell."""
+    mark = MARKS[name]
+    if matches(figures, _surely_decimal(mark)).any():
+        return None if groups_elsewhere else True
+    if groups_elsewhere:
+        return False
+    if pc.any(pc.match_substring(figures, _other(mark))).as_py() or shown:
+        return True if shown == name else None
+    if sheet.delimiter == ";":  # among whole numbers such as 987, it may be one too
+        return None if matches(figures, r"^[+-]?[1-9]\d\d$").any() else True
+    return True if mark == "." else None

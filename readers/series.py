@@ -4,10 +4,12 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from truegauge.readers import headings
 from truegauge.readers.grid import Grid
-from truegauge.readers.sheet import distinct
+from truegauge.readers.numbers import PLACEHOLDER
+from truegauge.readers.sheet import SheetError, distinct
 from truegauge.readers.times import looks_like_clock, looks_like_date
 
 SAMPLED_TIMES = 500
@@ -16,7 +18,8 @@ ABOUT_THE_ROW = re.compile(r"status|state|quality|flag|mode|fix|valid|状态|质
 
 def refuse_hidden_names(grid: Grid, role: str, names: pd.Categorical, times: np.ndarray) -> None:
     """Stop if one name has several rows at most times, and a column that was not read tells them apart."""
-    columns = [column for column in grid.free() if grid.cells(column).null_count < len(grid)]
+    values = grid.find("value")
+    columns = [column for column in grid.free() if grid.cells(column).null_count < len(grid) and column not in values]
     if not columns:
         return
     kept = np.flatnonzero(grid.kept)
@@ -30,9 +33,23 @@ def refuse_hidden_names(grid: Grid, role: str, names: pd.Categorical, times: np.
         codes, texts = distinct(grid.cells(column).take(rows))
         few = len(texts) <= max(len(rows) / 2, 0 if grid.is_numeric(column) else np.inf)
         if few and _may_name(grid, column) and moments.assign(other=codes).duplicated().sum() <= repeats / 2:
-            joined = "+".join(map(grid.label, [*grid.used.get(role, []), column]))
-            problem = f"times repeat, and {grid.label(column)!r} tells those rows apart"
-            raise grid.error(f"{problem}. If it is part of the name, give --map {role}={joined}.")
+            raise _part_of_name(grid, role, column, f"times repeat, and {grid.label(column)!r} tells those rows apart")
+
+
+def refuse_mixed_channels(grid: Grid, names: pd.Categorical) -> None:
+    """Stop if one point has readings of several quantities, directions or units."""
+    for column in grid.find("channel"):
+        if not grid.is_numeric(column):
+            codes, _ = distinct(pc.utf8_lower(grid.cells(column)))
+            given = grid.kept & (codes >= 0)
+            pairs = pd.Series(names.codes[given].astype(np.int64) << 32 | codes[given]).value_counts()
+            if (pairs.index[pairs > 1] // 2**32).has_duplicates:
+                raise _part_of_name(grid, "point", column, f"a point has more than one {grid.label(column)!r}")
+
+
+def _part_of_name(grid: Grid, role: str, column: int, problem: str) -> SheetError:
+    joined = "+".join(map(grid.label, [*grid.used.get(role, []), column]))
+    return grid.error(f"{problem}. If it is part of the name, give --map {role}={joined}; if not, --layout long.")
 
 
 def unread_labels(grid: Grid) -> dict[int, np.ndarray]:
@@ -53,4 +70,4 @@ def _may_name(grid: Grid, column: int) -> bool:
     sample = grid.sample(column)
     if grid.is_numeric(column):
         return sum(cell.isdigit() for cell in sample) > 0.9 * len(sample)
-    return not any(looks_like_date(cell) or looks_like_clock(cell) for cell in sample)
+    return not any(looks_like_date(cell) or looks_like_clock(cell) or re.match(PLACEHOLDER, cell) for cell in sample)

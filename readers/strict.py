@@ -61,7 +61,7 @@ def times_in(grid: Grid, role: str) -> np.ndarray:
     column = grid.take(role)
     if column is None:
         return np.full(len(grid), NOT_A_TIME)
-    times = to_utc(read_stamps(grid.cells(column), grid.body.lines, grid.options.date_order), grid.options.zone)
+    times = to_utc(read_stamps(grid.cells(column), grid.body.lines, grid.options), grid.options.zone)
     refuse(grid, np.isnat(times) & _given(grid, column), f"{grid.label(column)} is no date. Write one like 2020-04-03")
     return times
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from truegauge.readers.options import zone_of
+from truegauge.readers.options import ReadOptions, zone_of
 from truegauge.readers.sheet import Cells, SheetError, distinct, filled
 
 NOT_A_TIME = np.datetime64("NaT", "us")
@@ -35,8 +35,8 @@ _CLOCK = (
     rf"[时点分秒h]? ?(?P<after>{_HALF})?"
 )
 _STAMP = (
-    rf"^'?(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[,. ]+)?(?P<date>{_DATE})(?:(?:[ ,t_]+|[-日]){_CLOCK})?"
-    r" ?(?P<zone>[a-z]{1,4})? ?(?P<offset>[+-]\d\d?(?::?\d\d)?)?$"
+    rf"^'?(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[,. ]+)?(?P<date>{_DATE})"
+    rf"(?:(?:[ ,t_]+|[-:日]| at ){_CLOCK} ?(?P<zone>[a-z]{{1,4}})? ?(?P<offset>[+-]\d\d?(?::?\d\d)?)?)?$"
 )
 _LOOKS_LIKE_DATE = re.compile(rf"{_STAMP}|^(?:{_WHOLE_MONTH})$", re.IGNORECASE)
 _FORMATS = {"dmy": "%d %m %Y", "mdy": "%m %d %Y", "ymd": "%Y %m %d"}
@@ -59,7 +59,7 @@ def looks_like_clock(text: str) -> bool:
     return re.match(r"(1899-12-3\d |1900-01-0[01] |[上下]午 ?)?\d\d?[:h时点](\d|$)", text) is not None
 
 
-def read_stamps(cells: Cells, lines: np.ndarray, date_order: str | None) -> Stamps:
+def read_stamps(cells: Cells, lines: np.ndarray, options: ReadOptions) -> Stamps:
     times, absolute = np.full(len(cells), NOT_A_TIME), np.zeros(len(cells), bool)
     start = 0
     for chunk in cells.chunks:  # ISO 8601 needs no more than a cast
@@ -76,7 +76,7 @@ def read_stamps(cells: Cells, lines: np.ndarray, date_order: str | None) -> Stam
         codes, texts = distinct(cells.filter(others))
         first_lines = np.zeros(len(texts), int)
         first_lines[codes[::-1]] = lines[others][::-1]
-        parsed = _read_written(texts, first_lines, date_order)
+        parsed = _read_written(texts, first_lines, options)
         times[others], absolute[others], found = parsed.times[codes], parsed.absolute[codes], parsed.date_order
     times[(times < EARLIEST) | (times > LATEST)] = NOT_A_TIME
     return Stamps(times, absolute, found)
@@ -108,7 +108,7 @@ def _after_clocks_went_back(times: pd.DatetimeIndex, names: np.ndarray) -> np.nd
     return (went_back | hour.duplicated()).to_numpy()
 
 
-def _read_written(written: pa.Array, lines: np.ndarray, date_order: str | None) -> Stamps:
+def _read_written(written: pa.Array, lines: np.ndarray, options: ReadOptions) -> Stamps:
     texts = pc.utf8_lower(pc.utf8_normalize(written, "NFKC"))
     texts = pc.replace_substring_regex(pc.replace_substring(texts, "日", "日 "), r"\s+", " ")
     texts = pc.utf8_trim(pc.replace_substring_regex(texts, "[‐‑–−]", "-"), ' "')
@@ -118,8 +118,8 @@ def _read_written(written: pa.Array, lines: np.ndarray, date_order: str | None) 
         parts = pc.extract_regex(pc.replace_substring_regex(texts, f"^({_WHOLE_MONTH})$", r"\1~"), "(?P<date>.*~)")
         days, _ = _read_dates(pc.struct_field(parts, "date"), lines, None)
         return Stamps(np.where(np.isnat(counted), days, counted), epoch)
-    days, found = _read_dates(pc.struct_field(parts, "date"), lines, date_order)
-    offsets = _read_offsets(parts, written, lines)
+    days, found = _read_dates(pc.struct_field(parts, "date"), lines, options.date_order)
+    offsets = _read_offsets(parts, written, lines, local=options.timezone != "UTC")
     times = days + _microseconds(_read_clocks(parts) - np.nan_to_num(offsets))
     return Stamps(np.where(np.isnat(counted), times, counted), epoch | ~np.isnan(offsets), found)
 
@@ -129,6 +129,8 @@ def _read_counts(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     numeric = pc.if_else(pc.match_substring_regex(texts, r"^\d+([.,]\d*)?$"), texts, None)
     numbers = pc.replace_substring(numeric, ",", ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
     enough = max(0.8 * np.count_nonzero(numbers > 0), 1)
+    if numeric.null_count == len(numeric):
+        return np.full(len(texts), NOT_A_TIME), np.zeros(len(texts), bool)
     for digits, form in ((14, "%Y%m%d%H%M%S"), (12, "%Y%m%d%H%M"), (10, "%Y%m%d%H")):
         run_together = pc.if_else(pc.match_substring_regex(texts, rf"^(19|20)\d{{{digits - 2}}}$"), texts, None)
         times = pd.to_datetime(run_together.to_pandas(), format=form, errors="coerce").to_numpy("datetime64[us]")
@@ -163,8 +165,8 @@ def _read_clocks(parts: pa.StructArray) -> np.ndarray:
     return np.where((minute < 60) & (second < 61) & (seconds <= 86_400), seconds, np.nan)
 
 
-def _read_offsets(parts: pa.StructArray, written: pa.Array, lines: np.ndarray) -> np.ndarray:
-    """Seconds ahead of UTC; NaN where no zone is given."""
+def _read_offsets(parts: pa.StructArray, written: pa.Array, lines: np.ndarray, *, local: bool) -> np.ndarray:
+    """Seconds ahead of UTC; NaN where no zone is given. With `local`, an unknown one is the user's."""
     zones = pc.binary_join_element_wise(pc.struct_field(parts, "zone"), pc.struct_field(parts, "offset"), " ")
     codes, names = distinct(pa.chunked_array([pc.fill_null(zones, " ")]))
     seconds = np.full(len(names), np.nan)
@@ -173,12 +175,12 @@ def _read_offsets(parts: pa.StructArray, written: pa.Array, lines: np.ndarray) -
         try:
             if offset:
                 seconds[code] = (zone_of(offset).utcoffset(None) or datetime.timedelta()).total_seconds()
-            elif name not in ("", "uhr", "hrs", "lt"):
+            elif name in ZONE_HOURS or not (local or name in ("", "uhr", "hrs", "lt")):
                 seconds[code] = 3600 * ZONE_HOURS[name]
         except (KeyError, ValueError):
             row = int(np.argmax(codes == code))
             problem = f"the zone in {written[row].as_py()!r} is unknown or has several meanings"
-            raise SheetError(f"{problem}. Write it as an offset, or drop it and give --timezone.", lines[row]) from None
+            raise SheetError(f"{problem}. Give --timezone, or write it as an offset.", lines[row]) from None
     return seconds[codes]
 
 
@@ -187,7 +189,7 @@ def _read_dates(dates: pa.Array, lines: np.ndarray, date_order: str | None) -> t
     written = pd.Series(texts.to_pandas(), dtype="str")
     words = written.str.replace(r"([a-z]{3})[a-z]*|st|nd|rd|th", r" \1 ", regex=True)
     words = words.str.replace("[^0-9a-z]+", " ", regex=True).str.strip()
-    days = pd.Series(NOT_A_TIME, index=words.index)
+    days = pd.Series(np.full(len(words), NOT_A_TIME))
     for chosen, forms in (
         (written.str.endswith("~"), ("%Y %m", "%m %Y", "%b %Y")),
         (words.str.fullmatch(r"\d{8}"), ("%Y%m%d",)),
@@ -195,7 +197,8 @@ def _read_dates(dates: pa.Array, lines: np.ndarray, date_order: str | None) -> t
         (words.str.contains("[a-z]"), ("%d %b %Y", "%b %d %Y")),
     ):
         for form in forms:
-            days = days.fillna(_parse(words[chosen & days.isna()], form))
+            if (unread := chosen & days.isna()).any():
+                days = days.fillna(_parse(words[unread], form))
     undecided = words[words.str.fullmatch(r"\d\d? \d\d? \d\d(\d\d)?|\d\d \d\d? \d")]
     found = None
     if len(undecided):
@@ -203,16 +206,25 @@ def _read_dates(dates: pa.Array, lines: np.ndarray, date_order: str | None) -> t
         year_first = written.str.contains("年").any()
         readings = {order: _parse(undecided, form) for order, form in _FORMATS.items()}
         found = "ymd" if year_first else _date_order(readings, written[undecided.index], first_lines, date_order)
+        _refuse_half_converted(days.dropna(), readings[found].dropna(), written, first_lines)
         days = days.fillna(readings[found])
     return np.append(days.to_numpy("datetime64[us]"), NOT_A_TIME)[codes], found
 
 
+def _refuse_half_converted(converted: pd.Series, left: pd.Series, written: pd.Series, lines: pd.Series) -> None:
+    """A spreadsheet set to the other order swaps day and month where it can, and leaves the rest as text."""
+    if min(len(converted), len(left)) >= 5 and converted.dt.day.max() <= 12 < left.dt.day.min():
+        row = converted.index[0]
+        problem = f"{written[row]!r} and the like seem to have day and month swapped, as only days past 12 are text"
+        raise SheetError(f"{problem}. Import the dates into the spreadsheet again, as text.", lines[row])
+
+
 def _parse(words: pd.Series, form: str) -> pd.Series:
     """With the year in four digits or two. Readings are not from the future, so 65 is 1965."""
-    full = pd.to_datetime(words, format=form, errors="coerce")
-    if form.count(" ") < 2:
+    full = pd.to_datetime(words, format=form, errors="coerce").dt.as_unit("us")
+    if form.count(" ") < 2 or full.notna().all():
         return full
-    short = pd.to_datetime(words[full.isna()], format=form.replace("%Y", "%y"), errors="coerce")
+    short = pd.to_datetime(words[full.isna()], format=form.replace("%Y", "%y"), errors="coerce").dt.as_unit("us")
     return full.fillna(short.where(short.dt.year <= 2050, short - pd.DateOffset(years=100)))
 
 

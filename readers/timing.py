@@ -18,16 +18,18 @@ from truegauge.readers.times import Stamps, looks_like_clock, looks_like_date, r
 # Dates that are about the instrument or the file, not the reading.
 NOT_THE_READING = re.compile(r"install|calibrat|creat|updat|modif|export|laid|reset|埋设|安装|率定|出现|创建|更新")
 SURE_OF_EPOCH = re.compile(r"\d{9,}([.,]\d*)?$")
+WITH_CLOCK = re.compile(r"[ T](?!0?0:00(:00(\.0*)?)?$)\d\d?:|^\d{9}|^\d{5}[.,]\d*[1-9]")
+CALENDAR = ["year", "month", "day", "hour", "minute", "second"]
 WITH_OFFSET = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$", re.IGNORECASE)
 
 
 def read_time_columns(grid: Grid) -> Stamps:
     """Choose the time columns and read them. Rows with no time are set aside."""
-    columns = grid.use("time", grid.mapped("time") or _dated_columns(grid) or _calendar_columns(grid))
+    columns = grid.use("time", grid.mapped("time") or _dated_columns(grid))
     if not columns:
         raise grid.lacks("time")
     cells = _joined(grid, columns)
-    stamps = read_stamps(cells, grid.body.lines, grid.options.date_order)
+    stamps = read_stamps(cells, grid.body.lines, grid.options)
     if stamps.date_order and not grid.options.date_order:
         grid.found["date_order"] = stamps.date_order
     unreadable = np.isnat(stamps.times)
@@ -63,26 +65,28 @@ def _dated_columns(grid: Grid) -> list[int]:
     counted = [column for column in named if column not in clocks + dated and _are_counts(samples[column])]
     candidates = [column for column in named if column in dated + counted] or dated
     if not candidates:
-        return [] if _calendar_columns(grid) else named[:1]
+        calendar = _present(grid, CALENDAR, [])
+        return named[:1] if len(calendar) < 3 else calendar + clocks[: len(calendar) == 3]
     _refuse_rival_times(grid, candidates, by_name=candidates[0] in named)
 
-    def precedence(column: int) -> tuple[bool, bool, bool]:
+    def precedence(column: int) -> tuple[bool, ...]:
         sample = samples[column]
         absolute = _share(sample, SURE_OF_EPOCH.match) > 0.5 or _share(sample, WITH_OFFSET.search) > 0.5
-        complete = grid.cells(column).null_count <= min(grid.cells(other).null_count for other in candidates)
-        return complete, absolute, bool(headings.zone_in(grid.described(column)))
+        complete = grid.cells(column).null_count <= fewest_blanks + len(grid) / 2
+        return complete, absolute, any(map(WITH_CLOCK.search, sample)), bool(headings.zone_in(grid.described(column)))
 
+    fewest_blanks = min(grid.cells(column).null_count for column in candidates)
     best = max(candidates, key=precedence)
     for column in candidates:
         if column != best:
             grid.ignored[column] = f"the time is taken from {grid.label(best)!r}"
-    if _share(samples[best], re.compile(r"[ T](?!0?0:00(:00(\.0*)?)?$)\d\d?:|^\d{9}|^\d{5}[.,]\d*[1-9]").search):
+    if any(map(WITH_CLOCK.search, samples[best])):
         return [best]
     clocks = clocks or [column for column in named if column not in candidates and grid.is_numeric(column)]
     clocks = [column for column in clocks if not headings.keys(grid.headings[column]) & {"day", "data", "dt", "ts"}]
     if clocks:
         return [best, min(clocks, key=lambda column: abs(column - best - 0.1))]
-    return [best, *_present(grid, ["hour", "minute", "second"], [])]
+    return [best, *_present(grid, CALENDAR[3:], [])]
 
 
 def _may_be_dated(grid: Grid, column: int) -> bool:
@@ -102,11 +106,6 @@ def _refuse_rival_times(grid: Grid, candidates: list[int], *, by_name: bool) -> 
         if (not by_name or grid.headings[other] == grid.headings[first]) and grid.cells(other) != grid.cells(first):
             problem = f"columns #{first + 1} and #{other + 1} ({grid.label(other)!r}) both hold times, and they differ"
             raise grid.error(f"{problem}. Choose with --map time=#{first + 1}, or give each table its own sheet.")
-
-
-def _calendar_columns(grid: Grid) -> list[int]:
-    columns = _present(grid, ["year", "month", "day", "hour", "minute", "second"], [])
-    return columns if len(columns) >= 3 else []
 
 
 def _present(grid: Grid, parts: list[str], taken: list[int]) -> list[int]:

@@ -19,6 +19,7 @@ TO_METRIC = {
 }
 # Beyond any on record at sea, in m/s and m: so a logger's code for no data.
 GREATEST = {"wind_speed": 90.0, "wave_height": 40.0}
+OTHER_UNITS = {"deg", "degrees", "degt", "dir", "direction", "sec", "period", "bft", "beaufort", "级", "度"}
 NO_DATA = (99, 99.9, 99.99, 999, 999.9, 9999)
 
 
@@ -51,6 +52,9 @@ def _names_buoys(grid: Grid, column: int) -> bool:
 def weather_columns(grid: Grid) -> dict[str, np.ndarray]:
     weather = {}
     for role, factors in TO_METRIC.items():
+        for other in grid.find(role):
+            if grid.unit_words(other) & OTHER_UNITS:
+                grid.ignored[other] = f"not in a unit of {role.replace('_', ' ')}"
         column = grid.take(role)
         if column is None:
             weather[role] = np.full(len(grid), np.nan)

@@ -1,0 +1,68 @@
+"""Registers and decisions, in which any bad row stops the file."""
+
+import pandas as pd
+import pytest
+
+from truegauge.detectors.errors import InputError
+from truegauge.readers.decisions import read_decisions
+from truegauge.readers.registers import read_moorings, read_register
+
+DECISIONS = "point,start,end,decision,who,why\n"
+
+
+def test_a_register_gives_every_column_whichever_it_has(read):
+    content = (
+        "Register\nPoint;Line;Unit;Range max (mm);Reset\n007;A;mm;1,5;15/03/2020\n# a note; of sorts\n007;;;;1/4/2021\n"
+    )
+    first, second = read(content, read_register).rows.to_dict("records")
+    assert [first[key] for key in ("point", "line", "unit", "range_max", "file_line")] == ["007", "A", "mm", 1.5, 3]
+    assert (first["reset"], second["reset"]) == (pd.Timestamp("2020-03-15"), pd.Timestamp("2021-04-01"))
+    assert all(pd.isna(first[key]) for key in ("kind", "range_min", "least_error", "action_min", "action_max"))
+
+
+def test_a_first_entry_that_gives_only_a_unit_is_no_row_of_units(read):
+    assert list(read("point,unit\nP1,mm\nP2,m\n", read_register).rows["point"]) == ["P1", "P2"]
+
+
+def test_moorings_are_dated_and_metric(read):
+    content = "浮标,纬度,经度,Chain length (ft),水深,Date\nNo.1,24°18'N,118°12'E,100,10,\nNo.1,24.4,118.2,,,2020-03-15 08:00\n"
+    first, second = read(content, read_moorings, timezone="+08:00").rows.to_dict("records")
+    assert [first[key] for key in ("lat", "lon", "chain_length", "depth")] == pytest.approx([24.3, 118.2, 30.48, 10])
+    assert pd.isna(first["laid"])
+    assert second["laid"] == pd.Timestamp("2020-03-15")
+
+
+def test_decisions_are_read(read):
+    content = "buoy,start,end,decision,who,why,flag,value,run\n'=B,2020-03-15T08:00+08:00,,Reject,Li,'-2 m,3,1.5,7\n"
+    decision = read(content + "007,2020-03-15,2020-03-16,accept,Li,storm,,,\n", read_decisions).rows
+    assert list(decision["name"]) == ["=B", "007"]
+    assert decision["start"][0] == decision["end"][0] == pd.Timestamp("2020-03-15")
+    assert list(decision.loc[0, ["decision", "why", "flag", "value", "run"]]) == ["reject", "-2 m", 3, 1.5, 7]
+    assert decision.loc[1, ["flag", "value", "run"]].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("reader", "content", "message"),
+    [
+        (read_register, "point,range_min\nP1,low\n", "line 2: .*range_min is no number"),
+        (read_register, "point,range_min,range_max\nP1,5,1\n", "line 2: .*above range_max"),
+        (read_register, "point,range_min\nP1,1\nP2,1\nP3,1,5\n", "line 4: more cells"),
+        (read_register, "point,unit\nP1,mm\nP1,m\n", "line 3: .*another unit"),
+        (read_register, "point,unit\nP1,mm\n,m\n", "line 3: .*no point"),
+        (read_register, "point,reset\nP1,spring\n", "line 2: .*no date"),
+        (read_register, "point,unit,actoin_max\nP1,mm,3\n", "Write action_max"),
+        (read_register, "point,colour\nP1,red\n", "found no line or kind"),
+        (read_moorings, "buoy,lat,lon\nA,24.3,118.2\nB,,118.2\n", "line 3: .*no valid position"),
+        (read_moorings, "buoy,lat,lon,depth\nA,24.3,118.2,-5\n", "line 2: .*negative"),
+        (read_moorings, "buoy,lat,lon\nA,24.3,118.2\nA,24.4,118.2\n", "line 3: .*Date each"),
+        (read_moorings, "lat,lon\n24.3,118.2\n", "no buoy column"),
+        (read_decisions, DECISIONS + "P1,2020-03-15,,maybe,Li,x\n", "line 2: .*neither accept nor reject"),
+        (read_decisions, DECISIONS + "P1,2020-03-15,2020-03-14,accept,Li,x\n", "end is before the start"),
+        (read_decisions, DECISIONS + "P1,,,accept,Li,x\n", "no start"),
+        (read_decisions, DECISIONS + "P1,2020-03-15,,accept,,x\n", "who is blank"),
+        (read_decisions, "point,start,who,why\nP1,2020-03-15,Li,x\n", "no decision column"),
+    ],
+)
+def test_a_bad_row_is_an_error(read, reader, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content, reader)
