@@ -46,7 +46,7 @@ def find_candidates(plane: np.ndarray, settings: CandidateSettings) -> Candidate
     position[np.argsort(turn[stand_in], kind="stable")] = np.arange(len(plane))
 
     cut = max(min(quantile(gap, 1 - settings.share), settings.widest_reach), quantile(gap, 2 / 3))
-    return Candidates(position, reachability, gap > cut, sampled)
+    return Candidates(position, reachability.astype(np.float32), gap > cut, sampled)
 
 
 def confirm(plane: np.ndarray, chosen: np.ndarray, sampled: np.ndarray, settings: CandidateSettings) -> np.ndarray:

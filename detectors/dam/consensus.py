@@ -9,10 +9,12 @@ from truegauge.detectors.dam.departures import Departure
 from truegauge.detectors.dam.drift import SHORTEST_SPAN
 from truegauge.detectors.dam.findings import Event, Outcome, Verdict
 from truegauge.detectors.dam.residuals import Residuals
-from truegauge.detectors.dam.series import runs_of
+from truegauge.detectors.dam.series import DAY, runs_of
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.dam.tracks import Track
 from truegauge.detectors.flags import GROSS_ERROR, PASSED, REVIEW
+
+ONGOING_MARKS = 10  # times as many readings are marked of a movement that goes on
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,12 @@ class _Judgement:
     def drifts(self) -> None:
         for drift in self.residuals.drifts:
             sentence = self.words.drift(drift)
-            count, rule = len(self.series), self.settings.movement
+            time, rule = self.series.time, self.settings.movement
             # It is reviewed as one event, so only its last readings are marked: more while it goes on.
-            marked = max(rule.review_readings, round(rule.review_share * count)) * (10 if drift.stop == count else 1)
+            marked = max(rule.review_readings, round(rule.review_share * len(time)))
+            if drift.stop == len(time):
+                recent = int((time > time[-1] - rule.review_days * DAY).sum())
+                marked = max(marked, min(recent, ONGOING_MARKS * marked))
             first = max(drift.start, drift.stop - marked)
             self._verdict(first, drift.stop, REVIEW, "local-movement", sentence)
             self._event("local-movement", drift.start, drift.stop, drift.size, sentence)
@@ -83,7 +88,8 @@ class _Judgement:
             self._verdict(start, stop, GROSS_ERROR if wrong else REVIEW, "burst", sentence)
         else:
             kind = "local-movement" if departure.returns else "step"
-            marked = stop if departure.returns or stop == len(self.series) else start + 1
+            clear = abs(departure.size) > self.settings.movement.offset_limits * self.residuals.calm_limit[start]
+            marked = stop if (departure.returns and clear) or stop == len(self.series) else start + 1
             self._verdict(start, marked, REVIEW, kind, sentence)
             self._event(kind, start, stop, departure.size, sentence)
         expected = self.series.value[start:stop] - departure.offsets * self.track.scale

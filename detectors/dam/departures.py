@@ -63,7 +63,7 @@ def _follow(
         if count == 1 or least[count - 1] > max(settings.burst_limits * bar, size[count] / settings.return_share / 2):
             around = steady[np.clip([start - 2, start - 1, start + count, start + count + 1], 0, len(steady) - 1)]
             shoulder = max(abs(around[1] - around[0]), abs(around[3] - around[2]))
-            abrupt = shoulder < max(settings.return_share * least[count - 1], bar / 2)
+            abrupt = shoulder < max(settings.return_share * least[count - 1], 0.7 * bar)
             brief = abrupt and _is_brief(days[start : start + count], offsets[:count], settings)
             if brief or count == 1 or least[count - 1] > settings.step_limits * bar:
                 return Departure(start, start + count, float(np.median(offsets[:count])), True, brief, offsets[:count])

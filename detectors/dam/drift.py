@@ -1,13 +1,11 @@
 """Slow movement of one point: no reading stands out, but over weeks it leaves like points behind."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from truegauge.detectors.dam.limit import Calm
-from truegauge.detectors.dam.robust import quantile, rolling_median
-from truegauge.detectors.dam.rounds import on_rounds
+from truegauge.detectors.dam.robust import quantile, rolling_median, slow_gains
 from truegauge.detectors.dam.series import runs_of
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.dam.tracks import SMOOTHING, Track
@@ -27,13 +25,13 @@ class Drift(NamedTuple):
     usual: float
 
 
-def find_drifts(
-    track: Track, level: np.ndarray, pool: Sequence[Track], calm: Calm, settings: DamSettings
-) -> list[Drift]:
-    """Compare each change of `level` over a span of readings with its other changes over the same span."""
+def find_drifts(track: Track, level: np.ndarray, others: np.ndarray, calm: Calm, settings: DamSettings) -> list[Drift]:
+    """Compare each change of `level` over a span of readings with its other changes over the same span.
+
+    `others` holds the smooth level of each point of the pool.
+    """
     rule, days = settings.movement, track.days
     level = rolling_median(level, SMOOTHING)  # as the others are, or a flood would show at this point alone
-    others = np.array([_slow_level(other, track.series.time) for other in pool], np.float32).reshape(-1, len(days))
     spreads = np.interp(calm.tails, [0, 1], rule.drift_spreads) / settings.sensitivity
     found: list[Drift] = []
     span, interval = SHORTEST_SPAN, quantile(np.diff(days))
@@ -60,30 +58,11 @@ def find_drifts(
     return _merged(found)
 
 
-def _slow_level(other: Track, time: np.ndarray) -> np.ndarray:
-    """Another point's level at these times, without spikes; NaN outside its record."""
-    theirs = other.series.time
-    if np.array_equal(theirs, time):
-        return other.smooth
-    level = on_rounds(time, theirs, other.smooth)
-    level[: np.searchsorted(time, 2 * theirs[0] - theirs[1])] = np.nan
-    level[np.searchsorted(time, 2 * theirs[-1] - theirs[-2], "right") :] = np.nan
-    return level
-
-
 def _companions(own: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The points whose changes foretell this one's best, and the gain of each."""
-    known = ~np.isnan(theirs)
-    theirs = np.where(known, theirs, 0.0).astype(np.float64)
-    typical = quantile(np.abs(own)) + 1e-3
-    misfit = np.broadcast_to(np.abs(own), theirs.shape)
-    for _ in range(3):  # least absolute deviations, which the movement itself does not bend
-        weighted = theirs / (misfit + typical / 10)
-        gains = weighted @ own / ((weighted * theirs).sum(axis=1) + 1e-9)
-        misfit = np.abs(own - gains[:, None] * theirs)
-    score = np.minimum(misfit, 2 * typical).mean(axis=1).round(6)
-    ranked = np.argsort(score, kind="stable")[:COMPANIONS]
-    ranked = ranked[(score[ranked] <= 3 * score.min(initial=np.inf)) & (known[ranked].mean(axis=1) > 1 / 2)]
+    gains, left = slow_gains(own, theirs)
+    ranked = np.argsort(left, kind="stable")[:COMPANIONS]
+    ranked = ranked[(left[ranked] <= 3 * left.min(initial=np.inf)) & (np.isnan(theirs[ranked]).mean(axis=1) < 1 / 2)]
     return ranked, gains[ranked]
 
 

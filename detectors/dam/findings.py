@@ -12,7 +12,8 @@ from truegauge.detectors.stages import Findings
 
 TIME = "datetime64[us]"
 EVENT_COLUMNS = {
-    "point": "str", "kind": "str", "start": TIME, "end": TIME, "size": "float64", "ongoing": "bool", "explanation": "str",
+    "point": "str", "kind": "str", "start": TIME, "end": TIME,
+    "size": "float64", "ongoing": "bool", "explanation": "str",
 }  # fmt: skip
 TABLES = {
     "distances": {
@@ -99,17 +100,22 @@ def assemble(outcome: Outcome, value: np.ndarray, stands_for: np.ndarray) -> Fin
     numbers = np.full(len(value), -1, np.int32)
     for number, verdict in enumerate(verdicts):
         numbers[verdict.rows] = number
-    numbers = numbers[stands_for]
+    evidence = {
+        "expected": outcome.expectations(len(value)),
+        **{name: _column([(tables[name]["row"], tables[name][name])], len(value)) for name in ("reachability", "lof")},
+    }
+    repeats = np.flatnonzero(stands_for != np.arange(len(value)))
+    for column in (numbers, *evidence.values()):
+        column[repeats] = column[stands_for[repeats]]
 
-    expected = outcome.expectations(len(value))[stands_for]
-    evidence = {name: [(tables[name]["row"], tables[name][name])] for name in ("reachability", "lof")}
     flags = {
         "flag": np.array([*(verdict.flag for verdict in verdicts), PASSED], np.int8)[numbers],
         "reason": _text([verdict.reason for verdict in verdicts], numbers),
         "explanation": _text([verdict.explanation for verdict in verdicts], numbers),
-        "expected": expected,
-        "deviation": value - expected,
-        **{name: _column(pairs, len(value))[stands_for] for name, pairs in evidence.items()},
+        "expected": evidence["expected"],
+        "deviation": value - evidence["expected"],
+        "reachability": evidence["reachability"],
+        "lof": evidence["lof"],
         "witnesses": _text([verdict.witnesses for verdict in verdicts], numbers),
     }
     events = sorted(outcome.events, key=lambda event: (event.point, event.start, event.kind))

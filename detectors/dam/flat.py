@@ -11,6 +11,8 @@ from truegauge.detectors.flags import GROSS_ERROR, NOT_EVALUATED, REVIEW
 CONTEXT = 20  # readings on each side that show how the point behaves
 SMOOTHING = 9  # readings: no spike or burst sets the point's extreme
 FEW_LEVELS = 6  # a gauge that has shown fewer values is coarse
+MANY_SPELLS = 20
+BRIEF_SPELL = 5  # readings, on average
 COARSE = 1.5  # steps of up to this many counts are a gauge's flicker
 
 
@@ -25,6 +27,12 @@ def screen_flat_runs(sieve: Sieve) -> None:
         _report(sieve, 0, len(value), NOT_EVALUATED, "never-changes", sentence)
     elif len(levels := np.unique(value)) == 2:
         _lone_departure(sieve, levels)
+    elif len(levels) >= FEW_LEVELS and (spells := _spells(value, levels, settings.rest_share)) is not None:
+        sentence = (
+            "The point rests at one value and leaves it in brief spells, as rainfall does, so a spike may be true."
+        )
+        sieve.take(spells, NOT_EVALUATED, "intermittent", sentence)
+        sieve.let_pass(~spells)
     else:
         steps = np.abs(np.diff(value))
         runs = [(start, end + 1) for start, end in runs_of(steps == 0) if end + 1 - start >= settings.flat_readings]
@@ -43,6 +51,15 @@ def screen_flat_runs(sieve: Sieve) -> None:
                 # The first of the run was a true reading. A load, such as a reservoir, may be held level.
                 _report(sieve, start + 1, stop, REVIEW if sieve.point.is_load else GROSS_ERROR, "stuck", sentence)
     sieve.sift()
+
+
+def _spells(value: np.ndarray, levels: np.ndarray, share: float) -> np.ndarray | None:
+    """The readings at which an intermittent point is not at rest; none if it is no such point."""
+    for rest in (levels[0], levels[-1]):
+        away = value != rest
+        if away.mean() <= 1 - share and len(runs_of(away)) >= max(MANY_SPELLS, away.sum() / BRIEF_SPELL):
+            return away
+    return None
 
 
 def _lone_departure(sieve: Sieve, levels: np.ndarray) -> None:

@@ -13,6 +13,7 @@ LOAD_NAME = re.compile(
     r"reservoir|head ?water|tail ?water|(water|upstream|downstream|lake|pool) ?level|^level$"
     r"|temperature|(?<![a-z])(temp|load|rwl)(?![a-z])|库水位|[上下]游水位|坝前水位|尾水位|^水位|[气水]温|温度"
 )
+DESCRIPTION = re.compile(r"^(.*\d\S*)(?: [^\d\s]+)+$")
 LAST_PART = re.compile(r"(?<=\w)[-_./:| ]+[^-_./:| ]+$")
 
 
@@ -41,8 +42,12 @@ class Point:
 
 
 def line_of(name: str) -> str:
-    """The name without its last part: PL5-3 hangs on line PL5. A name in one part is a line of its own."""
-    return LAST_PART.sub("", name)
+    """The name without its last part: PL5-3 hangs on line PL5, and "IP2 radial mm" on IP2.
+
+    A name in one part is a line of its own.
+    """
+    described = DESCRIPTION.match(name)
+    return described[1] if described else LAST_PART.sub("", name)
 
 
 def names_a_load(text: str) -> bool:

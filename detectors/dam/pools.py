@@ -11,7 +11,7 @@ from truegauge.detectors.dam.points import Point
 from truegauge.detectors.dam.robust import quantile
 from truegauge.detectors.dam.rounds import common_rounds, on_rounds
 from truegauge.detectors.dam.settings import WitnessSettings
-from truegauge.detectors.dam.tracks import Track
+from truegauge.detectors.dam.tracks import Pool, Track
 from truegauge.detectors.dam.zoning import Zoning, fuzzy_zones
 
 SHARED_MEMBERSHIP = 0.5  # two points with this much membership in common are of one zone
@@ -38,16 +38,19 @@ def find_zones(distances: Distances, settings: WitnessSettings) -> Zoning:
     return fuzzy_zones(distances, fewest=settings.fewest_zones, most=settings.most_zones, fuzziness=settings.fuzziness)
 
 
-def pools_of(points: Sequence[Point], distances: Distances, zoning: Zoning, size: int) -> list[list[int]]:
+def pools_of(
+    tracks: Sequence[Track], loads: Sequence[Track], distances: Distances, zoning: Zoning, size: int
+) -> list[Pool]:
     """For each point, the nearest of those that share its zones, then the nearest others, then the loads."""
-    others, loads = distances.landmarks, np.flatnonzero([point.is_load for point in points])
+    landmarks, is_load = distances.landmarks, np.array([track.series.point.is_load for track in tracks])
     pools = []
     for number, distance in enumerate(distances.comprehensive):
-        shared = np.minimum(zoning.memberships[number], zoning.memberships[others]).sum(axis=1)
-        ranked = others[np.lexsort((distance.round(9), shared < SHARED_MEMBERSHIP))]
-        pool = ranked[ranked != number][:size].tolist()
-        near_loads = loads if len(loads) <= MOST_LOADS else ranked[np.isin(ranked, loads)][:MOST_LOADS]
-        pools.append(pool + [load for load in near_loads.tolist() if load != number and load not in pool])
+        shared = np.minimum(zoning.memberships[number], zoning.memberships[landmarks]).sum(axis=1)
+        order = np.lexsort((distance.round(9), shared < SHARED_MEMBERSHIP))
+        order = order[landmarks[order] != number]
+        nearest, rest = order[:size], landmarks[order[size:]]
+        others = [tracks[other] for other in (*landmarks[nearest], *rest[is_load[rest]][:MOST_LOADS])]
+        pools.append(Pool([*others, *loads], int((shared[nearest] >= SHARED_MEMBERSHIP).sum())))
     return pools
 
 

@@ -4,17 +4,16 @@ A record flood is far larger than the moves that the gains were fitted to, so th
 the points move together over weeks.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from truegauge.detectors.dam.robust import quantile, slow_gain
+from truegauge.detectors.dam.robust import quantile, slow_gains
 from truegauge.detectors.dam.settings import WitnessSettings
 from truegauge.detectors.dam.tracks import Track
 
 LONGEST_SPAN = 30  # readings over which proportions are taken
-LEAST_CHANGES = 8  # over that span, that two points must share
+MOST_CHANGES = 200  # about so many over that span are enough
 
 
 class JointJumps(NamedTuple):
@@ -25,25 +24,30 @@ class JointJumps(NamedTuple):
 
 
 def weigh_joint_jumps(
-    track: Track, pool: Sequence[Track], levels: np.ndarray, predicted: np.ndarray, settings: WitnessSettings
+    track: Track,
+    changes: np.ndarray,
+    smooth: np.ndarray,
+    same_line: np.ndarray,
+    in_zone: int,
+    predicted: np.ndarray,
+    settings: WitnessSettings,
 ) -> JointJumps:
-    """Revise the witnesses' `predicted` changes where this point and most of its pool jump at once."""
+    """Revise the witnesses' `predicted` changes where this point and most of its zone, or of its pool, jump at once."""
     own = np.diff(track.level)
     found = JointJumps(predicted.copy(), np.zeros(len(own), bool))
     jumps = np.flatnonzero(np.abs(own) > settings.joint_jump * track.step[1:])
-    theirs = levels[:, jumps + 1] - levels[:, jumps]
-    joint = (np.abs(theirs) > settings.joint_jump / 2).sum(axis=0) > (~np.isnan(theirs)).sum(axis=0) / 2
+    theirs = changes[:, jumps]
+    joint = _most_jump(theirs, settings) | _most_jump(theirs[:in_zone], settings)
     if not joint.any():
         return found
-    elsewhere = np.array([other.series.point.line != track.series.point.line for other in pool])
-    gains = _proportions(track.level, levels, settings.usual_misfit)
-    if np.isfinite(gains[elsewhere]).any():
-        gains[~elsewhere] = np.nan
+    gains = _proportions(track.smooth, smooth, settings.usual_misfit)
+    if np.isfinite(gains[~same_line]).any():
+        gains[same_line] = np.nan
     reach = settings.record_ranges * np.ptp(track.smooth)
     for jump, votes in zip(jumps[joint], (theirs[:, joint] * gains[:, None]).T, strict=True):
         if not len(votes := votes[~np.isnan(votes)]):
             continue
-        middle = float(np.median(votes))
+        middle = quantile(votes * np.sign(own[jump])) * np.sign(own[jump])
         if abs(middle - own[jump]) < abs(predicted[jump] - own[jump]):
             found.predicted[jump] = middle
         if (
@@ -53,7 +57,7 @@ def weigh_joint_jumps(
             continue
         # With enough others, the point has no say: it may have an error of its own on the day of a flood.
         voices = votes if len(votes) > 2 else np.append(votes, own[jump])
-        misfit = np.abs(voices - np.median(voices)).mean() / np.abs(voices).mean()
+        misfit = np.abs(voices - quantile(voices)).mean() / np.abs(voices).mean()
         unusual, beyond = misfit > settings.usual_misfit, abs(own[jump]) > reach
         if misfit > settings.faulty_misfit or (unusual and beyond):
             found.predicted[jump] = 0  # no witness counts, so it is judged by its length like any other jump
@@ -62,16 +66,13 @@ def weigh_joint_jumps(
     return found
 
 
+def _most_jump(changes: np.ndarray, settings: WitnessSettings) -> np.ndarray:
+    return (np.abs(changes) > settings.joint_jump / 2).sum(axis=0) > (~np.isnan(changes)).sum(axis=0) / 2
+
+
 def _proportions(level: np.ndarray, levels: np.ndarray, misfit: float) -> np.ndarray:
     """This point's slow change for a unit change of each other; NaN for those that it does not follow closely."""
     span = min(max(len(level) // 8, 2), LONGEST_SPAN)
-    ends = np.arange(span, len(level), max(1, len(level) // 2000))
-    gains = np.full(len(levels), np.nan)
-    for number, other in enumerate(levels):
-        theirs = other[ends] - other[ends - span]
-        shared = ends[~np.isnan(theirs)]
-        own, theirs = level[shared] - level[shared - span], theirs[~np.isnan(theirs)]
-        gain = slow_gain(own, theirs)
-        if len(own) >= LEAST_CHANGES and quantile(np.abs(own - gain * theirs)) < misfit * quantile(np.abs(own)):
-            gains[number] = gain
-    return gains
+    ends = np.arange(span, len(level), max(1, len(level) // MOST_CHANGES))
+    gains, left = slow_gains(level[ends] - level[ends - span], levels[:, ends] - levels[:, ends - span])
+    return np.where(left < misfit, gains, np.nan)

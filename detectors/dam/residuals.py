@@ -15,7 +15,7 @@ from truegauge.detectors.dam.drift import Drift, find_drifts
 from truegauge.detectors.dam.limit import allowance, calm_limit
 from truegauge.detectors.dam.robust import fit, rolling_median
 from truegauge.detectors.dam.settings import DamSettings
-from truegauge.detectors.dam.tracks import STEP_WINDOW, Offsets, Track, offsets_of
+from truegauge.detectors.dam.tracks import STEP_WINDOW, Offsets, Pool, Track, offsets_of, smooth_levels
 from truegauge.detectors.dam.witnesses import Witness, hear
 
 SET_ASIDE = 0.9  # limits: such a reading is no neighbour to others, whatever its verdict
@@ -44,10 +44,11 @@ class Residuals:
         return np.column_stack([self.own / self.limit, self.corrected / self.limit])
 
 
-def residuals_of(track: Track, pool: Sequence[Track], settings: DamSettings) -> Residuals:
+def residuals_of(track: Track, pool: Pool, settings: DamSettings) -> Residuals:
     """Measure each reading against its neighbours in time and the witnesses found in `pool`."""
     days = track.days
-    testimony = hear(track, pool, settings.witnesses)
+    smooth = smooth_levels(pool.tracks, track.series.time)
+    testimony = hear(track, pool, smooth, settings.witnesses)
     unexplained = track.level - testimony.carried
     kept, offsets = _set_aside_worst(track, unexplained, testimony.carried)
     corrected = _smoothed(offsets, track.step)
@@ -64,7 +65,7 @@ def residuals_of(track: Track, pool: Sequence[Track], settings: DamSettings) -> 
     own = offsets_of(days, track.level, kept)
     limit = np.hypot(calm.limit, allowance(track, own, offsets, corrected, testimony, calm.tails, settings))
     plain = kept | (np.abs(corrected) < calm.limit)
-    drifts = find_drifts(track, _without_jumps(track, plain, departures), pool, calm, settings)
+    drifts = find_drifts(track, _without_jumps(track, plain, departures), smooth, calm, settings)
     measures = [measure.astype(np.float32) for measure in (own.near, corrected, limit, calm.limit, offsets.roughness)]
     own_near, corrected, limit, calm_near, roughness = measures
     return Residuals(

@@ -7,7 +7,7 @@ NORMAL_SPREAD = 1.4826  # standard deviation over median absolute deviation, for
 
 
 def quantile(values: np.ndarray, share: float = 0.5) -> float:
-    """The value with `share` of the others below it, or 0 if there are none. Far quicker than NumPy's on short arrays."""
+    """The value with `share` of the others below it, or 0 if there are none. NumPy's is slow on short arrays."""
     if not len(values):
         return 0.0
     rank = int(share * (len(values) - 1))
@@ -32,10 +32,20 @@ def usual_step(value: np.ndarray) -> tuple[float, float]:
     return quantile(steps), quantile(steps, 0.02)
 
 
-def slow_gain(own: np.ndarray, other: np.ndarray) -> float:
-    """The median ratio of two points' changes, over the larger half of the other's."""
-    large = np.abs(other) > quantile(np.abs(other))
-    return quantile(own[large] / other[large])
+def slow_gains(own: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The gain from each row of changes to `own`, and the share of `own` that it leaves unexplained.
+
+    The fit is by least absolute deviations, which a movement of the point itself does not bend. NaN explains nothing.
+    """
+    theirs = np.where(np.isnan(theirs), 0.0, theirs).astype(np.float64)
+    misfit = size = np.abs(own)
+    typical = quantile(size) + 1e-3
+    for _ in range(3):
+        weighted = theirs / (misfit + typical / 10)
+        gains = weighted @ own / (np.einsum("ij,ij->i", weighted, theirs) + 1e-9)
+        misfit = np.abs(own - gains[:, None] * theirs)
+    left = np.minimum(misfit, 2 * typical).sum(axis=1) / (np.minimum(size, 2 * typical).sum() + 1e-9)
+    return gains, left.round(6)
 
 
 def fit(predictors: np.ndarray, target: np.ndarray, ridge: float) -> np.ndarray:

@@ -32,6 +32,10 @@ class Sieve:
             self.outcome.verdicts.append(Verdict(rows, flag, reason, explanation))
             self._out.append(chosen)
 
+    def let_pass(self, chosen: np.ndarray) -> None:
+        """These readings need no more judging."""
+        self._out.append(chosen)
+
     def sift(self) -> None:
         if self._out:
             left = np.ones(len(self.series), bool)

@@ -100,6 +100,8 @@ def _each(function: Callable[..., T], batch: Sequence[tuple[Any, ...]], settings
 
 def runs_of(chosen: np.ndarray) -> list[tuple[int, int]]:
     """The start and stop of each unbroken run of true values."""
+    if not chosen.any():
+        return []
     edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 

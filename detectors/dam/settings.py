@@ -35,6 +35,9 @@ class ScreenSettings(_Settings):
         1e-8, gt=0, lt=1, description="Probability. A run is stuck if the repeats around it make it less likely."
     )
     dry_readings: int = Field(10, ge=3, description="Readings. A run this long at a point's extreme goes to review.")
+    rest_share: float = Field(
+        0.4, gt=0, le=1, description="Share of readings at one extreme that makes a point intermittent, like rainfall."
+    )
     extreme_share: float = Field(
         0.003, ge=0, lt=0.5, description="Share of readings, spikes aside, that may lie beyond an extreme."
     )
@@ -46,7 +49,9 @@ class WitnessSettings(_Settings):
     fewest_zones: int = Field(2, ge=1, description="Zones. The silhouette chooses from here to `most_zones`.")
     most_zones: int = Field(10, ge=1, description="Zones. The paper's upper bound.")
     fuzziness: float = Field(2, gt=1, description="The exponent of fuzzy c-means; the usual value.")
-    pool: int = Field(16, ge=0, description="Points of its zone, or nearest to it, tried as a point's witnesses.")
+    pool: int = Field(
+        16, ge=0, description="Points of its zone, then the nearest others, tried as a point's witnesses."
+    )
     most: int = Field(8, ge=0, description="Witnesses for a point. Enough to outvote two that are wrong.")
     least_evidence: float = Field(2.5, ge=0, description="Standard errors by which a correlation must exceed zero.")
     ridge: float = Field(0.08, gt=0, description="Share. Spreads the gain over like witnesses, so that none rules.")
@@ -109,6 +114,7 @@ class MovementSettings(_Settings):
     burst_limits: float = Field(1.6, gt=0, description="Limits by which each reading of a burst must be off.")
     return_share: float = Field(0.25, gt=0, lt=1, description="Share of a departure that may remain once it is over.")
     step_limits: float = Field(2, gt=0, description="Limits. A smaller jump is no step.")
+    offset_limits: float = Field(5, gt=0, description="Limits. Of a smaller offset only the first reading is marked.")
     offset_readings: int = Field(45, ge=1, description="Readings within which a step back ends one departure.")
     drift_spreads: tuple[float, float] = Field(
         (6, 9), description="Times the upper quartile of unexplained changes over a span: for normal and heavy tails."
@@ -120,8 +126,9 @@ class MovementSettings(_Settings):
     own_share: float = Field(0.1, ge=0, description="Share of an error that must show without the witnesses.")
     drift_days: float = Field(130, gt=0, description="Days. The longest span over which slow movement is sought.")
     shared_share: float = Field(0.4, gt=0, le=1, description="Share of a line or dam that jumps in a shared fault.")
-    review_readings: int = Field(3, ge=1, description="Last readings of a past slow movement that go to review.")
-    review_share: float = Field(0.005, ge=0, description="Or this share of the point's; tenfold while it goes on.")
+    review_readings: int = Field(2, ge=1, description="Last readings of a past slow movement that go to review.")
+    review_share: float = Field(0.005, ge=0, description="Or this share of the point's readings, if that is more.")
+    review_days: float = Field(56, ge=0, description="Last days of a movement that goes on which go to review.")
     silent_intervals: float = Field(5, gt=1, description="Usual intervals without a reading that make a point silent.")
 
 

@@ -1,11 +1,13 @@
 """A point's screened readings, freed of unit, datum and sign, and how each sits between its neighbours in time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from truegauge.detectors.dam.robust import quantile, rolling_median, usual_step
+from truegauge.detectors.dam.rounds import on_rounds
 from truegauge.detectors.dam.series import DAY, Series
 from truegauge.detectors.kernel import kernel
 
@@ -29,6 +31,13 @@ class Track:
     @property
     def days(self) -> np.ndarray:
         return (self.series.time - self.series.time[0]) / DAY
+
+
+class Pool(NamedTuple):
+    """The points that may bear witness for one. The first `in_zone` of them share its zone."""
+
+    tracks: list[Track]
+    in_zone: int
 
 
 class Offsets(NamedTuple):
@@ -56,6 +65,17 @@ def track_of(series: Series) -> Track:
     local_step, interval = _usual_around(np.abs(np.diff(level)), 1.0), _usual_around(gaps, quantile(gaps))
     smooth = rolling_median(level, SMOOTHING).astype(np.float32)
     return Track(series, level, sign * step, round(resolution / step, 6), local_step, interval, smooth)
+
+
+def smooth_levels(others: Sequence[Track], time: np.ndarray) -> np.ndarray:
+    """The smooth level of each other point at these times; NaN outside its record."""
+    levels = np.empty((len(others), len(time)), np.float32)
+    for other, level in zip(others, levels, strict=True):
+        theirs = other.series.time
+        level[:] = other.smooth if np.array_equal(theirs, time) else on_rounds(time, theirs, other.smooth)
+        first, stop = time.searchsorted([2 * theirs[0] - theirs[1], 2 * theirs[-1] - theirs[-2] + 1])
+        level[:first] = level[stop:] = np.nan
+    return levels
 
 
 def offsets_of(days: np.ndarray, level: np.ndarray, kept: np.ndarray) -> Offsets:

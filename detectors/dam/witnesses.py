@@ -10,7 +10,7 @@ from scipy import ndimage
 from truegauge.detectors.dam.proportions import weigh_joint_jumps
 from truegauge.detectors.dam.robust import NORMAL_SPREAD, fit
 from truegauge.detectors.dam.settings import WitnessSettings
-from truegauge.detectors.dam.tracks import Track
+from truegauge.detectors.dam.tracks import Pool, Track
 from truegauge.detectors.kernel import kernel
 
 LARGE_MOVE = 2.5  # usual steps: larger moves count as this much in correlations and means
@@ -39,19 +39,18 @@ class Testimony:
     line_unrest: np.ndarray  # and of those on the point's own line
 
 
-def hear(track: Track, pool: Sequence[Track], settings: WitnessSettings) -> Testimony:
+def hear(track: Track, pool: Pool, smooth: np.ndarray, settings: WitnessSettings) -> Testimony:
     """Ask the pool how far the point should have moved between each reading and the next."""
-    levels = _in_rounds(track, pool)
-    changes = np.diff(levels, axis=1)
+    changes = np.diff(_in_rounds(track, pool.tracks), axis=1)
     bends = (changes[:, :-1] - changes[:, 1:]) / 2  # how far each reading stands out from the two beside it
     read = ~np.isnan(bends)
     bends[~read] = 0
-    same_line = np.array([other.series.point.line == track.series.point.line for other in pool], bool)
+    same_line = np.array([other.series.point.line == track.series.point.line for other in pool.tracks], bool)
     line_unrest = _mean_move(bends[same_line].clip(-LINE_MOVE, LINE_MOVE), read[same_line])
     bends = bends.clip(-LARGE_MOVE, LARGE_MOVE)
 
-    witnesses, believed, predicted = _predict(track, pool, changes, bends, read, same_line, settings)
-    joint = weigh_joint_jumps(track, pool, levels, predicted, settings)
+    witnesses, believed, predicted = _predict(track, pool.tracks, changes, bends, read, same_line, settings)
+    joint = weigh_joint_jumps(track, changes, smooth, same_line, pool.in_zone, predicted, settings)
     return Testimony(
         witnesses,
         present=np.concatenate([believed[:, :1], believed], axis=1),

@@ -10,7 +10,7 @@ from truegauge.detectors.dam import pools
 from truegauge.detectors.dam.candidates import Candidates, confirm, find_candidates
 from truegauge.detectors.dam.consensus import Hearing, judge
 from truegauge.detectors.dam.findings import Outcome, Verdict, table_of
-from truegauge.detectors.dam.residuals import Residuals, residuals_of
+from truegauge.detectors.dam.residuals import residuals_of
 from truegauge.detectors.dam.series import for_each_point
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.dam.tracks import Track
@@ -30,8 +30,7 @@ def check(tracks: Sequence[Track], loads: Sequence[Track], settings: DamSettings
 
     (distances,) = run("distance", pools.measure_distances, [(pools.shapes_of(tracks),)])
     (zoning,) = run("zoning", pools.find_zones, [(distances, settings.witnesses)])
-    numbers = pools.pools_of(points, distances, zoning, settings.witnesses.pool)
-    others = [[*(tracks[number] for number in pool), *loads] for pool in numbers]
+    others = pools.pools_of(tracks, loads, distances, zoning, settings.witnesses.pool)
 
     residuals = stage("residuals", residuals_of, tracks, others, common=settings)
     planes = [point.plane() for point in residuals]
@@ -40,16 +39,18 @@ def check(tracks: Sequence[Track], loads: Sequence[Track], settings: DamSettings
     lofs = stage("confirmation", confirm, planes, chosen, sampled, common=settings.candidates)
     hearings = [Hearing(*evidence) for evidence in zip(tracks, residuals, chosen, lofs, strict=True)]
     outcome = Outcome().add(*stage("consensus", judge, hearings, common=settings))
+    pairs = zip(points, residuals, strict=True)
+    witnesses = table_of("witnesses", [(point.name, *witness) for point, found in pairs for witness in found.witnesses])
+    del residuals, hearings  # make room for the tables, which are as large
 
     names = [point.name for point in points]
     outcome.tables = distances.tables(names) | zoning.tables(names) | {"zones": pools.zones_table(points, zoning)}
-    outcome.tables |= _stage_tables(tracks, residuals, planes, candidates, lofs, settings)
+    outcome.tables |= {"witnesses": witnesses} | _stage_tables(tracks, planes, candidates, lofs, settings)
     return outcome
 
 
 def _stage_tables(
     tracks: Sequence[Track],
-    residuals: Sequence[Residuals],
     planes: Sequence[np.ndarray],
     candidates: Sequence[Candidates],
     lofs: Sequence[np.ndarray],
@@ -66,10 +67,7 @@ def _stage_tables(
         "reachability": np.concatenate([found.reachability for found in candidates], dtype=np.float64),
         "candidate": chosen,
     }
-    pairs = zip(tracks, residuals, strict=True)
-    witnesses = [(track.series.point.name, *witness) for track, point in pairs for witness in point.witnesses]
     return {
-        "witnesses": table_of("witnesses", witnesses),
         "reachability": pd.DataFrame(reachability, copy=False),
         "lof": pd.DataFrame({"row": rows[chosen], "lof": lof, "confirmed": lof >= settings.candidates.least_lof}),
     }
