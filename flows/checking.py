@@ -65,7 +65,7 @@ def run_check(
         inputs = Inputs(inputs.readings, inputs.context, register)
     validate(archive, run_id, kind, expectations.input_suites(kind, inputs.readings))
     found = _detect(inputs, settings, site.dask_scheduler)
-    suites = [*expectations.stage_suites(kind, found), *expectations.output_suites(kind, inputs.readings, found)]
+    suites = [*expectations.stage_suites(found, settings), *expectations.output_suites(kind, inputs.readings, found)]
     findings = validate(archive, run_id, kind, suites)
     return Check(kind, settings, site.timezone, scope, inputs.readings, found), findings
 

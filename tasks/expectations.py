@@ -8,8 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel
 
-from truegauge.archive.series import DAM, Kind
+from truegauge.archive.series import Kind
+from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.flags import FLAG_NAMES, GROSS_ERROR, MISSING, NOT_EVALUATED, PASSED
 from truegauge.detectors.stages import Findings
 
@@ -53,8 +55,10 @@ def input_suites(kind: Kind, readings: pd.DataFrame) -> list[Suite]:
     return [Suite("input", pd.DataFrame([summary], index=["all"]), expectations)]
 
 
-def stage_suites(kind: Kind, found: Findings) -> list[Suite]:
-    return _dam_stages(found.tables) if kind is DAM else _buoy_stages(found.tables)
+def stage_suites(found: Findings, settings: BaseModel) -> list[Suite]:
+    if isinstance(settings, BuoySettings):
+        return _buoy_stages(found.tables, settings.envelope_share)
+    return _dam_stages(found.tables)
 
 
 def output_suites(kind: Kind, readings: pd.DataFrame, found: Findings) -> list[Suite]:
@@ -125,16 +129,16 @@ def _dam_stages(tables: dict[str, pd.DataFrame]) -> list[Suite]:
     return suites
 
 
-def _buoy_stages(tables: dict[str, pd.DataFrame]) -> list[Suite]:
+def _buoy_stages(tables: dict[str, pd.DataFrame], share: float) -> list[Suite]:
     fixes, offsets = tables["neighbourhoods"], tables["offsets"]
     summary = {
         "pointless": (~(fixes["epsilon"] > 0)).sum(),
         "contradictory": (fixes["core"] & fixes["noise"]).sum(),
-        "thin": (~(offsets["envelope_share"] >= 0.8 - ROUNDING)).sum(),
+        "thin": (~(offsets["envelope_share"] >= share - ROUNDING)).sum(),
     }
     expectations = [
         Expectation("Each fix has a radius above zero", "pointless"),
         Expectation("No fix is both core and noise", "contradictory"),
-        Expectation("Each envelope holds at least 80% of its station's fixes", "thin"),
+        Expectation(f"Each envelope holds at least {share:.0%} of its station's fixes", "thin"),
     ]
     return [Suite("stages", pd.DataFrame([summary], index=["all"]), expectations)]

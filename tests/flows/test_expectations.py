@@ -23,7 +23,7 @@ def checked(readings, fleet):
     def check(kind, given, tidy, pipeline, settings):
         given = given.drop_duplicates([kind.name, "time"]).sort_values([kind.name, "time"])
         table = tidy(given, frames.Clock(given, "")).assign(reading_id=range(len(given)))
-        return SimpleNamespace(readings=table, **vars(pipeline.check(table, settings=settings)))
+        return SimpleNamespace(readings=table, settings=settings, **vars(pipeline.check(table, settings=settings)))
 
     return {
         DAM: check(DAM, readings, frames.tidy_readings, dam_pipeline, DamSettings()),
@@ -33,7 +33,7 @@ def checked(readings, fleet):
 
 def results(kind, run):
     found = Findings(run.flags, run.events, run.tables)
-    suites = expectations.input_suites(kind, run.readings) + expectations.stage_suites(kind, found)
+    suites = expectations.input_suites(kind, run.readings) + expectations.stage_suites(found, run.settings)
     return run_suites(suites + expectations.output_suites(kind, run.readings, found))
 
 

@@ -1,0 +1,37 @@
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def example(page, language):
+    return re.search(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
+
+
+def test_the_settings_page_is_current():
+    assert runpy.run_path(str(ROOT / "docs/make_settings.py"))["page"]() == (ROOT / "docs/settings.md").read_text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_python_example_runs(capsys):
+    exec(example("getting-started.md", "python"), {})
+    assert "adrift" in capsys.readouterr().out
+
+
+def test_the_sample_files_are_checked_and_the_archive_page_knows_every_table(cli, sql):
+    cli("dam", ROOT / "data/dam.csv", "--loads", ROOT / "data/loads.csv", "--out", ".")
+    cli("buoy", ROOT / "data/fleet.csv", "--moorings", ROOT / "data/moorings.csv", "--out", ".")
+    lines = (ROOT / "data/dam.csv").read_text().splitlines()
+    rejected = sql(example("archive.md", "sql"))
+    assert [float(lines[line - 1].split(",")[2]) for line in rejected.line] == rejected.value.tolist() != []
+    page = (ROOT / "docs/archive.md").read_text()
+    assert [table for table in sql("SHOW TABLES").name if f"`{table}`" not in page] == []
