@@ -16,7 +16,7 @@ from truegauge.readers.series import refuse_hidden_names, unread_labels
 from truegauge.readers.sheet import NoTableError, filled
 from truegauge.readers.table import Table
 from truegauge.readers.timing import instants, read_time_columns
-from truegauge.readers.weather import weather_columns
+from truegauge.readers.weather import TO_METRIC, weather_columns
 
 ROLES = ("time", "buoy", "lat", "lon")
 # Columns that we add, which are no telemetry when our own output is read back.
@@ -73,7 +73,13 @@ def _wide(grid: Grid, times: np.ndarray, pairs: dict[str, dict[str, int]]) -> pd
         names = pd.Categorical.from_codes(np.full(len(grid), code), list(pairs))
         lat, lon, text = read_positions(grid, columns, names)
         holds = (filled(grid.cells(columns["lat"])) | filled(grid.cells(columns["lon"]))) & grid.wants(name)
-        track = {"buoy": names, "time": times, "lat": lat, "lon": lon, "wind_speed": np.nan, "wave_height": np.nan}
+        track = {
+            "buoy": names,
+            "time": times,
+            "lat": lat,
+            "lon": lon,
+            **dict.fromkeys(TO_METRIC, np.full(len(grid), np.nan)),
+        }
         tracks.append(grid.frame(track, text)[holds[grid.kept]])
         gives |= holds
     del grid.used["lat"], grid.used["lon"]

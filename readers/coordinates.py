@@ -58,15 +58,17 @@ def _read_axis(grid: Grid, axis: str, column: int) -> tuple[np.ndarray, np.ndarr
     for part, per_degree in _parts_beside(grid, axis).items():
         values = np.copysign(np.abs(values) + grid.numbers(part, thousands=False).values / per_degree, values)
         sexagesimal[:] = True
-    decimal = grid.kept & ~sexagesimal & ~np.isnan(values) & ~_is_code(values)
-    if _is_ddmm(grid, axis, column, values, decimal, signs):
+    in_doubt = (
+        grid.options.coordinates == "ddmm" or "coordinates" in grid.found or (np.abs(values) > LIMITS[axis]).any()
+    )
+    if in_doubt and _is_ddmm(grid, axis, column, values, grid.kept & ~sexagesimal, signs):
         converted = np.where(sexagesimal, values, _from_ddmm(values, LIMITS[axis]))
         unusual = unusual | (np.isnan(converted) & ~np.isnan(values))
         values = converted
     if grid.options.west if axis == "lon" else grid.options.south:
         signs[signs == 0] = -1
     flipped = (signs < 0) & (values > 0) & (values <= LIMITS[axis])
-    return np.where(flipped & ~_is_code(values), -values, values), unusual
+    return np.where(flipped & ~_is_code(values), -values, values) if flipped.any() else values, unusual
 
 
 def _parts_beside(grid: Grid, axis: str) -> dict[int, int]:
@@ -121,6 +123,7 @@ def _angle(text: str, axis: str) -> tuple[float, int, bool]:
 
 
 def _is_ddmm(grid: Grid, axis: str, column: int, values: np.ndarray, decimal: np.ndarray, signs: np.ndarray) -> bool:
+    decimal = decimal & ~np.isnan(values) & ~_is_code(values)
     if not decimal.any():
         return grid.options.coordinates == "ddmm"
     sizes = np.abs(values[decimal])

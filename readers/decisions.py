@@ -47,4 +47,4 @@ def _tidy_decisions(grid: Grid) -> pd.DataFrame:
     period = {"start": start, "end": np.where(np.isnat(end), start, end)}
     flag, run = (pd.array(np.where(grid.kept, column, np.nan), dtype="Int64") for column in (flag, run))
     seen = {"flag": flag, "value": value, "run": run}
-    return grid.frame({"name": pd.Categorical(names), **period, "decision": decision, **signed, **seen})
+    return grid.frame({"name": pd.Categorical(names), **period, "decision": decision.array, **signed, **seen})

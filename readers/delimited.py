@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -52,9 +53,11 @@ def read_delimited(path: Path, options: ReadOptions, *, packed: bool, preview: b
     width = max(sorted(set(counts), reverse=True), key=counts.count, default=1)
     check_size(survey.newlines, max(counts, default=1))
     partial = preview and survey.size == limits.PREVIEW_BYTES
+    # Threads only pay on a large file; a title or a footer would have it parsed twice.
+    regular = survey.size > BLOCK and len(set(counts)) == 1 and _ends_with_row(survey.last, delimiter, width)
+    source = (lambda: pa.BufferReader(_whole_characters(survey.start))) if partial else opened
     try:
-        with pa.BufferReader(_whole_characters(survey.start)) if partial else opened() as stream:
-            columns, widths = _parse(stream, encoding, delimiter, width)
+        columns, widths = _parse(source, encoding, delimiter, width, regular=regular)
     except (UnicodeError, pa.ArrowInvalid) as error:
         if "straddl" in str(error):
             raise SheetError("a line is too long, or a quotation mark is never closed. Mend the file.") from None
@@ -85,6 +88,10 @@ def _survey(stream: pa.NativeFile, preview: bool) -> Survey:
         if preview:
             break
     return survey
+
+
+def _ends_with_row(block: bytes, delimiter: str, width: int) -> bool:
+    return block.rstrip(b"\r\n").rpartition(b"\n")[2].count(delimiter.encode()) >= width - 1
 
 
 def _whole_characters(block: bytes) -> bytes:
@@ -136,7 +143,9 @@ def _delimiter(sample: list[str]) -> str:
     return next((mark for mark in counts if counts[mark] > max(counts.values()) / 2), ",")
 
 
-def _parse(stream: pa.NativeFile, encoding: str, delimiter: str, width: int) -> tuple[list[Cells], np.ndarray]:
+def _parse(
+    source: Callable[[], pa.NativeFile], encoding: str, delimiter: str, width: int, *, regular: bool
+) -> tuple[list[Cells], np.ndarray]:
     """Every line's cells, and how many it had. Arrow takes lines of the usual width and hands back the others."""
     ragged: dict[int, list[str]] = {}
 
@@ -146,19 +155,28 @@ def _parse(stream: pa.NativeFile, encoding: str, delimiter: str, width: int) -> 
 
     spaced = delimiter == " "
     names = [str(column) for column in range(1 if spaced else width)]
-    table = pyarrow.csv.read_csv(
-        stream,
-        # With threads, Arrow does not number the lines that it hands back.
-        pyarrow.csv.ReadOptions(column_names=names, encoding=encoding, use_threads=False, block_size=BLOCK),
-        pyarrow.csv.ParseOptions(
-            delimiter="\x1f" if spaced else delimiter,
-            quote_char=False if spaced else '"',
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=keep,
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-    )
+
+    def table_of(*, threads: bool) -> pa.Table:
+        with source() as stream:
+            return pyarrow.csv.read_csv(
+                stream,
+                pyarrow.csv.ReadOptions(column_names=names, encoding=encoding, use_threads=threads, block_size=BLOCK),
+                pyarrow.csv.ParseOptions(
+                    delimiter="\x1f" if spaced else delimiter,
+                    quote_char=False if spaced else '"',
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=None if threads else keep,
+                ),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            )
+
+    table = None
+    if regular:  # with threads, Arrow cannot number the lines that it hands back
+        with suppress(pa.ArrowInvalid):
+            table = table_of(threads=True)
+    if table is None:
+        table = table_of(threads=False)
     if spaced:
         return _columns_of(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(table[0])))
     widths = np.full(len(table) + len(ragged), width, np.int16)
@@ -173,9 +191,9 @@ def _parse(stream: pa.NativeFile, encoding: str, delimiter: str, width: int) -> 
     del table
     columns = []
     for column in range(max(width, len(others))):
-        regular = usual.pop(0).chunks if usual else [pa.nulls(len(widths) - len(ragged), pa.string())]
+        whole = usual.pop(0).chunks if usual else [pa.nulls(len(widths) - len(ragged), pa.string())]
         other = others[column].chunks if column < len(others) else [pa.nulls(len(ragged), pa.string())]
-        columns.append(_in_order(pa.chunked_array([*regular, *other], pa.string()), order))
+        columns.append(_in_order(pa.chunked_array([*whole, *other], pa.string()), order))
     return columns, widths
 
 

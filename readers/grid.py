@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from truegauge.readers import headings
 from truegauge.readers.header import find_header
 from truegauge.readers.numbers import PLACEHOLDER, Numbers, looks_like_number, read_numbers, shown_mark
 from truegauge.readers.options import ReadOptions
-from truegauge.readers.sheet import Cells, NoTableError, Sheet, SheetError, distinct, filled
+from truegauge.readers.sheet import Cells, NoTableError, Sheet, SheetError, blanked, distinct, filled
 from truegauge.readers.table import SheetLayout
 
 SUMMARY = re.compile(
@@ -162,7 +163,7 @@ class Grid:
 
     def numbers(self, column: int, *, thousands: bool = True) -> Numbers:
         """Of the rows kept so far: a total in the footer has no say in the decimal mark."""
-        cells = self.cells(column) if len(self._reasons) == 1 else pc.if_else(self.kept, self.cells(column), None)
+        cells = self.cells(column) if len(self._reasons) == 1 else blanked(self.cells(column), ~self.kept)
         if not thousands and any("," in cell for cell in self.sample(column)):
             cells = pc.replace_substring(cells, ",", ".")
             return read_numbers(cells, self.body, given="point", shown=None)
@@ -218,8 +219,9 @@ class Grid:
 
     def select(self, names: pd.Categorical) -> None:
         """Set aside the rows that --only leaves out, and totals that stand in the column of names."""
-        rows = np.bincount(names.codes[self.kept], minlength=len(names.categories))
-        summary = np.array([bool(SUMMARY.fullmatch(name)) for name in names.categories]) & (rows == 1)
+        summary = np.array([bool(SUMMARY.fullmatch(name)) for name in names.categories], bool)
+        if summary.any():
+            summary &= np.bincount(names.codes[self.kept], minlength=len(summary)) == 1
         unwanted = np.array([not self.wants(name) for name in names.categories])
         for chosen, reason in ((summary, "a summary row"), (unwanted, "left out by --only")):
             if chosen.any():
@@ -250,14 +252,17 @@ class Grid:
     def places(self, lines: np.ndarray) -> dict[str, object]:
         return {"sheet": pd.Categorical.from_codes(np.zeros(len(lines), np.int8), [self.body.name]), "line": lines}
 
-    def frame(self, columns: dict[str, object], text: Cells | None = None) -> pd.DataFrame:
+    def frame(self, columns: Mapping[str, Any], text: Cells | None = None) -> pd.DataFrame:
         """The kept rows of these columns, with where each came from."""
-        text = pa.nulls(len(self), pa.large_string()) if text is None else text
-        frame = pd.DataFrame({**columns, **self.places(self.body.lines), "text": as_text(text)}, copy=False)
-        return frame if self.kept.all() else frame[self.kept].reset_index(drop=True)
+        kept = self.kept
+        rows = slice(None) if kept.all() else kept
+        lines = self.body.lines[rows]
+        text = pa.nulls(len(lines), pa.large_string()) if text is None else text.filter(kept)
+        chosen = {name: column[rows] for name, column in columns.items()}
+        return pd.DataFrame({**chosen, **self.places(lines), "text": as_text(text)}, copy=False)
 
     def unusual_text(self, column: int, unusual: np.ndarray) -> Cells | None:
-        return pc.if_else(unusual, self.cells(column), None) if unusual.any() else None
+        return blanked(self.cells(column), ~unusual) if unusual.any() else None
 
     def _set_aside_ragged(self, widths: np.ndarray, width: int) -> None:
         """A cell too many shifts the others, as an unquoted decimal comma does, so the row cannot be trusted."""

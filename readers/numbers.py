@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from truegauge.readers.headings import UNITS, squeezed
-from truegauge.readers.sheet import Cells, Sheet, SheetError, distinct, filled, matches
+from truegauge.readers.sheet import Cells, Sheet, SheetError, blanked, distinct, filled, matches
 
 PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 FIGURES = r"^[+-]?[\d.,]*\d[.,]?([eE][+-]?\d+)?$"
@@ -45,15 +45,22 @@ def shown_mark(sheet: Sheet) -> str | None:
 
 def read_numbers(cells: Cells, sheet: Sheet, *, given: str | None, shown: str | None) -> Numbers:
     """`given` is the user's decimal mark, and `shown` the one that the rest of the sheet uses."""
-    if not sheet.delimiter or ((given or shown) != "comma" and (sheet.delimiter != ";" or given or shown)):
-        with suppress(pa.ArrowInvalid):
-            cells[:1000].cast(pa.float64())  # a cast that fails is slow, so fail on a few
-            return _numbers(cells.cast(pa.float64()), cells)
+    mark = given or shown or ("" if sheet.delimiter == ";" else "point")
+    with suppress(pa.ArrowInvalid):
+        if mark == "point" or not sheet.delimiter:
+            return _numbers(_cast(cells), cells)
+        if mark == "comma" and not pc.any(pc.match_substring(cells, ".")).as_py():
+            return _numbers(_cast(pc.replace_substring(cells, ",", ".")), cells)
     decorated = filled(cells) & ~matches(cells, FIGURES)
     figures = _undecorated(cells, decorated) if decorated.any() else cells
     figures = _with_points(figures, sheet, given, shown)
-    numbers = _numbers(pc.if_else(matches(figures, PLAIN), figures, None).cast(pa.float64()), cells)
+    numbers = _numbers(blanked(figures, ~matches(figures, PLAIN)).cast(pa.float64()), cells)
     return Numbers(numbers.values, numbers.unusual | decorated)
+
+
+def _cast(figures: Cells) -> pa.ChunkedArray:
+    figures[:1000].cast(pa.float64())  # a cast that fails is slow, so fail on a few
+    return figures.cast(pa.float64())
 
 
 def _numbers(parsed: pa.ChunkedArray, cells: Cells) -> Numbers:
@@ -76,7 +83,8 @@ def _undecorated(cells: Cells, decorated: np.ndarray) -> Cells:
     for code, (figures, unit) in parts.items():
         if not unit or (unit == usual and units[usual] > np.count_nonzero(filled(cells)) / 2):
             bare[code] = figures
-    return pc.replace_with_mask(cells.combine_chunks(), pa.array(decorated), pa.array(bare, pa.string()).take(codes))
+    replacements = pa.array(bare, pa.string()).take(codes)
+    return pa.chunked_array([pc.replace_with_mask(cells.combine_chunks(), pa.array(decorated), replacements)])
 
 
 def _figures_and_unit(text: str) -> tuple[str | None, str]:

@@ -18,6 +18,8 @@ MOST_CELLS = 500_000_000
 PREVIEW_BYTES = 2**21
 PREVIEW_CELLS = 200_000
 
+PADDING = " \t\r\n\0\x1a\xa0\u2007\u200b\u202f\u3000\ufeff"
+
 Cells = pa.ChunkedArray  # of trimmed text; null where blank
 
 
@@ -109,6 +111,15 @@ def matches(cells: Cells, pattern: str) -> np.ndarray:
     return pc.fill_null(pc.match_substring_regex(cells, pattern), False).to_numpy(zero_copy_only=False)
 
 
+def blanked(cells: Cells, rows: np.ndarray) -> Cells:
+    """With these rows blank. Chunks that have none of them are not copied."""
+    masks = np.split(rows, np.cumsum([len(chunk) for chunk in cells.chunks])[:-1]) if cells.chunks else []
+    chunks = (
+        pc.if_else(mask, None, chunk) if mask.any() else chunk for mask, chunk in zip(masks, cells.chunks, strict=True)
+    )
+    return pa.chunked_array(chunks, pa.string())
+
+
 def distinct(cells: Cells) -> tuple[np.ndarray, pa.Array]:
     """Each cell's code, -1 for a blank, and the different texts: work on these is done once for each."""
     encoded = pc.dictionary_encode(cells).combine_chunks()
@@ -126,6 +137,16 @@ def check_size(rows: int, columns: int) -> None:
 
 
 def _tidied(column: Cells) -> Cells:
-    trimmed = pc.utf8_trim(column, " \t\r\n\0\x1a\xa0\u2007\u200b\u202f\u3000\ufeff")
-    blank = pc.equal(trimmed, "")
-    return pc.if_else(blank, None, trimmed) if pc.any(blank).as_py() else trimmed
+    return pa.chunked_array(map(_trimmed, column.chunks), pa.string())
+
+
+def _trimmed(cells: pa.StringArray) -> pa.StringArray:
+    """Trimming copies the text, so a look at its bytes first saves time and memory."""
+    content = np.frombuffer(cells.buffers()[2] or b"", np.uint8)
+    lowest, highest = content.min(initial=255), content.max(initial=0)
+    if lowest < ord(" ") or highest > 127:
+        cells = pc.utf8_trim(cells, PADDING)
+    elif lowest == ord(" "):
+        cells = pc.ascii_trim_whitespace(cells)
+    blank = pc.equal(pc.binary_length(cells), 0)
+    return pc.if_else(blank, None, cells) if blank.true_count else cells

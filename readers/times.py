@@ -4,6 +4,7 @@ import datetime
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from truegauge.readers.options import ReadOptions, zone_of
-from truegauge.readers.sheet import Cells, SheetError, distinct, filled
+from truegauge.readers.sheet import Cells, SheetError, distinct, filled, matches
 
 NOT_A_TIME = np.datetime64("NaT", "us")
 EARLIEST, LATEST = np.datetime64("1800", "us"), np.datetime64("2200", "us")  # beyond these, a date is a placeholder
 EXCEL_EPOCH = np.datetime64("1899-12-30", "us")
+UNIX_EPOCH = np.datetime64(0, "us")
+MANY_TIMES = 30_000
 EXCEL_DAYS = (10_000, 80_000)  # 1927 to 2119
 EPOCH_SECONDS = (1e8, 5e9)  # 1973 to 2128
 # Only abbreviations with one meaning: CST, IST and BST have several.
@@ -73,11 +76,8 @@ def read_stamps(cells: Cells, lines: np.ndarray, options: ReadOptions) -> Stamps
     others = np.isnat(times) & filled(cells)
     found = None
     if others.any():
-        codes, texts = distinct(cells.filter(others))
-        first_lines = np.zeros(len(texts), int)
-        first_lines[codes[::-1]] = lines[others][::-1]
-        parsed = _read_written(texts, first_lines, options)
-        times[others], absolute[others], found = parsed.times[codes], parsed.absolute[codes], parsed.date_order
+        parsed = _read_others(cells if others.all() else cells.filter(others), lines[others], options)
+        times[others], absolute[others], found = parsed.times, parsed.absolute, parsed.date_order
     times[(times < EARLIEST) | (times > LATEST)] = NOT_A_TIME
     return Stamps(times, absolute, found)
 
@@ -108,41 +108,76 @@ def _after_clocks_went_back(times: pd.DatetimeIndex, names: np.ndarray) -> np.nd
     return (went_back | hour.duplicated()).to_numpy()
 
 
+def _read_others(cells: Cells, lines: np.ndarray, options: ReadOptions) -> Stamps:
+    """Numbers, then text. Millions of different times share few dates and clock times, so those are read apart."""
+    numeric = matches(cells, r"^(\d{1,7}|\d{9,})([.,]\d*)?$")
+    times, absolute, found = np.full(len(cells), NOT_A_TIME), np.zeros(len(cells), bool), None
+    if numeric.any():
+        numbers = pc.replace_substring(cells.filter(numeric), ",", ".").cast(pa.float64()).to_numpy()
+        times[numeric], absolute[numeric] = _read_counts(numbers)
+    if not numeric.all():
+        written, lines = (cells.filter(~numeric), lines[~numeric]) if numeric.any() else (cells, lines)
+        varied = pc.count_distinct(written[: 2 * MANY_TIMES]).as_py() > MANY_TIMES
+        stamps = (_read_apart if varied else _read_distinct)(written, lines, options)
+        times[~numeric], absolute[~numeric], found = stamps.times, stamps.absolute, stamps.date_order
+    return Stamps(times, absolute, found)
+
+
+def _read_apart(cells: Cells, lines: np.ndarray, options: ReadOptions) -> Stamps:
+    paired = matches(cells, r"^[\d/.-]{6,10} \d\d?:")
+    halves = pc.split_pattern(cells if paired.all() else pc.if_else(paired, cells, "_ 0:00"), " ", max_splits=1)
+    days = _read_distinct(pc.if_else(paired, pc.list_element(halves, 0), cells), lines, options)
+    clocks = _read_distinct(pc.list_element(halves, 1), lines, options, prefix="1970-01-01 ")
+    return Stamps(days.times + (clocks.times - UNIX_EPOCH), days.absolute | clocks.absolute, days.date_order)
+
+
+def _read_distinct(cells: Cells, lines: np.ndarray, options: ReadOptions, prefix: str = "") -> Stamps:
+    codes, texts = distinct(cells)
+    first_lines = np.zeros(len(texts), int)
+    first_lines[codes[::-1]] = lines[::-1]
+    stamps = _read_written(pc.binary_join_element_wise(prefix, texts, ""), first_lines, options)
+    return Stamps(stamps.times[codes], stamps.absolute[codes], stamps.date_order)
+
+
 def _read_written(written: pa.Array, lines: np.ndarray, options: ReadOptions) -> Stamps:
     texts = pc.utf8_lower(pc.utf8_normalize(written, "NFKC"))
     texts = pc.replace_substring_regex(pc.replace_substring(texts, "日", "日 "), r"\s+", " ")
     texts = pc.utf8_trim(pc.replace_substring_regex(texts, "[‐‑–−]", "-"), ' "')
-    counted, epoch = _read_counts(texts)
     parts = pc.extract_regex(texts, _STAMP)
-    if parts.null_count == len(parts):  # a month alone is a date only where all are, as it also heads a summary
-        parts = pc.extract_regex(pc.replace_substring_regex(texts, f"^({_WHOLE_MONTH})$", r"\1~"), "(?P<date>.*~)")
-        days, _ = _read_dates(pc.struct_field(parts, "date"), lines, None)
-        return Stamps(np.where(np.isnat(counted), days, counted), epoch)
+    if parts.null_count == len(parts):
+        return Stamps(_read_months(texts), np.zeros(len(texts), bool))
     days, found = _read_dates(pc.struct_field(parts, "date"), lines, options.date_order)
     offsets = _read_offsets(parts, written, lines, local=options.timezone != "UTC")
-    times = days + _microseconds(_read_clocks(parts) - np.nan_to_num(offsets))
-    return Stamps(np.where(np.isnat(counted), times, counted), epoch | ~np.isnan(offsets), found)
+    return Stamps(days + _microseconds(_read_clocks(parts) - np.nan_to_num(offsets)), ~np.isnan(offsets), found)
 
 
-def _read_counts(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """Times written as one number. Nearly all must be of one kind, or they are something else, like seconds elapsed."""
-    numeric = pc.if_else(pc.match_substring_regex(texts, r"^\d+([.,]\d*)?$"), texts, None)
-    numbers = pc.replace_substring(numeric, ",", ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
-    enough = max(0.8 * np.count_nonzero(numbers > 0), 1)
-    if numeric.null_count == len(numeric):
-        return np.full(len(texts), NOT_A_TIME), np.zeros(len(texts), bool)
+def _read_months(texts: pa.Array) -> np.ndarray:
+    """A month alone is a date only where no cell gives a day, since it may also head a summary."""
+    months = pd.Series(texts.to_pandas(), dtype="str").where(matches(texts, f"^({_WHOLE_MONTH})$"))
+    first, *others = (_parse(_words(months), form) for form in ("%Y %m", "%m %Y", "%b %Y"))
+    return reduce(pd.Series.fillna, others, first).to_numpy()
+
+
+def _read_counts(numbers: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Times written as one number, and whether they are UTC.
+
+    Nearly all must be of one kind, or they are something else, such as seconds elapsed.
+    """
+    enough = max(0.8 * np.count_nonzero(numbers), 1)
     for digits, form in ((14, "%Y%m%d%H%M%S"), (12, "%Y%m%d%H%M"), (10, "%Y%m%d%H")):
-        run_together = pc.if_else(pc.match_substring_regex(texts, rf"^(19|20)\d{{{digits - 2}}}$"), texts, None)
-        times = pd.to_datetime(run_together.to_pandas(), format=form, errors="coerce").to_numpy("datetime64[us]")
-        if np.count_nonzero(~np.isnat(times)) >= enough:
-            return times, np.zeros(len(texts), bool)
+        fits = (numbers >= 1.9 * 10 ** (digits - 1)) & (numbers < 2.1 * 10 ** (digits - 1))
+        if fits.sum() >= enough:
+            texts = pa.array(np.where(fits, numbers, 0).astype(np.int64)).cast(pa.string()).to_pandas()
+            times = pd.to_datetime(texts, format=form, errors="coerce").to_numpy("datetime64[us]")
+            if np.count_nonzero(~np.isnat(times)) >= enough:
+                return times, False
     for per_second in (1, 1e3, 1e6, 1e9):
         fits = (numbers >= EPOCH_SECONDS[0] * per_second) & (numbers < EPOCH_SECONDS[1] * per_second)
         if fits.sum() >= enough:
-            return np.datetime64(0, "us") + _microseconds(np.where(fits, numbers / per_second, np.nan)), fits
+            return UNIX_EPOCH + _microseconds(np.where(fits, numbers / per_second, np.nan)), True
     fits = (numbers >= EXCEL_DAYS[0]) & (numbers < EXCEL_DAYS[1])
     seconds = np.round(np.where(fits & (fits.sum() >= enough), numbers, np.nan) * 86_400)
-    return EXCEL_EPOCH + _microseconds(seconds), np.zeros(len(texts), bool)
+    return EXCEL_EPOCH + _microseconds(seconds), False
 
 
 def _microseconds(seconds: np.ndarray) -> np.ndarray:
@@ -187,11 +222,9 @@ def _read_offsets(parts: pa.StructArray, written: pa.Array, lines: np.ndarray, *
 def _read_dates(dates: pa.Array, lines: np.ndarray, date_order: str | None) -> tuple[np.ndarray, str | None]:
     codes, texts = distinct(pa.chunked_array([dates]))
     written = pd.Series(texts.to_pandas(), dtype="str")
-    words = written.str.replace(r"([a-z]{3})[a-z]*|st|nd|rd|th", r" \1 ", regex=True)
-    words = words.str.replace("[^0-9a-z]+", " ", regex=True).str.strip()
+    words = _words(written)
     days = pd.Series(np.full(len(words), NOT_A_TIME))
     for chosen, forms in (
-        (written.str.endswith("~"), ("%Y %m", "%m %Y", "%b %Y")),
         (words.str.fullmatch(r"\d{8}"), ("%Y%m%d",)),
         (words.str.match(r"\d{4} "), ("%Y %m %d", "%Y %b %d")),
         (words.str.contains("[a-z]"), ("%d %b %Y", "%b %d %Y")),
@@ -209,6 +242,12 @@ def _read_dates(dates: pa.Array, lines: np.ndarray, date_order: str | None) -> t
         _refuse_half_converted(days.dropna(), readings[found].dropna(), written, first_lines)
         days = days.fillna(readings[found])
     return np.append(days.to_numpy("datetime64[us]"), NOT_A_TIME)[codes], found
+
+
+def _words(dates: pd.Series) -> pd.Series:
+    """`15-march-2020` and `15th mar, 2020` both become `15 mar 2020`."""
+    words = dates.str.replace(r"([a-z]{3})[a-z]*|st|nd|rd|th", r" \1 ", regex=True)
+    return words.str.replace("[^0-9a-z]+", " ", regex=True).str.strip()
 
 
 def _refuse_half_converted(converted: pd.Series, left: pd.Series, written: pd.Series, lines: pd.Series) -> None:

@@ -164,10 +164,10 @@ def _clock_text(cells: Cells) -> Callable[[str], str]:
 
 def _refuse_unknown_form(grid: Grid, cells: Cells, unreadable: np.ndarray) -> None:
     """Month names in another language leave April readable and May not: that must not pass for a few bad rows."""
-    datelike = unreadable & matches(cells, r"\d.*\D.*\d\d|^\d{5}")
-    if datelike.sum() > max(2, 0.2 * len(grid)):
-        row = int(datelike.argmax())
-        problem = f"{cells[row].as_py()!r} and {datelike.sum() - 1:,} more cannot be read as times"
+    datelike = np.flatnonzero(unreadable)[matches(cells.filter(unreadable), r"\d.*\D.*\d\d|^\d{5}")]
+    if len(datelike) > max(2, 0.2 * len(grid)):
+        row = int(datelike[0])
+        problem = f"{cells[row].as_py()!r} and {len(datelike) - 1:,} more cannot be read as times"
         raise SheetError(f"{problem}. Write them like 2020-04-03 14:30.", grid.body.lines[row])
 
 

@@ -63,5 +63,6 @@ def weather_columns(grid: Grid) -> dict[str, np.ndarray]:
         units = grid.unit_words(column)
         values = written * next((factor for unit, factor in factors.items() if unit in units), 1.0)
         coded = np.isin(written, NO_DATA) & ("cm" not in units)
-        weather[role] = np.where(coded | (values < 0) | (values > GREATEST[role]), np.nan, values)
+        values[coded | (values < 0) | (values > GREATEST[role])] = np.nan
+        weather[role] = values
     return weather

@@ -79,6 +79,14 @@ def test_the_first_accent_may_come_late_in_a_large_file(read):
     assert (last["point"], last["line"]) == ("Piézomètre", 150_004)
 
 
+def test_a_ragged_row_deep_in_a_large_file_keeps_its_line(read):
+    filler = "P2,2020-03-16,-2.25\n" * 120_000
+    assert read(CLEAN + filler * 2).rows["line"].iloc[-1] == 240_003
+    table = read(CLEAN + filler + "\nP3,2020-03-17\n" + filler)
+    assert list(table.rows.query("point == 'P3'")["line"]) == [120_005]
+    assert len(table.rows) == 240_003
+
+
 def test_parquet_keeps_zones_and_short_floats(rows, tmp_path):
     times = pd.to_datetime(["2020-03-15 08:00", "2020-03-16 08:00"]).tz_localize("Asia/Shanghai").as_unit("ns")
     frame = pd.DataFrame({"point": pd.Categorical(["007", "P2"]), "value": [1.1, -2.25], "tags": [[1], [2]]}, times)
