@@ -1,6 +1,7 @@
 """The first screen: what awaits a person, with what is current above what is past or merely doubtful."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from truegauge.report.period import Period, microseconds
 from truegauge.report.time_figure import YEAR
 
 RECENT = YEAR // 12
+SILENT_TOGETHER = 3  # or more are one matter: a logger, a cable or a missed round
 SPARK_WIDTH, SPARK_HEIGHT = 150, 44
 
 
@@ -30,10 +32,8 @@ class Item:
     ongoing: bool
     current: bool
     spark: tuple[str, str] | None = None
-
-    @property
-    def serious(self) -> bool:
-        return self.reason in URGENCY
+    others: list[str] = field(default_factory=list)
+    """Those that fell silent on the same day, for which this item stands on the first screen."""
 
 
 def agenda(archive: Archive, kind: Kind, period: Period) -> list[Item]:
@@ -62,6 +62,20 @@ def agenda(archive: Archive, kind: Kind, period: Period) -> list[Item]:
             Item(row.name, row.reason, start, end, wall, row.readings, row.explanation, episode, ongoing, current)
         )
     return sorted(items, key=lambda item: not item.current)
+
+
+def matters(items: list[Item], period: Period) -> list[Item]:
+    """The items, with those that fell silent on one day as one, so that a dead logger does not fill the screen."""
+    by_day = defaultdict(list)
+    for item in items:
+        if item.reason == "silent":
+            by_day[period.clock(item.start)[:10], item.current].append(item)
+    folded = set()
+    for first, *others in by_day.values():
+        if len(others) + 1 >= SILENT_TOGETHER:
+            first.others = [other.name for other in others]
+            folded.update(first.others)
+    return [item for item in items if not (item.reason == "silent" and item.name in folded)]
 
 
 def spark(readings: Columns, item: Item, period: Period) -> tuple[str, str] | None:

@@ -9,12 +9,12 @@ from truegauge.archive.inputs import among
 from truegauge.archive.publication import latest
 from truegauge.archive.series import BUOY
 from truegauge.archive.store import Archive
-from truegauge.detectors.flags import GROSS_ERROR
+from truegauge.detectors.flags import GROSS_ERROR, REVIEW
 from truegauge.report.columns import Columns
 from truegauge.report.packing import pack
 from truegauge.report.period import Period
-from truegauge.report.plan_figure import DISTANCE, plans, stations_by_buoy
-from truegauge.report.time_figure import context_figure, time_figure
+from truegauge.report.plan_figure import plans, stations_by_buoy
+from truegauge.report.time_figure import context_figure, distance_figure
 
 WEATHER = {"wind_used": "Wind speed (m/s)", "wave_used": "Wave height (m)"}
 
@@ -38,14 +38,14 @@ class BuoyDetails:
             JOIN (SELECT reading_id, lat, lon FROM buoy_readings WHERE {chosen}) USING (reading_id)"""
 
     def figures(self, name: str, readings: Columns, most: int) -> dict[str, Any]:
-        rejected = readings["time"][readings["flag"] == GROSS_ERROR]
+        flagged = readings["time"][np.isin(readings["flag"], (REVIEW, GROSS_ERROR))]
         weather = [
-            {"title": title, "figure": context_figure(readings, column, "", most // 4, rejected)}
+            {"title": title, "figure": context_figure(readings, column, "", most // 2, flagged)}
             for column, title in WEATHER.items()
             if np.isfinite(readings[column]).any()
         ]
         return {
-            "series": time_figure(readings, DISTANCE, most // 2),
+            "series": distance_figure(readings, most),
             "plans": plans(readings, self.stations.get(name, [])),
             "weather": weather,
         }
@@ -55,4 +55,5 @@ class BuoyDetails:
 
     def overview(self, names: Sequence[str]) -> dict[str, Any]:
         stations = [station.offsets for name in names for station in self.stations.get(name, [])]
-        return {"stations": stations, "packed": pack({"figures": {}, "loads": []})}
+        moored = sum(not np.isnan(station["sinker_lat"]) for station in stations)
+        return {"stations": stations, "moored": moored, "packed": pack({"figures": {}, "loads": []})}

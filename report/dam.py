@@ -1,5 +1,6 @@
 """What the report shows of a dam's points, their witnesses, loads and zones."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from truegauge.archive.inputs import among, register_file
+from truegauge.archive.inputs import among, names_held, register_file
 from truegauge.archive.publication import latest
 from truegauge.archive.series import DAM
 from truegauge.archive.store import Archive
@@ -19,6 +20,7 @@ from truegauge.report.period import Period
 from truegauge.report.time_figure import context_figure, time_figure
 
 WITNESSES_DRAWN, LOADS_DRAWN, MEMBERS_DRAWN = 4, 3, 8
+LEVEL = r"(?i)reservoir|head.?water|upstream.?(water.?)?level|^(rwl|(water.?)?level|水位)\b|库水位|上游水位|坝前水位"
 LOAD_READINGS = 20_000
 
 
@@ -28,6 +30,8 @@ class DamDetails:
         self.zones = archive.frame(f"{latest(DAM, 'zones')} ORDER BY zone, membership DESC, point")
         self.zone_of = {row["point"]: row for row in self.zones.to_dict("records")}
         self.register = self._register()
+        # Many sites keep the reservoir level among their points.
+        self.level = next((name for name in names_held(archive, DAM) if re.search(LEVEL, name)), None)
         self.companions = self._companions()
         self.moments = self._moments()
         self.sketched = set(self.zones.groupby("zone").head(MEMBERS_DRAWN)["point"])
@@ -79,7 +83,7 @@ class DamDetails:
             "members_drawn": MEMBERS_DRAWN,
             "weights": self.archive.rows(f"{latest(DAM, 'weights')} ORDER BY weight DESC"),
             "figures": list(figures),
-            "packed": pack({"figures": figures, "loads": self._loads()}),
+            "packed": pack({"figures": figures, "loads": self._loads(), "level": self.level}),
         }
 
     def _unit(self, name: str) -> str:
@@ -124,15 +128,18 @@ class DamDetails:
         flagged = self.archive.frame(f"SELECT point, time FROM dam_results WHERE flag IN ({REVIEW}, {GROSS_ERROR})")
         moments = defaultdict(list)
         for point, readings in each_subject(flagged, "point", self.period.zone, self.companions):
-            for other, _ in self.companions[point]:
+            for other in [self.level or "", *(name for name, _ in self.companions[point])]:
                 moments[other].append(readings["time"])
         return moments
 
     def _loads(self) -> list[dict[str, Any]]:
-        """The loads that witness most points, which puts the reservoir level first."""
-        names = self.archive.column(f"""
+        """The reservoir level, then the loads that witness most points."""
+        names = self.archive.column(
+            f"""
             SELECT load FROM (SELECT DISTINCT load FROM dam_loads) LEFT JOIN ({latest(DAM, "witnesses")}) ON witness = load
-            GROUP BY load ORDER BY count(witness) DESC, load ILIKE '%level%' DESC, load LIMIT {LOADS_DRAWN}""")
+            GROUP BY load ORDER BY regexp_matches(load, $level) DESC, count(witness) DESC, load LIMIT {LOADS_DRAWN}""",
+            level=LEVEL,
+        )
         loads = self.archive.frame(f"""SELECT load, time, value FROM dam_loads ANTI JOIN superseded USING (reading_id)
             WHERE {self.period.scope.holds("load")} AND {among("load", names)}""")
         return [

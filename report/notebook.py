@@ -11,9 +11,9 @@ import plotly.graph_objects as go
 
 from truegauge.detectors.errors import InputError
 from truegauge.report.columns import Columns, columns_of
-from truegauge.report.plan_figure import DISTANCE, plans, stations_by_buoy
+from truegauge.report.plan_figure import plans, stations_by_buoy
 from truegauge.report.style import TEMPLATE, Figure, plain
-from truegauge.report.time_figure import time_figure
+from truegauge.report.time_figure import distance_figure, time_figure
 
 MOST_DRAWN = 20_000
 
@@ -41,7 +41,7 @@ def plot_buoy(name: object, fixes: pd.DataFrame, tables: Mapping[str, pd.DataFra
         for stage in tables
         if stage != "neighbourhoods"
     }
-    figure = time_figure(columns, DISTANCE, MOST_DRAWN)
+    figure = distance_figure(columns, MOST_DRAWN)
     views = plans(columns, stations_by_buoy(own).get(str(name), []))
     for place, plan in enumerate(views):
         _add_plan(figure, plan, 3 + place, [place * 0.56, place * 0.56 + 0.44] if len(views) > 1 else [0, 1])

@@ -10,16 +10,17 @@ from truegauge.archive.series import DAM, Kind
 from truegauge.archive.store import Archive
 from truegauge.detectors.flags import FLAG_NAMES
 from truegauge.readers.options import zone_of
-from truegauge.report.agenda import agenda
+from truegauge.report.agenda import agenda, matters
 from truegauge.report.buoy import BuoyDetails
 from truegauge.report.dam import DamDetails
 from truegauge.report.packing import digest, pack, plotting_library
 from truegauge.report.period import period_in
 from truegauge.report.records import records_of
 from truegauge.report.style import TEMPLATE
-from truegauge.report.subjects import Details, subjects_in
+from truegauge.report.subjects import Details, by_urgency, subjects_in
 from truegauge.report.templating import template
 
+SHOWN = 6  # matters on the first screen
 SCRIPTS = ("data.js", "plots.js", "decisions.js", "evidence.js", "subject.js", "table.js", "page.js")
 STYLES = ("page.css", "subject.css", "print.css")
 
@@ -34,7 +35,8 @@ def write_report(
         period = period_in(archive, kind, Scope(None, start, end), zone_of(timezone))
         details: Details = DamDetails(archive, period) if kind is DAM else BuoyDetails(archive, period)
         items = agenda(archive, kind, period)
-        subjects = subjects_in(archive, kind, period, details, items)
+        listed = matters(items, period)
+        subjects = subjects_in(archive, kind, period, details, items, listed[:SHOWN])
         records = records_of(archive, kind, period)
     names = [subject.name for subject in subjects]
     script = _static(SCRIPTS)
@@ -46,8 +48,10 @@ def write_report(
         period=period,
         timezone=timezone,
         made=datetime.now(UTC),
-        items=items,
+        items=listed,
+        shown=SHOWN,
         subjects=subjects,
+        by_urgency=by_urgency(subjects, items),
         number_of={name: number for number, name in enumerate(names)},
         counts={flag: sum(subject.counts[flag] for subject in subjects) for flag in FLAG_NAMES},
         overview=details.overview(names),

@@ -7,9 +7,10 @@ import pandas as pd
 
 from truegauge.detectors.flags import GROSS_ERROR, REVIEW
 from truegauge.report.columns import Columns, calm_range, extremes
-from truegauge.report.style import BLUE, GREY, MARKS, SHADES, Figure, Trace, axis, line, marks, plain
+from truegauge.report.style import GREY, MARKS, SHADES, Figure, Trace, axis, line, marks, plain
 
 MOST_NAMED = 45  # points whose names fit along an axis
+AGAINST = -0.2  # correlation
 SKETCHED = 300  # readings of each point in its zone's figure
 
 
@@ -34,7 +35,7 @@ def membership_figure(memberships: pd.DataFrame, order: list[str]) -> Figure:
     named = len(order) <= MOST_NAMED
     points = {"type": "category", "showticklabels": named, "ticks": "", "showgrid": False, "automargin": True}
     layout = {
-        "xaxis": points | {"tickangle": -60, "tickfont": {"size": 10}},
+        "xaxis": points | {"tickangle": -60},
         "yaxis": axis("Zone", dtick=1, autorange="reversed", showgrid=False),
     }
     return {"data": [{"type": "heatmap", "hovertemplate": hover, **cells, **shading}], "layout": layout}
@@ -52,12 +53,19 @@ def sketch(readings: Columns) -> tuple[np.ndarray, np.ndarray]:
 
 
 def zone_figure(sketches: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Figure:
-    traces = [
-        {"x": x, "y": y, "name": plain(name), "mode": "lines", "line": {"width": 1}}
-        for name, (x, y) in sketches.items()
-    ]
+    """A point that moves against the first is turned over: the sign of a gauge is only a convention."""
+    drawn = {name: (x.view(np.int64), x, y) for name, (x, y) in sketches.items() if len(x)}
+    traces = []
+    for name, (time, x, y) in drawn.items():
+        first_time, _, first = next(iter(drawn.values()))
+        if np.mean(np.interp(time, first_time, first, 0, 0) * y) < AGAINST:
+            name, y = f"{name} (inverted)", -y
+        gaps = np.diff(time)
+        breaks = np.flatnonzero(gaps > max(gaps.sum() / 40, 6 * np.median(np.r_[gaps, 0]))) + 1
+        through = {"x": np.insert(x, breaks, x[breaks]), "y": np.insert(y, breaks, np.nan)}
+        traces.append(through | {"name": plain(name), "mode": "lines", "line": {"width": 1}})
     layout = {"xaxis": {"type": "date"}, "yaxis": axis("Standard deviations"), "showlegend": True}
-    return {"data": traces, "layout": layout | {"legend": {"font": {"size": 10}}}}
+    return {"data": traces, "layout": layout}
 
 
 def reachability_figure(readings: Columns, most: int) -> Figure | None:
@@ -92,7 +100,7 @@ def _thinned(scores: np.ndarray, flag: np.ndarray, most: int) -> np.ndarray:
 
 def _candidates(x: np.ndarray, y: np.ndarray, flag: np.ndarray) -> list[Trace]:
     kept = ~np.isin(flag, (REVIEW, GROSS_ERROR))
-    dots = {"mode": "markers", "name": "Candidate, kept", "marker": {"color": GREY, "size": 4, "line": {"color": BLUE}}}
+    dots = {"mode": "markers", "name": "Candidate, kept", "marker": {"color": GREY, "size": 4}}
     flagged = [marks(each, x[flag == each], y[flag == each]) for each in (REVIEW, GROSS_ERROR)]
     return [trace for trace in ({"x": x[kept], "y": y[kept], **dots}, *flagged) if len(trace["x"])]
 

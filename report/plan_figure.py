@@ -10,9 +10,8 @@ import pandas as pd
 from truegauge.detectors.buoy.projection import Plane, thinned
 from truegauge.detectors.flags import GROSS_ERROR, MISSING, NOT_EVALUATED, PASSED, REVIEW
 from truegauge.report.columns import Columns, calm_range, take
-from truegauge.report.style import BLUE, GREEN, GREY, INK, MARKS, SHADES, Figure, Trace, axis, line, marks
+from truegauge.report.style import GREEN, GREY, INK, MARKS, SHADES, Figure, Trace, axis, line, marks
 
-DISTANCE = "Distance from station (m)"
 MOST_DOTS = 600
 MOST_CELLS = 40  # each way from the busiest
 HOVER = "%{customdata}<br>%{x:,.0f} m east, %{y:,.0f} m north<extra>%{fullData.name}</extra>"
@@ -104,7 +103,8 @@ def _plan(
     flag, wall = fixes["flag"], fixes["wall"]
     inside = _reach(places - middle) <= half
     seen = [each for each in stations if (_reach(_places(plane, each.envelope) - middle) <= half).any()]
-    traces = [_frequency(plane, station) for station in seen]
+    # From afar a station is a speck, and its cells could not be told apart.
+    traces = [_frequency(plane, each) for each in seen if each.frequency["cell"].iloc[0] > half / 150]
     dots = _sample(places, np.flatnonzero((flag == PASSED) & inside))
     dot = {"name": "Passed", "mode": "markers", "marker": {"color": INK, "size": 2, "opacity": 0.35}}
     traces.append(_xy(places[dots]) | dot | {"customdata": wall[dots], "hovertemplate": HOVER})
@@ -120,11 +120,15 @@ def _plan(
         star = {"symbol": "star", "size": 12, "color": "white", "line": {"color": INK, "width": 1.3}}
         about = {"name": "Last fix", "mode": "markers", "customdata": wall[last], "hovertemplate": HOVER}
         traces.append(_xy(places[last]) | about | {"marker": star})
-    square = {"constrain": "domain", "tickformat": ",~f"}
+    square = {"constrain": "domain", "tickformat": ",~f", "showline": True, "mirror": True}
     layout = {
         "xaxis": axis("East (m)", range=[middle.real - half, middle.real + half], **square),
         "yaxis": axis("North (m)", range=[middle.imag - half, middle.imag + half], scaleanchor="x", **square),
-        "coloraxis": {"colorscale": SHADES, "cmin": 0, "colorbar": {"title": {"text": "Fixes"}, "thickness": 10}},
+        "coloraxis": {
+            "colorscale": SHADES,
+            "cmin": 0,
+            "colorbar": {"title": {"text": "Fixes"}, "thickness": 10, "len": 0.6},
+        },
         "showlegend": True,
         "meta": meta,
     }
@@ -161,7 +165,7 @@ def _beyond(places: np.ndarray, wall: np.ndarray, box: tuple[complex, float]) ->
     marker = {"symbol": "arrow", "angle": np.round(90 - np.angle(away, deg=True)), "size": 9}
     hover = "%{customdata}<br>%{text:,} m from the origin<extra>Rejected</extra>"
     about = {"customdata": wall, "text": np.round(np.abs(places)), "hovertemplate": hover, "meta": GROSS_ERROR}
-    look = {"name": "Rejected, farther out", "mode": "markers", "marker": marker | {"color": MARKS[GROSS_ERROR].colour}}
+    look = {"name": "Rejected, far", "mode": "markers", "marker": marker | {"color": MARKS[GROSS_ERROR].colour}}
     return [_xy(middle + away * (0.98 * half / _reach(away))) | about | look]
 
 
@@ -186,7 +190,7 @@ def _moorings(plane: Plane, seen: Sequence[Station], stations: Sequence[Station]
     centres = plane.project(offsets["centre_lat"], offsets["centre_lon"])
     outlines = [np.r_[corners, corners[:1], gap] for corners in (_places(plane, each.envelope) for each in seen)]
     numbers = {"text": [f"  {number}" for number in offsets["station"]], "textposition": "top right"}
-    centre = {"name": "Its centre", "marker": {"symbol": "cross", "size": 10, "color": GREEN}, "mode": "markers"}
+    centre = {"name": "Centre", "marker": {"symbol": "cross", "size": 10, "color": GREEN}, "mode": "markers"}
     traces = [
         line(**_xy(np.concatenate([gap, *outlines])), name="Envelope", colour=GREEN, width=2),
         _xy(centres) | centre | (numbers | {"mode": "markers+text"} if len(stations) > 1 else {}),
@@ -199,7 +203,7 @@ def _moorings(plane: Plane, seen: Sequence[Station], stations: Sequence[Station]
         circles = (sinkers[:, None] + offsets["watch_radius"][moored].astype(float)[:, None] * turn).ravel()
         if np.isfinite(circles).any():
             dashed = {"line": {"color": GREY, "width": 1.3, "dash": "dash"}}
-            traces.append(line(**_xy(circles), name="Watch circle", colour=BLUE) | dashed)
+            traces.append(line(**_xy(circles), name="Watch circle") | dashed)
     return traces
 
 

@@ -37,7 +37,7 @@ TEMPLATE = {
         "margin": {"l": 64, "r": 12, "t": 12, "b": 44},
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "white", "font": {"color": INK}, "namelength": -1},
-        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
         "colorway": [BLUE, "#c77700", GREEN, "#8a4f9e", "#b3261e", "#3aa0c9", "#7a6a2f", GREY],
         "xaxis": _AXIS,
         "yaxis": _AXIS | {"exponentformat": "e", "minexponent": 6, "automargin": True},

@@ -21,7 +21,6 @@ from truegauge.report.period import Period
 # Readings drawn, besides the flagged ones: in the whole file, and the bounds for one series.
 DRAWN, FEWEST_DRAWN, MOST_DRAWN = 1_600_000, 300, 10_000
 BATCH_READINGS, MOST_BATCHES = 600_000, 40  # fetched at once; each batch scans the archive
-SPARKS = 12
 
 
 class Details(Protocol):
@@ -70,8 +69,10 @@ class Subject:
         return 5, "passed", "Nothing open"
 
 
-def subjects_in(archive: Archive, kind: Kind, period: Period, details: Details, items: list[Item]) -> list[Subject]:
-    """In order of name."""
+def subjects_in(
+    archive: Archive, kind: Kind, period: Period, details: Details, items: list[Item], pictured: list[Item]
+) -> list[Subject]:
+    """In order of name. The `pictured` items get their small pictures on the way."""
     names = names_held(archive, kind)
     most = int(np.clip(DRAWN // max(len(names), 1), FEWEST_DRAWN, MOST_DRAWN))
     events, awaited = _events(archive, kind, period), defaultdict(list)
@@ -80,7 +81,7 @@ def subjects_in(archive: Archive, kind: Kind, period: Period, details: Details, 
     subjects = []
     for name, history in _readings(archive, kind, period, details, names):
         readings = period.cut(history)
-        for item in items[:SPARKS]:
+        for item in pictured:
             if item.name == name:
                 item.spark = spark(history, item, period)
         content = {"findings": findings_of(readings, kind.values), "events": events[name]}
@@ -98,7 +99,13 @@ def subjects_in(archive: Archive, kind: Kind, period: Period, details: Details, 
                 pack(content | details.figures(name, readings, most)),
             )
         )
-    return sorted(subjects, key=lambda subject: subject.name)
+    return subjects
+
+
+def by_urgency(subjects: list[Subject], items: list[Item]) -> list[Subject]:
+    """By status and, within one, as on the first screen."""
+    place = {item.name: number for number, item in reversed(list(enumerate(items)))}
+    return sorted(subjects, key=lambda subject: (subject.status[0], place.get(subject.name, len(items))))
 
 
 def _readings(

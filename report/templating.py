@@ -1,5 +1,6 @@
 """Templates that escape by default, and the few ways in which they write numbers and draw strips."""
 
+import json
 import math
 from functools import cache
 from itertools import groupby
@@ -17,10 +18,12 @@ def template(name: str) -> Template:
         loader=PackageLoader("truegauge.report"),
         autoescape=select_autoescape(disabled_extensions=["txt"], default=True),
         undefined=StrictUndefined,
+        optimized=False,  # each is rendered once, and folding constants costs more than it saves
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {"number": number, "percent": percent, "counted": counted, "words": words, "strip": strip}
+    environment.filters["options"] = options
     environment.globals["FLAG_NAMES"] = FLAG_NAMES
     return environment.get_template(name)
 
@@ -43,6 +46,12 @@ def counted(count: int, plural: str) -> str:
 
 def words(code: str) -> str:
     return code.replace("-", " ").replace("_", " ").capitalize()
+
+
+def options(stored: str | None) -> str:
+    """A file's reading options, which the archive keeps as JSON."""
+    given = json.loads(stored or "{}")
+    return ", ".join(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in given.items())
 
 
 def strip(stretches: np.ndarray) -> list[tuple[str, str]]:

@@ -16,7 +16,13 @@ YEAR = 366 * 86_400_000_000
 
 
 def time_figure(
-    readings: Columns, title: str, most: int, *, moments: np.ndarray | None = None, limits: Sequence[float] = ()
+    readings: Columns,
+    title: str,
+    most: int,
+    *,
+    moments: np.ndarray | None = None,
+    limits: Sequence[float] = (),
+    scale: list[float] | None = None,
 ) -> Figure:
     """Draw about `most` readings, and besides them every flagged one.
 
@@ -24,21 +30,23 @@ def time_figure(
         readings: `value`, `flag` and `reason`; optionally `expected`.
         moments: Other series' flags, around which this one is evidence and so is not thinned.
         limits: Action limits.
+        scale: The range to show at first, if not that of the kept readings.
     """
     time, value, flag = readings["time"], readings["value"], readings["flag"]
     noted = (flag != PASSED) | readings["reason"].astype(bool)
     kept = (flag <= REVIEW) & np.isfinite(value)
-    low, high = _scale(value, flag, kept)
+    widest = _scale(value, flag, kept, limits)
+    low, high = scale or widest
     step = (high - low) * FINEST
 
     drawn, detailed, reach = np.ones(len(time), bool), np.ones(len(time), bool), MOST_AROUND
     if len(time) > most:
-        anchors = noted.copy()
+        anchors = noted & (flag != MISSING)
         if moments is not None:
             anchors[np.searchsorted(time, moments).clip(max=len(time) - 1)] = True
         near, reach = around(anchors, most // 2)
-        drawn = near | extremes(np.where(kept, value, np.nan), most // 2)
-        detailed = near & around(noted, most // 2)[0]
+        drawn = near | noted | extremes(np.where(kept, value, np.nan), most // 2)
+        detailed = around(noted & (flag != MISSING), most // 2)[0]
 
     traces = _lines(readings, np.flatnonzero(kept), drawn, step)
     if "expected" in readings and np.isfinite(readings["expected"]).any():
@@ -55,9 +63,19 @@ def time_figure(
         "yaxis2": {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
         "shapes": [_limit(limit) for limit in limits],
         "showlegend": True,
-        "meta": {"thinned": not drawn.all(), "reach": reach},
+        "meta": {"thinned": not drawn.all(), "reach": reach, "widest": widest},
     }
     return {"data": traces, "layout": layout}
+
+
+def distance_figure(fixes: Columns, most: int) -> Figure:
+    """On the scale of the buoy's swing, which a drift long past would flatten, unless it is away from station now."""
+    distance, flag = fixes["value"], fixes["flag"]
+    at_rest = flag[flag <= REVIEW][-1:].tolist() == [PASSED]
+    swing = _scale(np.where(flag == REVIEW, np.nan, distance), flag, flag == PASSED, [0]) if at_rest else None
+    figure = time_figure(fixes, "Distance from station (m)", most, scale=swing)
+    figure["data"][0]["name"] = "Fixes"
+    return figure
 
 
 def context_figure(readings: Columns, column: str, title: str, most: int, moments: np.ndarray | None = None) -> Figure:
@@ -67,14 +85,15 @@ def context_figure(readings: Columns, column: str, title: str, most: int, moment
     return time_figure({name: readings[name] for name in ("time", "wall")} | unflagged, title, most, moments=moments)
 
 
-def _scale(value: np.ndarray, flag: np.ndarray, kept: np.ndarray) -> list[float]:
+def _scale(value: np.ndarray, flag: np.ndarray, kept: np.ndarray, limits: Sequence[float]) -> list[float]:
     low, high = calm_range(value[kept] if kept.any() else value[flag != MISSING])
     # Movement is what the reader came for: two readings in a row for review are on the scale, however far out.
     moving = np.where((flag == REVIEW) & (np.abs(value) < 1e300), value, np.nan)
     low = float(np.nanmin(np.r_[low, np.maximum(moving[1:], moving[:-1])]))
     high = float(np.nanmax(np.r_[high, np.minimum(moving[1:], moving[:-1])]))
     room = (high - low) / 2
-    near = value[(flag != MISSING) & (value >= low - room) & (value <= high + room)]
+    others = np.r_[value[flag != MISSING], limits]
+    near = others[(others >= low - room) & (others <= high + room)]
     return padded(float(near.min(initial=low)), float(near.max(initial=high)))
 
 
@@ -114,18 +133,14 @@ def _flagged(readings: Columns, rows: np.ndarray, flag: int) -> list[Trace]:
         return []
     x, y, reasons = readings["wall"][rows], readings["value"][rows], readings["reason"][rows]
     blank = np.isnan(y) | (flag == MISSING)
-    opens = np.flatnonzero(np.r_[True, np.diff(rows) > 1])
-    lengths = np.diff(np.r_[opens, len(rows)])
-    length, place = np.repeat(lengths, lengths), np.arange(len(rows)) - np.repeat(opens, lengths)
-    long = length > LONGEST_MARKED_RUN
-    marked = ~long | (place % np.maximum(length // 20, 1) == 0) | (place == length - 1)
+    long, marked = _runs(rows)
 
     traces: list[Trace] = []
     at_foot = {"yaxis": "y2", "hovertemplate": "%{x}<br>no value: %{text}<extra></extra>"}
     in_place = {"hovertemplate": "%{x}<br>%{y}: %{text}<extra></extra>"}
     for part, heights, placing in ((~blank, y, in_place), (blank, np.full(len(y), 0.025), at_foot)):
         if (run := part & long).any():
-            breaks = np.flatnonzero(place[run] == 0)
+            breaks = np.flatnonzero(np.diff(rows[run]) > 1) + 1
             through = np.insert(x[run], breaks, x[run][breaks]), np.insert(heights[run], breaks, np.nan)
             group = {"showlegend": False, "legendgroup": MARKS[flag].label, "yaxis": placing.get("yaxis", "y")}
             traces.append(line(*through, MARKS[flag].label, MARKS[flag].colour, 1.6, meta=flag, **group))
@@ -136,12 +151,22 @@ def _flagged(readings: Columns, rows: np.ndarray, flag: int) -> list[Trace]:
     return traces
 
 
+def _runs(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows lie in a long run, and which get a mark: all in a short run, and some twenty along a long one."""
+    opens = np.flatnonzero(np.r_[True, np.diff(rows) > 1])
+    lengths = np.diff(np.r_[opens, len(rows)])
+    length, place = np.repeat(lengths, lengths), np.arange(len(rows)) - np.repeat(opens, lengths)
+    long = length > LONGEST_MARKED_RUN
+    return long, ~long | (place % np.maximum(length // 20, 1) == 0) | (place == length - 1)
+
+
 def _off_scale(readings: Columns, low: float, high: float) -> list[Trace]:
     """Arrowheads at the edge, for values beyond the scale."""
     value, flag = readings["value"], readings["flag"]
     rows = np.flatnonzero(((value < low) | (value > high)) & (flag != MISSING))
     if not len(rows):
         return []
+    rows = rows[_runs(rows)[1]]
     above = value[rows] > high
     marker = {
         "symbol": np.where(above, "triangle-up", "triangle-down").tolist(),
@@ -150,7 +175,7 @@ def _off_scale(readings: Columns, low: float, high: float) -> list[Trace]:
     }
     text = [f"{value[row]:.10g}: {plain(readings['reason'][row] or 'passed')}" for row in rows]
     place = {"x": readings["wall"][rows], "y": np.where(above, 0.98, 0.02), "yaxis": "y2", "mode": "markers"}
-    hover = {"text": text, "hovertemplate": "%{x}<br>%{text}<extra></extra>"}
+    hover = {"text": text, "customdata": value[rows], "hovertemplate": "%{x}<br>%{text}<extra></extra>"}
     return [place | hover | {"name": "Off the scale", "marker": marker, "meta": "off-scale"}]
 
 

@@ -1,22 +1,23 @@
 // One flag's evidence: the sentence, the numbers, the days around it with its witnesses or the weather, and a decision.
 
 const MOST_WITNESSES = 4;
+const FEWEST_AROUND = 8;
 const flagLabel = (flag) => element("span", { className: `flag flag-${flag}` }, FLAGS[flag]);
 
 /** The stamps between which a finding is shown: some readings on each side, and more around a long one. */
 function windowOf(subject, finding) {
   const { data, layout } = subject.series;
-  const times = data[0].x;
-  const [start, end] = [finding.start / 1000, finding.end / 1000];
+  // A move is flagged on arrival, but its event began at the old station.
+  const event = subject.events.find(({ reason, end }) => reason === finding.reason && end === finding.end);
+  const [start, end] = [Math.min(finding.start, event?.start ?? Infinity) / 1000, finding.end / 1000];
   const [first, last] = [start, end].map((time) => shortened(stamp(time)));
-  const reach = Math.max(layout.meta.reach, 4);
-  const before = times.filter((time) => time < first).slice(-reach);
-  const after = times.filter((time) => time > last).slice(0, reach);
-  // The shorter side sets the width, so that a long gap on the other does not.
-  const sides = [];
-  if (before.length) sides.push(((start - instant(before[0])) * reach) / before.length);
-  if (after.length) sides.push(((instant(after.at(-1)) - end) * reach) / after.length);
-  const room = Math.max(sides.length ? Math.min(...sides) : DAY, end - start);
+  const before = data[0].x.filter((time) => time < first).slice(-layout.meta.reach);
+  const after = data[0].x.filter((time) => time > last).slice(0, layout.meta.reach);
+  // The closer side sets the pace, so that a long gap on the other does not.
+  const paces = [];
+  if (before.length) paces.push((start - instant(before[0])) / before.length);
+  if (after.length) paces.push((instant(after.at(-1)) - end) / after.length);
+  const room = Math.max(paces.length ? Math.min(...paces) * Math.max(layout.meta.reach, FEWEST_AROUND) : DAY, end - start);
   return [stamp(start - room), stamp(end + (after.length || !finding.flag ? room : room / 8))];
 }
 
@@ -41,14 +42,17 @@ function witnessesOf(subject, finding) {
 }
 
 async function lanesOf(subject, finding) {
-  const context = subject.weather ?? (await unpack("overview")).loads;
+  const { loads, level } = await unpack("overview");
+  const context = subject.weather ?? loads;
   const lanes = context.map(({ title, figure }) => [[element("strong", {}, title)], figure]);
-  for (const [name, role] of subject.companions ? witnessesOf(subject, finding) : []) {
+  const points = new Map(level && level !== subject.name ? [[level, "reservoir level"]] : []);
+  for (const [name, role] of subject.companions ? witnessesOf(subject, finding) : []) points.set(name, role);
+  for (const [name, role] of points) {
     const witness = await subjectAt(numberOf.get(name));
     lanes.push([[element("a", { href: addressOf(witness.number) }, name), `: ${role}`], witness.series]);
   }
-  const lacking = subject.weather ? "No weather was given (--weather)." : "No reservoir level was given as a load (--loads).";
-  return { lanes, note: context.length ? "" : lacking };
+  const lacking = subject.weather ? "No weather was given (--weather)." : "No reservoir level was given (--loads).";
+  return { lanes, note: context.length || level ? "" : lacking };
 }
 
 function factsOf(subject, finding) {
@@ -58,10 +62,12 @@ function factsOf(subject, finding) {
   const decimals = Math.min(Math.max(finding.value?.split(".")[1]?.length ?? 0, 2), 6);
   const expected = finding.expected == null ? "" : Number(finding.expected.toFixed(decimals)) || finding.expected;
   const facts = {
-    Time: during(finding),
+    [finding.end > finding.start ? "From" : "Time"]: clock(finding.start),
+    To: finding.end > finding.start ? clock(finding.end) : "",
     [words(report.noun)]: several ? grouped(finding.readings) : "",
     [several ? "Last value" : "Value"]: withUnit(finding.value, subject.unit),
-    Expected: withUnit(expected, subject.unit),
+    // It follows the readings on each side, so within a lasting movement it is no yardstick.
+    Expected: several && finding.flag === 3 ? "" : withUnit(expected, subject.unit),
     LOF: finding.lof?.toFixed(1),
     Witnesses: finding.witnesses,
     [several ? "Last position" : "Position"]: finding.lat ? `${Number((+finding.lat).toFixed(6))}°, ${Number((+finding.lon).toFixed(6))}°` : "",
@@ -110,7 +116,7 @@ function showEvidence(subject, finding, { lanes, note }) {
     trace.visible = true;
     if (!inView(trace)) trace.showlegend = false;
   }
-  own.layout.margin = { b: 38 };
+  own.layout.margin = { b: 46 };
   const plots = [addFigure(parent, [element("strong", {}, subject.name), ", around the shaded time"], own, "near")];
   chooseByClick(plots[0], subject);
   for (const [caption, figure] of lanes) {
@@ -118,5 +124,8 @@ function showEvidence(subject, finding, { lanes, note }) {
     else parent.append(element("p", { className: "note" }, ...caption, ". Nothing to draw at this time."));
   }
   linkTimes(plots);
+  if (subject.series.layout.meta.thinned) {
+    parent.append(element("p", { className: "note" }, "Series are thinned, except beside the flag and at their extremes."));
+  }
   if (note) parent.append(element("p", { className: "note" }, note));
 }

@@ -1,6 +1,8 @@
 // Moving between the overview and one point or buoy, and getting the page ready for paper.
 
-const PRINTED_SERIES = 8;
+const PRINTED_SERIES = 12;
+const PAPER_WIDTH = 690; // CSS pixels between the margins of A4 or Letter
+const PAPER_FONT = 9;
 let leftAt = 0;
 
 async function route() {
@@ -12,13 +14,13 @@ async function route() {
   turn++;
   if (!byId("overview").hidden) return;
   [byId("overview").hidden, byId("subject").hidden] = [false, true];
-  resize((plot) => plot.clientWidth);
+  fitScreen();
   if (name && name !== "today") byId(name)?.scrollIntoView();
   else scrollTo(0, name ? 0 : leftAt);
 }
 
 addEventListener("hashchange", route);
-addEventListener("resize", () => matchMedia("print").matches || resize((plot) => plot.clientWidth));
+addEventListener("resize", () => matchMedia("print").matches || fitScreen());
 await route();
 
 // Printing cannot wait for anything, so what it needs is unpacked now, after the first screen has been painted.
@@ -39,30 +41,31 @@ undrawn.forEach((plot) => nearing.observe(plot));
 
 function drawPrintedSeries() {
   const section = byId("printed-series");
-  const some = printed.length < report.names.length ? `The first ${printed.length} ${report.name}s, most pressing first` : "Series";
-  section.append(element("h2", {}, some));
-  for (const subject of printed.filter(({ series }) => series.data.some((trace) => trace.x.length))) {
-    const group = element("div", { className: "together" });
-    const pair = element("div", { className: "pair" });
-    section.append(group);
-    addFigure(group, [element("strong", {}, subject.name)], subject.series, "brief", { width: PAPER_WIDTH, height: 210 });
-    group.append(pair);
-    for (const plan of subject.plans ?? []) addFigure(pair, planCaption(plan), plan, "plan", { width: 340, height: 400 });
+  const drawn = printed.filter(({ series }) => series.data.some((trace) => trace.x.length));
+  const title = drawn.length < report.names.length ? `The ${drawn.length} ${report.name}s that most need a look` : "Series";
+  if (drawn.length) section.append(element("h2", {}, title));
+  const sized = (share, height) => ({ width: PAPER_WIDTH * share - 5, height, font: { size: PAPER_FONT } });
+  for (const { name, series, plans = [] } of drawn) {
+    const row = element("div", { className: "row" });
+    section.append(element("div", { className: "together" }, element("h3", {}, name), row));
+    for (const plan of plans) addFigure(row, planCaption(plan), plan, "", sized(0.5, 270));
+    const shown = { ...series, data: series.data.filter(({ visible }) => visible !== "legendonly") };
+    addFigure(row, [], shown, "", plans.length === 1 ? sized(0.5, 290) : sized(1, 190));
   }
 }
 
 let opened = [];
 addEventListener("beforeprint", () => {
-  opened = [...document.querySelectorAll("main details:not([open])")];
+  opened = [...document.querySelectorAll(".opens-on-paper:not([open])")];
   for (const details of opened) details.open = true;
   if (!byId("overview").hidden) {
     undrawn.forEach(drawOnce);
     if (!byId("printed-series").firstChild) drawPrintedSeries();
   }
-  resize((plot) => (plot.closest(".pair") ? PAPER_WIDTH / 2 - 5 : PAPER_WIDTH));
+  resize((plot) => !plot.closest(".row") && (plot.closest(".pair") ? PAPER_WIDTH / 2 - 5 : PAPER_WIDTH), PAPER_FONT);
 });
 addEventListener("afterprint", () => {
   for (const details of opened) details.open = false;
-  resize((plot) => plot.clientWidth);
+  fitScreen();
 });
 document.body.dataset.ready = "";

@@ -1,6 +1,6 @@
 // Drawing figures with Plotly, which is inflated only once the first screen is up.
 
-const PAPER_WIDTH = 690; // CSS pixels between the margins of A4 or Letter
+const MOST_DOTS = 150;
 let library;
 
 function plotly() {
@@ -17,20 +17,22 @@ const CONFIG = {
 };
 
 /** Draw a copy, since Plotly writes into what it is given. */
-function draw(plot, figure, { width = plot.clientWidth, height = plot.clientHeight } = {}) {
+function draw(plot, figure, more = {}) {
   const { data, layout } = structuredClone(figure);
   // On a touch screen, a drag scrolls the page until the reader picks a tool.
   const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
-  Plotly.newPlot(plot, data, { template: report.template, dragmode, ...layout, width, height }, CONFIG);
+  Plotly.newPlot(plot, data, { template: report.template, dragmode, ...layout, width: plot.clientWidth, height: plot.clientHeight, ...more }, CONFIG);
   return plot;
 }
 
+const fitScreen = () => resize((plot) => plot.clientWidth);
+
 /** Add a captioned plot to a part of the page. */
-function addFigure(parent, caption, figure, className = "", size = {}) {
+function addFigure(parent, caption, figure, className = "", more = {}) {
   const plot = element("div", { className: `plot ${className}`, role: "group" });
   parent.append(element("figure", {}, element("figcaption", {}, ...caption), plot));
   plot.ariaLabel = `Plot: ${plot.previousSibling.textContent}`;
-  return draw(plot, figure, size);
+  return draw(plot, figure, more);
 }
 
 function clear(parent) {
@@ -38,49 +40,52 @@ function clear(parent) {
   parent.replaceChildren();
 }
 
-function resize(widthOf) {
+function resize(widthOf, fontSize = report.template.layout.font.size) {
   for (const plot of document.querySelectorAll(".js-plotly-plot")) {
     const width = plot.offsetParent && widthOf(plot);
-    if (width && width !== plot.layout.width) Plotly.relayout(plot, { width });
+    if (width && width !== plot.layout.width) Plotly.relayout(plot, { width, "font.size": fontSize });
   }
 }
 
-/** The scale for the part of a series between two times: what lies there, less what is off the whole scale. */
-function scaleWithin(figure, [from, to]) {
-  const [least, most] = figure.layout.yaxis.range;
+/** The least and greatest value between two stamps, less those that are off even the widest scale. */
+function extentWithin(traces, [least, most], [from, to]) {
   let [low, high] = [Infinity, -Infinity];
-  for (const { x, y, yaxis } of figure.data) {
-    if (yaxis === "y2") continue;
+  for (const { x, y } of traces.filter(({ yaxis }) => yaxis !== "y2")) {
     y.forEach((value, at) => {
       if (value !== null && value >= least && value <= most && x[at] >= from && x[at] <= to) {
         [low, high] = [Math.min(low, value), Math.max(high, value)];
       }
     });
   }
-  if (low > high) return [least, most];
-  const room = (high - low) * 0.14 || (most - least) / 20;
-  return [low - room, high + room];
+  return low > high ? [least, most] : [low, high];
 }
 
-/** A copy of a series that shows the time between two stamps. */
-function zoomed(figure, range) {
+/** A copy of a series that shows the time between two stamps, scaled to what `traces` hold there. */
+function zoomed(figure, range, traces = figure.data) {
   const copy = structuredClone(figure);
+  const { widest } = figure.layout.meta;
+  const [low, high] = extentWithin(traces, widest, range);
+  const room = (high - low) * 0.14 || (widest[1] - widest[0]) / 20;
   copy.layout.xaxis.range = range;
-  copy.layout.yaxis.range = scaleWithin(figure, range);
+  copy.layout.yaxis.range = [low - room, high + room];
+  copy.layout.meta.extent = [low, high];
+  const arrows = copy.data.find(({ meta }) => meta === "off-scale");
+  if (arrows) arrows.y = arrows.customdata.map((value, at) => (value !== null && value >= low && value <= high ? null : arrows.y[at]));
   const [readings] = copy.data;
-  if (readings.x.filter((time) => time >= range[0] && time <= range[1]).length <= 150) {
+  if (readings.x.filter((time) => time >= range[0] && time <= range[1]).length <= MOST_DOTS) {
     Object.assign(readings, { mode: "lines+markers", marker: { size: 4, color: readings.line.color } });
   }
   return copy;
 }
 
-/** A low plot to stand under another, on the same time axis. */
+/** A low plot to stand under another, on the same time axis. Its own errors do not set its scale. */
 function lane(figure, range) {
-  const copy = zoomed(figure, range);
+  const copy = zoomed(figure, range, figure.data.slice(0, 1));
   copy.data = copy.data.filter((trace) => trace.meta !== "expected");
-  Object.assign(copy.layout, { showlegend: false, margin: { t: 2, b: 4 } });
+  Object.assign(copy.layout, { showlegend: false, margin: { t: 4, b: 4 } });
   Object.assign(copy.layout.xaxis, { showticklabels: false, ticks: "" });
-  Object.assign(copy.layout.yaxis, { title: { text: "" }, nticks: 4, fixedrange: true, automargin: false });
+  const ticks = { tickvals: copy.layout.meta.extent, tickformat: ".5~g" };
+  Object.assign(copy.layout.yaxis, { title: { text: "" }, fixedrange: true, automargin: false, ...ticks });
   return copy;
 }
 

@@ -1,6 +1,6 @@
 // The view of one point or buoy: its figures, events and flags.
 
-const PAGE = 25;
+const PAGE = 15;
 const listing = { flag: null, shown: PAGE, chosen: null };
 let turn = 0;
 
@@ -24,8 +24,8 @@ function findingNamed(subject, reason, key) {
 
 function chooseByClick(plot, subject) {
   plot.on("plotly_click", ({ points: [point] }) => {
-    const text = point.data.customdata?.[point.pointIndex] ?? point.data.x?.[point.pointIndex];
-    if (typeof text !== "string") return;
+    const text = [point.data.x, point.data.customdata].map((times) => times?.[point.pointIndex]).find((time) => typeof time === "string");
+    if (!text) return;
     const time = instant(text) * 1000;
     const there = subject.findings.filter(({ start, end }) => start - 1000 < time && time <= end);
     const marked = there.filter(({ flag }) => flag === point.data.meta);
@@ -35,7 +35,7 @@ function chooseByClick(plot, subject) {
 }
 
 function listFindings(subject) {
-  const order = Object.keys(FLAGS).map(Number).sort((a, b) => "34291".indexOf(a) - "34291".indexOf(b));
+  const order = [3, 4, 2, 9, 1];
   const withFlag = (flag) => subject.findings.filter((finding) => finding.flag === flag).reverse();
   const choices = [null, ...order.filter((flag) => withFlag(flag).length)].map((flag) => {
     const count = flag ? withFlag(flag).length : subject.findings.length;
@@ -92,9 +92,10 @@ function showSeries(subject, { days, wild } = {}) {
 
   const whole = subject.series.layout.xaxis.range;
   const span = whole ? (instant(whole[1]) - instant(whole[0])) / DAY : 0;
+  const hasWild = subject.series.data.some(({ meta, x }) => meta === "off-scale" || x[0] < whole?.[0] || x.at(-1) > whole?.[1]);
   for (const button of byId("zooms").querySelectorAll("button")) {
     const choice = { days: Number(button.dataset.days), wild: "wild" in button.dataset };
-    button.hidden = choice.days > span / 1.2;
+    button.hidden = choice.days > span / 1.2 || (choice.wild && !hasWild);
     button.onclick = () => showSeries(subject, choice);
   }
   let figure = structuredClone(subject.series);
@@ -116,8 +117,20 @@ function showSeries(subject, { days, wild } = {}) {
 
 const planCaption = ({ layout: { meta } }) => [element("strong", {}, `${meta.title}.`), ` In metres from ${meta.origin}.`];
 
-function showFigures(subject) {
-  for (const plan of subject.plans ?? []) chooseByClick(addFigure(byId("plans"), planCaption(plan), plan, "plan"), subject);
+/** A ring around the chosen finding's last fix, if the plan shows it. */
+function ringed(plan, finding) {
+  const time = finding && shortened(stamp(finding.end / 1000));
+  const trace = plan.data.find(({ meta, customdata }) => meta === finding?.flag && customdata?.includes(time));
+  if (!trace) return plan;
+  const at = trace.customdata.indexOf(time);
+  const marker = { symbol: "circle-open", size: 20, color: report.template.layout.font.color };
+  return { ...plan, data: [...plan.data, { x: [trace.x[at]], y: [trace.y[at]], mode: "markers", name: "Chosen", hoverinfo: "skip", marker }] };
+}
+
+function showFigures(subject, finding) {
+  for (const plan of subject.plans ?? []) {
+    chooseByClick(addFigure(byId("plans"), planCaption(plan), ringed(plan, finding), "plan"), subject);
+  }
   showSeries(subject);
   const stages = [
     ["Reachability plot.", " OPTICS takes as candidates the readings that are hardest to reach.", subject.reachability],
@@ -164,7 +177,7 @@ async function showSubject(number, reason, key) {
   byId("subject-about").replaceChildren(status.firstChild.cloneNode(true), " ", about.filter(Boolean).join(" · "));
   offerSteps(number);
   if (finding) showEvidence(subject, finding, evidence);
-  showFigures(subject);
+  showFigures(subject, finding);
   listEvents(subject);
   listFindings(subject);
   byId(finding ? "evidence-title" : "subject-name").focus({ preventScroll: true });
