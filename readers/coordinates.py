@@ -14,6 +14,7 @@ from truegauge.readers.sheet import Cells, SheetError, distinct, matches
 LIMITS = {"lat": 90, "lon": 180}
 HEMISPHERES = {"lat": {"N": 1, "S": -1, "北": 1, "南": -1}, "lon": {"E": 1, "W": -1, "东": 1, "西": -1}}
 NO_POSITION = (91, 181, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 999.999, 9999, 9999.9, 9999.99, 99999, 999999)
+ZERO_PADDED = r"^\D{0,2}0\d{3}"  # as ddmm.mmm is near the equator or the prime meridian
 _FIGURE = r"\d+(?:[.,]\d+)?"
 _ANGLE = re.compile(
     rf"(?P<before>[NSEW北南东西]?)[纬经]? *(?P<sign>[-+]?)(?P<degrees>{_FIGURE})"
@@ -56,12 +57,14 @@ def _read_axis(grid: Grid, axis: str, column: int) -> tuple[np.ndarray, np.ndarr
         sexagesimal[unusual] = angles[:, 2]
         signs[unusual] = np.where(angles[:, 1], angles[:, 1], signs[unusual])
     for part, per_degree in _parts_beside(grid, axis).items():
-        values = np.copysign(np.abs(values) + grid.numbers(part, thousands=False).values / per_degree, values)
+        fraction = grid.numbers(part, thousands=False).values / per_degree
+        values = np.where(np.signbit(values) | (fraction < 0), -1, 1) * (np.abs(values) + np.abs(fraction))
         sexagesimal[:] = True
     in_doubt = (
         grid.options.coordinates == "ddmm" or "coordinates" in grid.found or (np.abs(values) > LIMITS[axis]).any()
     )
-    if in_doubt and _is_ddmm(grid, axis, column, values, grid.kept & ~sexagesimal, signs):
+    padded = any(re.match(ZERO_PADDED, cell) for cell in grid.sample(column))
+    if (in_doubt or padded) and _is_ddmm(grid, axis, column, values, grid.kept & ~sexagesimal, signs):
         converted = np.where(sexagesimal, values, _from_ddmm(values, LIMITS[axis]))
         unusual = unusual | (np.isnan(converted) & ~np.isnan(values))
         values = converted
@@ -72,12 +75,16 @@ def _read_axis(grid: Grid, axis: str, column: int) -> tuple[np.ndarray, np.ndarr
 
 
 def _parts_beside(grid: Grid, axis: str) -> dict[int, int]:
-    """Columns such as `lat min` and `lat sec`, with how many of each make a degree."""
+    """Columns such as `lat min`, `lat sec` and `lat (min*1e5)`, with how many of each make a degree."""
     parts = {}
     for column in grid.free():
-        found = re.fullmatch(r"(.+?)(min(?:utes?)?|分|sec(?:onds?)?|秒)", headings.squeezed(grid.headings[column]))
+        found = re.fullmatch(
+            r"(.+?)(min(?:utes?)?|分|sec(?:onds?)?|秒)(?:1e(\d))?", headings.squeezed(grid.headings[column])
+        )
         if found and headings.is_a(found[1], axis):
-            parts[grid.use(f"{axis} {found[2]}", [column])[0]] = 60 if found[2][0] in "m分" else 3600
+            parts[grid.use(f"{axis} {found[2]}", [column])[0]] = (60 if found[2][0] in "m分" else 3600) * 10 ** int(
+                found[3] or 0
+            )
     return parts
 
 
@@ -127,7 +134,7 @@ def _is_ddmm(grid: Grid, axis: str, column: int, values: np.ndarray, decimal: np
     if not decimal.any():
         return grid.options.coordinates == "ddmm"
     sizes = np.abs(values[decimal])
-    too_large = sizes > (90 if axis == "lat" else 360)
+    too_large = (sizes > (90 if axis == "lat" else 360)) | matches(grid.cells(column).filter(decimal), ZERO_PADDED)
     row = int(np.flatnonzero(decimal)[too_large.argmax()])
     cell, line = f"{grid.label(column)} {grid.cells(column)[row].as_py()!r}", grid.body.lines[row]
     if grid.options.coordinates == "ddmm":
@@ -138,11 +145,11 @@ def _is_ddmm(grid: Grid, axis: str, column: int, values: np.ndarray, decimal: np
         return True
     if grid.options.coordinates == "degrees" or too_large.mean() <= 0.5:
         return False
-    if np.median(sizes) <= 180:
-        fix = "If the columns are swapped, give --map lat=COLUMN --map lon=COLUMN; else --coordinates"
+    if 90 < np.median(sizes) <= 180 and not re.match(ZERO_PADDED, grid.cells(column)[row].as_py()):
+        fix = "If the columns are swapped, give --map lat=COLUMN --map lon=COLUMN; else --coordinates ddmm"
     elif np.isnan(_from_ddmm(sizes, LIMITS[axis], keep_invalid=False)).mean() > 0.2:
         fix = "Convert projected or scaled coordinates to degrees (WGS 84)"
-    elif signs[decimal].all():
+    elif axis == "lat" and signs[decimal].all():
         grid.found["coordinates"] = "ddmm"
         return True
     else:

@@ -200,7 +200,9 @@ def _point_names(grid: Grid, owners: pd.Categorical, columns: list[int], *, load
             "value",
             *["condition"] * (_is_tag(re.sub(r"(19|20)\d\d.*", "", grid.owner)) and not loads),
         ]
-        owned = {column for column in columns if not tagged and headings.is_a(grid.headings[column], *general)}
+        owned = {
+            column for column in columns if headings.is_a(grid.headings[column], *(["value"] if tagged else general))
+        }
     grid.uses_owner = grid.uses_owner and bool(owned)
     return {
         column: [f"{owner} {label}" if column in owned else label for owner in owners.categories]

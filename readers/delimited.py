@@ -65,6 +65,7 @@ def read_delimited(path: Path, options: ReadOptions, *, packed: bool, preview: b
     lines = _line_numbers(columns, delimiter, width) if survey.quoted else np.arange(1, len(widths) + 1)
     ends_mid_line = survey.last.rstrip(b"\0")[-1:] not in b"\r\n"
     sheet = Sheet.of("", _handed_over(columns), lines, widths=widths, delimiter=delimiter, unfinished=ends_mid_line)
+    pa.default_memory_pool().release_unused()  # the parser's blocks, half as much again as the cells
     if partial:
         sheet = replace(sheet.part(slice(-1)), partial=True, unfinished=False)
     separator = next(name for name, mark in DELIMITERS.items() if mark == delimiter)

@@ -16,7 +16,7 @@ from truegauge.readers import headings
 from truegauge.readers.header import find_header
 from truegauge.readers.numbers import PLACEHOLDER, Numbers, looks_like_number, read_numbers, shown_mark
 from truegauge.readers.options import ReadOptions
-from truegauge.readers.sheet import Cells, NoTableError, Sheet, SheetError, blanked, distinct, filled
+from truegauge.readers.sheet import Cells, NoTableError, Sheet, SheetError, blanked, distinct, filled, matches
 from truegauge.readers.table import SheetLayout
 
 SUMMARY = re.compile(
@@ -196,8 +196,9 @@ class Grid:
         variety = pc.count_distinct(self.cells(column)).as_py() / len(self)
         if headings.squeezed(self.headings[column]) in ("id", "编号"):
             return variety > 0.9 and pc.count_distinct(self.cells(self.used["time"][0])).as_py() > 1
-        named_plainly = headings.squeezed(self.headings[column]) in ("point", "buoy")
-        return not named_plainly and variety > 0.1 and not all(map(str.isdigit, self.sample(column)))
+        if headings.squeezed(self.headings[column]) in ("point", "buoy") or self.find("value") or self.find("lat"):
+            return False
+        return variety > 0.1 and any(looks_like_number(cell) and not cell.isdigit() for cell in self.sample(column))
 
     def names(self, columns: list[int]) -> pd.Categorical:
         """Each row's name, joined from these columns; rows with none are set aside."""
@@ -271,6 +272,9 @@ class Grid:
         beyond = [filled(cells) for cells in self.body.columns[width:]]
         if beyond:
             self.set_aside(np.logical_or.reduce(beyond), "more cells than headings")
+        if self.body.delimiter == "," and 0 < (longer := widths > width).mean() < 0.5:  # even if the last cell is blank
+            longer[longer] = matches(self.body.where(longer).row_texts(), r"(^|,)-?\d+,\d+(,|$)")
+            self.set_aside(longer, "more cells than headings")
         if (~self.kept).mean() > 0.5:
             problem = "most rows have more cells than there are headings"
             fix = "Head every column, quote numbers with decimal commas, or give --header-row or --delimiter"

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -98,11 +99,16 @@ def _heading_rows(top: Sheet, rows: Rows, options: ReadOptions, roles: Sequence[
     known = [_roles_in(row, options, roles) for row in rows]
     timed = "time" in roles
     able = [row for row in range(len(rows)) if ("time" in known[row] if timed else known[row])]
-    main = max(able, key=lambda row: (len(known[row]), len(set(rows[row]) - {""})), default=None)
     if not timed:
-        return [main or 0]
+        return [max(able, key=lambda row: min(len(known[row]), 2), default=0)]
+    # Headings further down, however apt, must not push the readings above them into the title.
+    last = next((row for row, end in pairwise(able) if _dated(rows[row:end], least=1)), len(rows))
+    able = [row for row in able if row <= last]
+    main = max(able, key=lambda row: (len(known[row]), len(set(rows[row]) - {""})), default=None)
     start, time_column = _first_dated_row(rows)
-    if start is not None and (main is None or (main > start and len(known[main]) == 1 and _dated(rows[start:main]))):
+    if start is not None and (
+        main is None or (main > start and len(known[main]) == 1 and _dated(rows[start:main], least=3))
+    ):
         main = start - 1
         while main > 0 and (_is_units_row(rows[main]) or _is_measurements(rows[main])):
             main -= 1
@@ -119,9 +125,9 @@ def _heading_rows(top: Sheet, rows: Rows, options: ReadOptions, roles: Sequence[
     return _naming_rows(top, rows, main, start, time_column, [column for column in columns if column != time_column])
 
 
-def _dated(rows: Rows) -> bool:
+def _dated(rows: Rows, *, least: int) -> bool:
     """Whether these are readings, as opposed to a few notes such as the date of export."""
-    return sum(any(map(looks_like_date, row)) and any(map(looks_like_number, row)) for row in rows) > 2
+    return sum(any(map(looks_like_date, row)) and any(map(looks_like_number, row)) for row in rows) >= least
 
 
 def _first_dated_row(rows: Rows) -> tuple[int | None, int]:

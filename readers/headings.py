@@ -105,6 +105,7 @@ NAMES: dict[str, tuple[str, ...]] = {
         parameter variable quantity component direction axis channel unit units 方向 分量 监测项目 单位
     """),
     "counter": _words("record recordno recordnumber recnbr rec row rowid index no seq sn 序号 记录号 测次 次数 期数"),
+    "calendar": _words("year month day days week doy hour ms elapsed elapseddays 年 月 日 天数 间隔天数 累计天数"),
     "note": _words("""
         flag reason explanation witnesses quality qc observer operator readby weather source file sheet text 观测人
         观测者 记录人 天气
@@ -195,6 +196,8 @@ def why_no_point(heading: str) -> str | None:
     spaced = " ".join(_TOKEN.findall(folded(heading)))
     if heading in ("#", "编号") or heading.casefold() == "id" or is_a(heading, "counter"):
         return "a record number"
+    if is_a(heading, "calendar"):
+        return "a part of the time"
     if _HOUSEKEEPING.search(spaced):
         return "the logger's own state"
     if is_a(heading, "note", "status") or _QUALITY.search(spaced):

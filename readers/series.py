@@ -22,9 +22,8 @@ def refuse_hidden_names(grid: Grid, role: str, names: pd.Categorical, times: np.
     columns = [column for column in grid.free() if grid.cells(column).null_count < len(grid) and column not in values]
     if not columns:
         return
-    kept = np.flatnonzero(grid.kept)
-    chosen = times[kept[:: max(1, len(kept) // SAMPLED_TIMES)]]
-    rows = kept[pd.Series(times[kept]).isin(chosen).to_numpy()]
+    chosen = times[:: max(1, len(times) // SAMPLED_TIMES)]
+    rows = np.flatnonzero(pd.Series(times, copy=False).isin(chosen).to_numpy() & grid.kept)
     moments = pd.DataFrame({"name": names.codes[rows], "time": times[rows]})
     repeats = moments.duplicated().sum()
     if repeats < max(2, 0.1 * len(rows)):

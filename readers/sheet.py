@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +21,7 @@ PREVIEW_CELLS = 200_000
 
 PADDING = " \t\r\n\0\x1a\xa0\u2007\u200b\u202f\u3000\ufeff"
 
-Cells = pa.ChunkedArray  # of trimmed text; null where blank
+Cells: TypeAlias = pa.ChunkedArray  # of trimmed text; null where blank
 
 
 class SheetError(Exception):
@@ -31,7 +32,7 @@ class SheetError(Exception):
         self.line = line
 
     def placed(self, file: object, sheet: str = "") -> InputError:
-        line = self.line and f"{'row' if sheet else 'line'} {self.line}"
+        line = f"{'row' if sheet else 'line'} {self.line}" if self.line else ""
         return InputError(f"{', '.join(filter(None, [str(file), sheet and f'sheet {sheet!r}', line]))}: {self}")
 
 
@@ -62,8 +63,8 @@ class Sheet:
     partial: bool = False  # only the start was read, for a preview
 
     @classmethod
-    def of(cls, name: str, columns: Iterable[Cells], lines: np.ndarray, **known: object) -> "Sheet":
-        sheet = cls(name, [_tidied(column) for column in columns], lines, **known)  # type: ignore[arg-type]
+    def of(cls, name: str, columns: Iterable[Cells], lines: np.ndarray, **known: Any) -> "Sheet":
+        sheet = cls(name, [_tidied(column) for column in columns], lines, **known)
         if any(column.null_count == 0 for column in sheet.columns):
             return sheet
         return sheet.where(reduce(np.logical_or, map(filled, sheet.columns), np.zeros(len(lines), bool)))

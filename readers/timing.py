@@ -39,7 +39,7 @@ def read_time_columns(grid: Grid) -> Stamps:
         raise NoTableError(f"{problem}. Write dates like 2020-04-03, or give --map time=COLUMN.", grid.body.lines[row])
     if unreadable.any():
         _refuse_unknown_form(grid, cells, unreadable)
-        _check_repeated_headings(grid, columns[0], unreadable)
+        _check_repeated_headings(grid, columns[0], stamps.times)
         grid.set_aside(~filled(cells), "no time")
         grid.set_aside(unreadable, "not a date")
     return _in_stated_zone(grid, stamps, columns)
@@ -171,12 +171,12 @@ def _refuse_unknown_form(grid: Grid, cells: Cells, unreadable: np.ndarray) -> No
         raise SheetError(f"{problem}. Write them like 2020-04-03 14:30.", grid.body.lines[row])
 
 
-def _check_repeated_headings(grid: Grid, column: int, unreadable: np.ndarray) -> None:
+def _check_repeated_headings(grid: Grid, column: int, times: np.ndarray) -> None:
     """Files joined end to end repeat their headings. Other headings begin another table, which would be misread."""
     heading = grid.header.parts[column][-1:]
     if not heading:
         return
-    suspects = grid.body.where(unreadable)
+    suspects = grid.body.where(np.isnat(times))
     again = np.logical_or.reduce([matches(cells, f"(?i)^\\Q{heading[0]}\\E$") for cells in suspects.columns])
     repeats = suspects.where(again)
     for line, row in zip(repeats.lines, repeats.rows(), strict=True):
@@ -185,7 +185,13 @@ def _check_repeated_headings(grid: Grid, column: int, unreadable: np.ndarray) ->
         is_heading = sum(map(bool, row)) > 1 and not any(map(looks_like_date, row))
         if is_heading and any(cell not in parts for cell, parts in zip(cells, known, strict=True)):
             raise SheetError("another table starts here, with other headings. Give it its own file or sheet.", line)
-        grid.set_aside(grid.body.lines == line, "the headings again")
+    grid.set_aside(np.isin(grid.body.lines, repeats.lines), "the headings again")
+    if len(repeats) and not (grid.find("name") or grid.mapped("point") or grid.mapped("buoy")):
+        start = int(np.searchsorted(grid.body.lines, repeats.lines[0]))
+        before, after = (part[~np.isnat(part)] for part in np.split(times, [start]))
+        if len(before) and np.isnat(times[start - 1]) and np.isin(before, after).mean() > 0.5:
+            problem = "another table starts here, with its own title and the same times"
+            raise SheetError(f"{problem}. Give each point or buoy its own file or sheet.", repeats.lines[0])
 
 
 def _in_stated_zone(grid: Grid, stamps: Stamps, columns: list[int]) -> Stamps:

@@ -32,6 +32,7 @@ def positions(rows):
         ("lat;NS;lon;EW", "2418.3;S;11812.6;W", {}),
         ("Lat (°S);Lon (°W)", "24.305;118.21", {}),
         ("lat deg;lat min;lon deg;lon min", "-24;18.3;-118;12.6", {}),
+        ("lat(deg);lat(min*1e5);long(deg);long(min*1e5)", "-24;-1830000;-118;-1260000", {}),
         ("lat;lon", "-24.305;241.79", {}),
         ("lat;lon", "24.305;118.21", {"south": True, "west": True}),
         ("lat;lon", "-24.305;-118.21", {"south": True, "west": True}),
@@ -41,6 +42,12 @@ def positions(rows):
 )
 def test_one_position_in_many_spellings(positions, header, cell, options):
     assert positions(cell, header=header, **options) == [pytest.approx((-24.305, -118.21))]
+
+
+def test_ddmm_near_the_equator_is_not_taken_for_degrees(positions):
+    assert positions("0018.3N;00045.0E") == [pytest.approx((0.305, 0.75))]
+    with pytest.raises(InputError, match="--coordinates ddmm"):
+        positions("18.3N;10345.0E")
 
 
 def test_conversion_makes_no_position_of_a_code(positions):

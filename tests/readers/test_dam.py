@@ -69,6 +69,8 @@ def test_a_dry_piezometer_is_not_missing(read):
         ("Date,Sensor,dX,dY", "IP1,1,2", ["IP1 dX", "IP1 dY"]),
         ("Date,Sensor ID,Sensor name,Value", "17,Crest,1", ["Crest"]),
         ("Date,Sensor,Pressão", "P1,1", ["P1"]),
+        ("Date,Sensor,Value", "1.10,1", ["1.10"]),
+        ("Date,Year,Days,P1,Value", "2020,1,1,1", ["P1", "PZ-9 Value"]),
     ],
 )
 def test_points_are_named(points, header, row, expected):

@@ -117,11 +117,12 @@ def test_every_row_is_read_or_set_aside_with_its_true_line(read):
         'Title\n\npoint,time,value,note\nP1,2020-03-15,1,"two\nlines"\n\nP1,soon,2,\n,2020-03-17,3,\nP1,,4,\n'
         "P1,2020-03-18,5,5,\nP1,2020-03-19,6,,x\nP1,2020-03-20,7\nMean,2020-03-20,4,\nP1,2020-03-21,8,\n"
     )
-    assert list(table.rows["line"]) == [4, 10, 12, 14]
+    assert list(table.rows["line"]) == [4, 12, 14]
     assert table.set_aside[["line", "reason"]].to_numpy().tolist() == [
         [7, "not a date"],
         [8, "no name"],
         [9, "no time"],
+        [10, "more cells than headings"],
         [11, "more cells than headings"],
         [13, "a summary row"],
     ]
@@ -154,6 +155,8 @@ def _zipped(content):
         ('point,time,value,note\nP1,2020-03-15,1,"8 inch\nP1,2020-03-16,2,\nP1,2020-03-17,3,\n', "line 2: a quotation"),
         ('point,time,value\nP1,2020-03-14,1\n"P1,2020-03-15,1\nP1,2020-03-16,2\n', "line 3: a quotation"),
         ("time,P1,P2\n2020-03-15,1,2\ntime,P2,P1\n2020-03-16,2,1\n", "line 3: another table"),
+        ("time,P1\n2020-03-14,1\n2020-03-15,1\ntime,P1,P2\n2020-03-16,2,1\n", "line 4: another table"),
+        ("P1\ntime,value\n2020-03-15,1\n\nP2\ntime,value\n2020-03-15,5\n", "line 6: another table"),
         ("point,2020-03-15,2020-03-16,2020-03-17\nP1,1,2,3\n", "Transpose"),
         ("<html><table><tr><td>1</td></tr></table></html>", "HTML"),
         (gzip.compress(CLEAN.encode() * 50)[:-20], "gzip"),
