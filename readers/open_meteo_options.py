@@ -11,7 +11,7 @@ class OpenMeteoOptions(BaseModel):
     wind_url: str = Field(
         "https://archive-api.open-meteo.com",
         pattern=ADDRESS,
-        description="Base address of the historical weather service. With a key, Open-Meteo's `customer-` host is used.",
+        description="Base address of the wind archive. With a key, Open-Meteo's `customer-` hosts are used.",
     )
     wave_url: str = Field(
         "https://marine-api.open-meteo.com", pattern=ADDRESS, description="Base address of the marine service."

@@ -18,6 +18,7 @@ SENTENCES = {
     "impossible-speed": "The fix is {jump} off the track, farther than the buoy could have travelled in the time.",
     "swapped-coordinates": "The fix is {jump} off the track, and on it with latitude and longitude exchanged.",
     "wrong-sign": "The fix is {jump} off the track, and on it with the sign of a coordinate changed.",
+    "frozen-position": "Fix after fix gives exactly this position, {jump} off the track: stuck, or ashore.",
     "noise": "The fix is {jump} off the track, with no core point within {limit}.",
 }
 
@@ -66,11 +67,21 @@ def clean(track: Track, settings: BuoySettings) -> Cleaned:
         wrong = {"repeated-position": repeated, "jump": jumped, "impossible-speed": fast}
 
     kept = ~np.any(list(wrong.values()), axis=0)
+    frozen = np.zeros(len(track), bool)
+    frozen[kept] = jumps.frozen(places[kept], usual.span[kept], settings)
+    kept &= ~frozen
     expected = _expected(places, track.seconds, kept)
     jump = np.abs(places - expected)
-    verdicts = [_conflicts(track[kept], places[kept])]
+    stuck = [SENTENCES["frozen-position"].format(jump=length(metres)) for metres in jump[frozen]]
+    good = track[kept]
+    verdicts = [
+        Verdict(track.number[frozen], REVIEW, "frozen-position", stuck),
+        _conflicts(good, places[kept]),
+        _erratic(good, jump[kept], usual[kept], settings),
+    ]
     for reason, which in wrong.items():
-        verdicts += _rejections(track[which], reason, plane.unproject(expected[which]), limit[which])
+        if which.any():
+            verdicts += _rejections(track[which], reason, plane.unproject(expected[which]), limit[which])
     return Cleaned(kept, epsilon, core, noise, jump, usual.span, verdicts)
 
 
@@ -101,6 +112,14 @@ def _rejections(fixes: Track, reason: str, expected: tuple[np.ndarray, np.ndarra
         said = [SENTENCES[found].format(jump=length(jump[fix]), limit=length(limit[fix])) for fix in which]
         verdicts.append(Verdict(fixes.number[which], GROSS_ERROR, str(found), said))
     return verdicts
+
+
+def _erratic(track: Track, jump: np.ndarray, usual: swing.Swing, settings: BuoySettings) -> Verdict:
+    """A track that jumps all the time would pass as a very wide swing, but no moored buoy is that quick."""
+    most = max(settings.ordinary_swing, settings.swing_speed * track.cadence)
+    which = (jump > most) & (usual.dart > most) & (usual.span > most)
+    said = f"The track keeps jumping by over {length(most)}, too fast for a swing: two buoys may share this name."
+    return Verdict(track.number[which], REVIEW, "erratic-track", said)
 
 
 def _conflicts(track: Track, places: np.ndarray) -> Verdict:

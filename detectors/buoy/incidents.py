@@ -7,7 +7,7 @@ import numpy as np
 
 from truegauge.detectors.buoy import sentences
 from truegauge.detectors.buoy.moorings import Moorings, watch
-from truegauge.detectors.buoy.projection import Plane, course
+from truegauge.detectors.buoy.projection import Plane, course, thinned
 from truegauge.detectors.buoy.sentences import counted, direction, duration, length
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.stations import STRIDE, Stations, Stay
@@ -62,8 +62,14 @@ class _Log:
             self.station[start:stop] = number
             for left, back in runs(self._away(stay, start, stop)) + start:
                 self._absence(left, back, stay)
-        for (old, new), (left, arrived) in zip(pairwise(stays), passages, strict=True):
-            self._move(left, arrived, old.centre, new.centre, ongoing=False)
+        # A stay can hold the first or last fixes of a passage, which would shorten the move.
+        own = [np.flatnonzero(self.station[start:stop]) + start for start, stop in edges] if passages else []
+        centres = [
+            Stay(fixes, self.places[thinned(fixes)]).centre if len(fixes) else stay.centre
+            for fixes, stay in zip(own, stays, strict=False)
+        ]
+        for (origin, target), (left, arrived) in zip(pairwise(centres), passages, strict=True):
+            self._move(left, arrived, origin, target, ongoing=False)
 
     def _margin(self, fix: int) -> float:
         return max(self.span[fix], 2 * self.settings.least_jump)
@@ -203,7 +209,8 @@ class _Log:
         if arrived > left:
             farthest = float(np.abs(self.places[left:arrived] - origin).max())
             far = farthest > 2 * self.settings.drift_distance and self._is_long(left, arrived)
-            if far and self._drifts(left, arrived, farthest):
+            loose = far and self._speed(left, arrived) >= self.settings.drift_speeds[0] / 4
+            if loose and self._drifts(left, arrived, farthest):
                 self._adrift(left, arrived, origin)
         self._event("moved", left, last, origin, target, ongoing, said)
 

@@ -4,14 +4,15 @@ A buoy that really leaves does not come straight back. Each test returns a mask 
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.buoy.projection import course
+from truegauge.detectors.buoy.projection import SAME_WATERS, course
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.swing import detours
-from truegauge.detectors.buoy.track import HOUR, Track
+from truegauge.detectors.buoy.track import HOUR, Track, runs
 
 # How many steps on each side of a run show whether the buoy was under way.
 STEPS_AROUND = np.arange(5)
@@ -141,6 +142,19 @@ class _Search:
         return corner | ((within[:, 1:] < 0.6).all(axis=1) & (sizes[:, 2] > 0.4 * sizes[:, 1]))
 
 
+def frozen(places: np.ndarray, span: np.ndarray, settings: BuoySettings) -> np.ndarray:
+    """Long absences at one exact position, by a buoy whose fixes otherwise vary: a stuck logger, or a spell ashore."""
+    still = np.diff(places) == 0
+    found = np.zeros(len(places), bool)
+    spells = runs(still)
+    spells = spells[(np.diff(spells)[:, 0] >= settings.longest_run) & (spells[:, 0] > 0) & (spells[:, 1] < len(still))]
+    first, last = spells.T
+    leap, across = np.abs(places[first] - places[first - 1]), np.abs(places[last + 1] - places[first - 1])
+    for start, end in spells[(leap > np.maximum(2 * span[first], settings.least_swing)) & (leap > 2 * across)]:
+        found[start : end + 1] = True
+    return found & (still[~found[1:]].mean() < 0.5) if found.any() else found
+
+
 def too_fast(places: np.ndarray, track: Track, settings: BuoySettings) -> np.ndarray:
     """Runs of any length that the buoy could neither have reached nor come back from in the time.
 
@@ -153,10 +167,13 @@ def too_fast(places: np.ndarray, track: Track, settings: BuoySettings) -> np.nda
     wrong = np.zeros(len(places), bool)
     if len(edges) == 2:
         return wrong
-    home = int(np.argmax(np.diff(edges)))
-    legs = [np.arange(start, stop) for start, stop in zip(edges[:-1], edges[1:], strict=True)]
+    # The track starts from the longest leg in the waters that hold the most fixes.
+    sizes, waters = np.diff(edges), np.unique(np.round(places[edges[:-1]] / SAME_WATERS), return_inverse=True)[1]
+    home = int(np.lexsort((sizes, np.bincount(waters, sizes)[waters]))[-1])
+    legs = [np.arange(start, stop) for start, stop in pairwise(edges)]
     for way, onward in ((1, legs[home + 1 :]), (-1, legs[:home][::-1])):
-        anchor, away = legs[home][::way][-1], []
+        anchor = legs[home][::way][-1]
+        away: list[np.ndarray] = []
         for leg in onward:
             arrival = leg[::way][0]
             if away and abs(places[arrival] - places[anchor]) < abs(places[arrival] - places[arrival - way]) / 10:

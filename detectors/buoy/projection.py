@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 
 EARTH_RADIUS = 6_371_008.8
 METRES_PER_DEGREE = EARTH_RADIUS * np.pi / 180
+# Metres within which two positions are in the same waters, whatever their error.
+SAME_WATERS = 100_000
 
 
 @dataclass(frozen=True)

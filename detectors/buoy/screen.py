@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from truegauge.detectors.buoy import sentences, weather
-from truegauge.detectors.buoy.projection import Plane, course
+from truegauge.detectors.buoy.projection import SAME_WATERS, Plane, course
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.silence import silences
 from truegauge.detectors.buoy.track import DAY, Event, Track, Verdict, episodes
@@ -14,7 +14,6 @@ from truegauge.detectors.flags import GROSS_ERROR, MISSING, NO_DATA_CODES, REVIE
 # AIS sends 91 and 181 for "not available".
 NO_LATITUDE = 91
 MOST_STRAYS = 3
-SAME_WATERS = 100_000  # m
 
 
 @dataclass(frozen=True)

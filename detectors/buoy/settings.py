@@ -53,6 +53,7 @@ class BuoySettings(BaseModel):
     longest_run: int = Field(6, ge=1, description="Fixes. A longer absence may be real and goes to review.")
     longest_run_hours: float = Field(12, gt=0, description="Hours. In a longer absence a buoy can leave and return.")
     least_repeats: int = Field(3, ge=2, description="Separate jumps to one exact position that prove it wrong.")
+    swing_speed: float = Field(0.3, gt=0, description="m/s. No moored buoy keeps darting to and fro faster than this.")
     impossible_speed: float = Field(45, gt=0, description="m/s. Faster than a buoy travels, even on a lorry.")
 
     rest_hours: float = Field(12, gt=0, description="Hours. A buoy that keeps to its swing for a tide is at rest.")

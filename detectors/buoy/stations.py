@@ -14,7 +14,7 @@ from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d
 from truegauge.detectors.buoy.moorings import Watch
 from truegauge.detectors.buoy.projection import thinned
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.track import HOUR, Track
+from truegauge.detectors.buoy.track import DAY, HOUR, Track
 
 # Eight directions, half a turn in all, along which a stay's width is measured.
 DIRECTIONS = np.exp(-1j * np.pi * np.arange(8) / 8)
@@ -23,6 +23,9 @@ LEAST_REST = 8  # fixes
 # A change of place is abrupt if the buoy went much farther in this many fixes than it otherwise does.
 STRIDE = 6
 ABRUPT = (1.0, 2.5)
+# In this many days, a buoy that every tide carries across its water has shown its whole swing.
+TIDAL_DAYS = (1, 4)
+HALF_TIDE = 6.2 * HOUR
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Stay:
 class Stations:
     def __init__(self, track: Track, places: np.ndarray, span: np.ndarray, watch: Watch, settings: BuoySettings):
         self.places, self.span, self.watch, self.settings = places, span, watch, settings
+        self.cadence = track.cadence
         self.rest = _fixes_in(settings.rest_hours, track, share=16)
         self.day = _fixes_in(settings.stretch_hours, track, share=8)
         self.strides = np.abs(places[STRIDE:] - places[:-STRIDE])
@@ -61,7 +65,23 @@ class Stations:
         stays = self._joined([self._stay(fixes) for fixes in self._pieces()])
         while unsettled := [stay for at, stay in enumerate(stays) if self._is_unsettled(stays, at)]:
             stays = self._joined([stay for stay in stays if all(stay is not other for other in unsettled)])
-        return stays or self._first_fixes()
+        stays = [part for stay in stays for part in self._without_creep(stay)]
+        return _without_pauses(stays) or self._first_fixes()
+
+    def _without_creep(self, stay: Stay) -> list[Stay]:
+        """A sinker that creeps for days leaves no clear water, but the stay's two ends are then two stations."""
+        least = max(self.settings.ordinary_swing, 3 * self.span[stay.fixes[0]])
+        days = np.array_split(stay.fixes, max(len(stay.fixes) // self.day, 1)) if stay.width > least else []
+        if len(days) < 4 or self.watch.inside[stay.fixes].mean() > TRIM[1]:
+            return [stay]
+        means = np.array([self.places[day].mean() for day in days])
+        if abs(means[-1] - means[0]) <= least:
+            return [stay]
+        progress = ((means - means[0]) / (means[-1] - means[0])).real
+        if (np.maximum.accumulate(progress) - progress).max() > 0.2:
+            return [stay]
+        left, arrived = np.argmax(progress > 0.1), len(days) - np.argmax(progress[::-1] < 0.9)
+        return [self._stay(np.concatenate(end)) for end in (days[:left], days[arrived:])]
 
     def _first_fixes(self) -> list[Stay]:
         """A record that is nearly all drift may still begin with a few fixes on station."""
@@ -108,21 +128,41 @@ class Stations:
             return float(np.ptp([self.watch.mooring[stay.fixes[len(stay.fixes) // 2]] for stay in (old, new)]) > 0)
         together = np.max(np.maximum(old.bounds[1], new.bounds[1]) - np.minimum(old.bounds[0], new.bounds[0]))
         gap = np.max(np.maximum(new.bounds[0] - old.bounds[1], old.bounds[0] - new.bounds[1]))
-        least = np.interp(self._abruptness(old, new), ABRUPT, (self.settings.least_swing, self.settings.least_jump))
+        least = self._unseen_swing(old, new)
         span = max(self.span[old.fixes[-1]], self.span[new.fixes[0]])
         swing = max(old.width, new.width, 0.8 * span, least)
-        # Clear water as wide as an ordinary swing parts two stations, even if one of them is very wide.
-        ratio = max(together / swing / self.settings.move_ratio, gap / max(swing / 2, self.settings.ordinary_swing))
+        # Enough clear water parts two stations, even if one of them is very wide.
+        clear = max(swing / 2, 2 * least, self.settings.least_swing)
+        ratio = max(together / swing / self.settings.move_ratio, gap / clear)
         return float(ratio if gap > 0 else min(ratio, 0.99))
+
+    def _unseen_swing(self, old: Stay, new: Stay) -> float:
+        """The swing that a mooring may allow without having shown it: less after an abrupt change, or in a tideway."""
+        most, least = self.settings.least_swing, self.settings.least_jump
+        # A change of wind also takes a buoy abruptly across its sinker, but not at the speed of a drift.
+        swift = self._longest_stride(old, new) / (STRIDE * self.cadence) >= self.settings.drift_speeds[0]
+        after_change = np.interp(self._abruptness(old, new), ABRUPT, (most, least if swift else max(most / 2, least)))
+        in_tideway = np.interp(min(self._tidal_days(old), self._tidal_days(new)), TIDAL_DAYS, (most, least))
+        return float(min(after_change, in_tideway))
+
+    def _longest_stride(self, old: Stay, new: Stay) -> float:
+        return float(self.strides[max(old.fixes[-1] - 2 * STRIDE, 0) : new.fixes[0] + STRIDE].max(initial=0))
+
+    def _tidal_days(self, stay: Stay) -> float:
+        """The length of a stay if the buoy usually crosses half of it between ebb and flood, else 0."""
+        lag = max(round(HALF_TIDE / self.cadence), 1)
+        if len(stay.fixes) <= lag:
+            return 0.0
+        crossed = np.abs(self.places[thinned(stay.fixes[lag:])] - self.places[thinned(stay.fixes[:-lag])])
+        return len(stay.fixes) * self.cadence / DAY * bool(np.median(crossed) > stay.width / 2)
 
     def _abruptness(self, old: Stay, new: Stay) -> float:
         """The longest stride between two stays, over the longest within them."""
-        passage = self.strides[max(old.fixes[-1] - 2 * STRIDE, 0) : new.fixes[0] + STRIDE]
         around = np.r_[old.fixes[: -2 * STRIDE], new.fixes[STRIDE:-STRIDE]]
         if len(around) < self.settings.settle_fixes:
             return 0.0
         usual = max(np.quantile(self.strides[thinned(around)], 0.995), self.settings.least_epsilon)
-        return float(passage.max() / usual)
+        return float(self._longest_stride(old, new) / usual)
 
     def _swing_and_return(self, stays: list[Stay], apart: list[float]) -> int | None:
         """The first of three stays in which the buoy eased a little way off and came back: a sinker does not."""
@@ -147,6 +187,15 @@ class Stations:
         larger = [other for other in stays[max(at - 1, 0) : at + 2] if len(other.fixes) > len(stay.fixes)]
         near = any(abs(stay.centre - other.centre) < self.settings.drift_distance for other in larger)
         return near and len(stay.fixes) < self.settings.settle_fixes
+
+
+def _without_pauses(stays: list[Stay]) -> list[Stay]:
+    """A stay that is shorter than both the passage to it and the one from it is a pause on the way."""
+    passages = [new.fixes[0] - old.fixes[-1] for old, new in pairwise(stays)]
+    lasting = [
+        stay for stay, *both in zip(stays[1:], passages, passages[1:], strict=False) if len(stay.fixes) > min(both)
+    ]
+    return [stays[0], *lasting, stays[-1]] if len(stays) > 2 else stays
 
 
 def _fixes_in(hours: float, track: Track, share: int) -> int:
