@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from truegauge.detectors.flags import NO_DATA_CODES
 from truegauge.readers import headings
 from truegauge.readers.grid import Grid
 from truegauge.readers.sheet import Cells, SheetError, distinct, matches
 
 LIMITS = {"lat": 90, "lon": 180}
 HEMISPHERES = {"lat": {"N": 1, "S": -1, "北": 1, "南": -1}, "lon": {"E": 1, "W": -1, "东": 1, "西": -1}}
-NO_POSITION = (91, 181, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 999.999, 9999, 9999.9, 9999.99, 99999, 999999)
 ZERO_PADDED = r"^\D{0,2}0\d{3}"  # as ddmm.mmm is near the equator or the prime meridian
 _FIGURE = r"\d+(?:[.,]\d+)?"
 _ANGLE = re.compile(
@@ -30,8 +30,10 @@ def read_positions(
     grid.used |= {axis: [column] for axis, column in columns.items()}
     (lat, lat_text), (lon, lon_text) = (_read_axis(grid, axis, column) for axis, column in columns.items())
     if (lon > 181).any():  # a buoy that reports 0 to 360 degrees, as opposed to one bad fix
-        usual = pd.Series(np.where(_is_code(lon), np.nan, lon)).groupby(names.codes).transform("median").to_numpy()
-        beyond = (usual > 179) & (lon > 180) & (lon <= 360) & ~_is_code(lon)
+        usual = (
+            pd.Series(np.where(_is_code(lon, "lon"), np.nan, lon)).groupby(names.codes).transform("median").to_numpy()
+        )
+        beyond = (usual > 179) & (lon > 180) & (lon <= 360) & ~_is_code(lon, "lon")
         lon = np.where(beyond, np.round(lon - 360, 10), lon)
     unusual = lat_text | lon_text
     if not unusual.any():
@@ -40,8 +42,9 @@ def read_positions(
     return lat, lon, pc.if_else(unusual, written, None)
 
 
-def _is_code(values: np.ndarray) -> np.ndarray:
-    return np.isin(np.abs(values), (0, *NO_POSITION))
+def _is_code(values: np.ndarray, axis: str) -> np.ndarray:
+    """AIS writes 91 and 181 for no position."""
+    return np.isin(values, (0, LIMITS[axis] + 1, *NO_DATA_CODES))
 
 
 def _read_axis(grid: Grid, axis: str, column: int) -> tuple[np.ndarray, np.ndarray]:
@@ -71,7 +74,7 @@ def _read_axis(grid: Grid, axis: str, column: int) -> tuple[np.ndarray, np.ndarr
     if grid.options.west if axis == "lon" else grid.options.south:
         signs[signs == 0] = -1
     flipped = (signs < 0) & (values > 0) & (values <= LIMITS[axis])
-    return np.where(flipped & ~_is_code(values), -values, values) if flipped.any() else values, unusual
+    return np.where(flipped & ~_is_code(values, axis), -values, values) if flipped.any() else values, unusual
 
 
 def _parts_beside(grid: Grid, axis: str) -> dict[int, int]:
@@ -130,7 +133,7 @@ def _angle(text: str, axis: str) -> tuple[float, int, bool]:
 
 
 def _is_ddmm(grid: Grid, axis: str, column: int, values: np.ndarray, decimal: np.ndarray, signs: np.ndarray) -> bool:
-    decimal = decimal & ~np.isnan(values) & ~_is_code(values)
+    decimal = decimal & ~np.isnan(values) & ~_is_code(values, axis)
     if not decimal.any():
         return grid.options.coordinates == "ddmm"
     sizes = np.abs(values[decimal])

@@ -50,7 +50,8 @@ def _library_errors(what: str) -> Iterator[None]:
 
 def _read_workbook(path: Path, options: ReadOptions, *, zipped: bool, preview: bool) -> Book:
     with _library_errors("workbook"), path.open("rb") as file:
-        size = sum(part.file_size for part in zipfile.ZipFile(file).infolist()) if zipped else path.stat().st_size
+        parts = {part.filename: part.file_size for part in zipfile.ZipFile(file).infolist()} if zipped else {}
+        size = sum(parts.values()) or path.stat().st_size
         if size > limits.MOST_WORKBOOK_BYTES:
             raise SheetError(f"it unpacks to more than the limit of {limits.MOST_WORKBOOK_BYTES:,} bytes. Use CSV.")
         file.seek(0)
@@ -62,25 +63,28 @@ def _read_workbook(path: Path, options: ReadOptions, *, zipped: bool, preview: b
         missing = options.sheet[chosen.index("")]
         raise SheetError(f"it has no sheet {missing!r}. Give --sheet one of: {', '.join(tabs)}.")
 
+    with_merges = "content.xml" not in parts  # calamine reads none from OpenDocument
+
     def sheets() -> Iterator[Sheet]:
         for name in dict.fromkeys(chosen or tabs):
             if not chosen and tabs[name].visible != calamine.SheetVisibleEnum.Visible:
                 yield Sheet(name, [], np.zeros(0, int), hidden=True)
                 continue
             with _library_errors("workbook"):
-                sheet = _worksheet(workbook.get_sheet_by_name(name, load_merged_cells=True), preview)
+                tab = workbook.get_sheet_by_name(name, load_merged_cells=with_merges)
+                sheet = _worksheet(tab, preview, with_merges=with_merges)
             yield sheet
 
     return Book("workbook", sheets(), len(tabs))
 
 
-def _worksheet(tab: calamine.CalamineSheet, preview: bool) -> Sheet:
+def _worksheet(tab: calamine.CalamineSheet, preview: bool, *, with_merges: bool) -> Sheet:
     most = limits.PREVIEW_CELLS // max(tab.width, 1) if preview else None
     rows = tab.to_python(skip_empty_area=False, nrows=most, preserve_errors=True)
     columns = (pa.chunked_array([list(map(_as_text, column))], pa.string()) for column in zip(*rows, strict=True))
     merges = tuple(
         Merge(range(top + 1, bottom + 2), range(left, right + 1))
-        for (top, left), (bottom, right) in tab.merged_cell_ranges or ()
+        for (top, left), (bottom, right) in (tab.merged_cell_ranges or () if with_merges else ())
     )
     partial = tab.end is not None and len(rows) <= tab.end[0]
     return Sheet.of(tab.name, columns, np.arange(1, len(rows) + 1), merges=merges, partial=partial)

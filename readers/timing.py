@@ -177,7 +177,8 @@ def _check_repeated_headings(grid: Grid, column: int, times: np.ndarray) -> None
     if not heading:
         return
     suspects = grid.body.where(np.isnat(times))
-    again = np.logical_or.reduce([matches(cells, f"(?i)^\\Q{heading[0]}\\E$") for cells in suspects.columns])
+    same = (pc.is_in(pc.utf8_lower(cells), pa.array([heading[0].lower()])) for cells in suspects.columns)
+    again = np.logical_or.reduce([rows.to_numpy() for rows in same])
     repeats = suspects.where(again)
     for line, row in zip(repeats.lines, repeats.rows(), strict=True):
         cells = [headings.squeezed(cell) for cell in row]

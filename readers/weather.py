@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from truegauge.detectors.flags import NO_DATA_CODES
 from truegauge.readers.grid import Grid
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table
@@ -20,7 +21,6 @@ TO_METRIC = {
 # Beyond any on record at sea, in m/s and m: so a logger's code for no data.
 GREATEST = {"wind_speed": 90.0, "wave_height": 40.0}
 OTHER_UNITS = {"deg", "degrees", "degt", "dir", "direction", "sec", "period", "bft", "beaufort", "级", "度"}
-NO_DATA = (99, 99.9, 99.99, 999, 999.9, 9999)
 
 
 def read_weather(path: Path, options: ReadOptions) -> Table:
@@ -62,7 +62,7 @@ def weather_columns(grid: Grid) -> dict[str, np.ndarray]:
         written = grid.numbers(column).values
         units = grid.unit_words(column)
         values = written * next((factor for unit, factor in factors.items() if unit in units), 1.0)
-        coded = np.isin(written, NO_DATA) & ("cm" not in units)
+        coded = np.isin(written, np.abs(NO_DATA_CODES)) & units.isdisjoint(("cm", "厘米", "mm", "cms"))
         values[coded | (values < 0) | (values > GREATEST[role])] = np.nan
         weather[role] = values
     return weather

@@ -44,6 +44,10 @@ def test_one_position_in_many_spellings(positions, header, cell, options):
     assert positions(cell, header=header, **options) == [pytest.approx((-24.305, -118.21))]
 
 
+def test_91_west_is_a_longitude(positions):
+    assert positions("28.5;91", west=True) == [(28.5, -91)]
+
+
 def test_ddmm_near_the_equator_is_not_taken_for_degrees(positions):
     assert positions("0018.3N;00045.0E") == [pytest.approx((0.305, 0.75))]
     with pytest.raises(InputError, match="--coordinates ddmm"):
