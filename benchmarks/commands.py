@@ -130,7 +130,12 @@ def dam_scale(bench: Bench) -> None:
 def buoy_scale(bench: Bench) -> None:
     """the same for 1 and 10 million fixes"""
     buoys, fixes = bench.size((200, 50_000), (20, 10_000))
-    _scale(bench, simulate_fleet().fixes, lambda part: simulate_fleet(buoys, fixes // part).fixes, "--method=dbscan")
+    _scale(
+        bench,
+        simulate_fleet().fixes,
+        lambda part: simulate_fleet(buoys, fixes // part, minutes=10).fixes,
+        "--method=dbscan",
+    )
 
 
 def excel(bench: Bench) -> None:
@@ -149,7 +154,8 @@ def dask(bench: Bench) -> None:
         bench.row("Dask", None, "not installed; install the `dask` extra")
         return
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.ERROR}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+    quiet = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, env=quiet, **local) as cluster:
         toml = f'dask_scheduler = "{cluster.scheduler_address}"'
         _warm_up(bench, toml)
         for size in ((29, 1218), bench.size((1000, 10_000), (100, 3000))):

@@ -41,7 +41,7 @@ def test_the_scores_of_a_worked_example():
         strict=True,
     )
     assert score(np.array(before), np.array(after), pd.Categorical(kinds)) == pytest.approx(
-        {"precision": 2 / 4, "recall": 2 / 4, "f1": 2 / 4, "precision_at_best": 2 / 3}
+        {"precision": 2 / 4, "recall": 2 / 4, "f1": 2 / 4, "precision_at_best": 2 / 3, "f1_at_best": 4 / 7}
         | {"added": 4, "found": 2, "to_review": 1, "false": 1, "rejected_before": 1}
         | {"recall_spike": 1 / 3, "recall_no_data_code": 1}
     )

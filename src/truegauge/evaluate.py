@@ -87,6 +87,7 @@ def score(before: np.ndarray, after: np.ndarray, errors: pd.Categorical) -> dict
         "recall": _ratio(found, added.sum()),
         "f1": _ratio(2 * found, found + added.sum() + false + rejected_before),
         "precision_at_best": _ratio(found, found + false),
+        "f1_at_best": _ratio(2 * found, found + added.sum() + false),
         "added": added.sum(),
         "found": found,
         "to_review": (added & (after == REVIEW)).sum(),
