@@ -43,7 +43,8 @@ def agenda(archive: Archive, kind: Kind, period: Period) -> list[Item]:
     and that is no older. An instrument that has been silent for a year is no longer news.
     """
     listed = awaiting(archive, kind)
-    newest = dict(archive.rows(f"SELECT {kind.name}, epoch_us(max(time)) FROM {kind.kind}_results GROUP BY ALL"))
+    dated = f"FROM {kind.kind}_results WHERE epoch_us(time) <= {period.newest}"
+    newest = dict(archive.rows(f"SELECT {kind.name}, epoch_us(max(time)) {dated} GROUP BY ALL"))
     starts, ends = (listed[name].to_numpy("datetime64[us]").view(np.int64) for name in ("start", "end"))
     walls = wall_clock(ends, period.zone).view(np.int64)
     after = microseconds(period.scope.start) if period.scope.start else -np.inf

@@ -22,23 +22,23 @@ WEATHER = {"wind_used": "Wind speed (m/s)", "wave_used": "Wave height (m)"}
 class BuoyDetails:
     def __init__(self, archive: Archive, period: Period) -> None:
         tables = {stage: archive.frame(latest(BUOY, stage)) for stage in ("envelopes", "frequency")}
-        # A station is described whole, though the period may hold only a part of the stay.
-        during = period.scope.holds("buoy", "start", '"end"')
-        offsets = archive.frame(f"""{latest(BUOY, "offsets")} QUALIFY {during}
-            OR station = max(station) FILTER ({period.scope.holds("buoy", "start", "'infinity'")}) OVER (PARTITION BY buoy)
-        """)
+        # Those of the period and, for a buoy that was away throughout, the one that it had left.
+        during, begun = period.scope.holds("buoy", "start", '"end"'), period.scope.holds("buoy", "start", "'infinity'")
+        left = f"station = max(station) FILTER ({begun}) OVER (PARTITION BY buoy)"
+        offsets = archive.frame(f"{latest(BUOY, 'offsets')} QUALIFY {during} OR {left}")
         self.stations = stations_by_buoy(tables | {"offsets": offsets})
 
     def query(self, names: Sequence[str]) -> str:
         chosen = among("buoy", names)
         return f"""
-            SELECT reading_id, buoy, time, lat, lon, flag, reason, explanation, distance AS value, jump,
+            SELECT reading_id, buoy, time, lat, lon, flag, reason, explanation, distance AS value,
                    wind_used, wave_used
             FROM (FROM buoy_current WHERE {chosen})
             JOIN (SELECT reading_id, lat, lon FROM buoy_readings WHERE {chosen}) USING (reading_id)"""
 
     def figures(self, name: str, readings: Columns, most: int) -> dict[str, Any]:
         flagged = readings["time"][np.isin(readings["flag"], (REVIEW, GROSS_ERROR))]
+        flagged = flagged if len(flagged) < most // 10 else flagged[:0]  # or the weather would not be thinned at all
         weather = [
             {"title": title, "figure": context_figure(readings, column, "", most // 2, flagged)}
             for column, title in WEATHER.items()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 PACE_READINGS = 21  # whose median interval is the pace there; a site may go from weekly rounds to a logger
 LATE = 1.75  # intervals; a manual round may slip by less without one having been missed
@@ -30,8 +31,15 @@ def paces(time: np.ndarray) -> np.ndarray:
         return np.full(len(time), np.inf)
     gaps = np.diff(time)
     width = min(PACE_READINGS, len(gaps))
-    firsts = np.minimum(np.arange(0, len(time), width), len(gaps) - width)
-    return np.repeat(np.median(gaps[firsts[:, None] + np.arange(width)], axis=1), width)[: len(time)]
+
+    def median_from(firsts: np.ndarray) -> np.ndarray:
+        return np.median(sliding_window_view(gaps, width)[firsts.clip(0, len(gaps) - width)], axis=1)
+
+    # Block by block is quick. Only a gap that looks late needs the window centred on it, in case the pace changed.
+    pace = np.repeat(median_from(np.arange(0, len(time), width)), width)[: len(time)]
+    late = np.flatnonzero(gaps > LATE * pace[:-1])
+    pace[late] = median_from(late - width // 2)
+    return pace
 
 
 def coverage(time: np.ndarray, has_value: np.ndarray, start: int, end: int) -> Coverage:

@@ -135,9 +135,9 @@ class DamDetails:
     def _loads(self) -> list[dict[str, Any]]:
         """The reservoir level, then the loads that witness most points."""
         names = self.archive.column(
-            f"""
-            SELECT load FROM (SELECT DISTINCT load FROM dam_loads) LEFT JOIN ({latest(DAM, "witnesses")}) ON witness = load
-            GROUP BY load ORDER BY regexp_matches(load, $level) DESC, count(witness) DESC, load LIMIT {LOADS_DRAWN}""",
+            f"""SELECT load FROM (SELECT DISTINCT load FROM dam_loads)
+            LEFT JOIN ({latest(DAM, "witnesses")}) ON witness = load GROUP BY load
+            ORDER BY regexp_matches(load, $level) DESC, count(witness) DESC, load LIMIT {LOADS_DRAWN}""",
             level=LEVEL,
         )
         loads = self.archive.frame(f"""SELECT load, time, value FROM dam_loads ANTI JOIN superseded USING (reading_id)

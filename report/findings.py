@@ -7,6 +7,8 @@ import numpy as np
 from truegauge.detectors.flags import PASSED, REVIEW
 from truegauge.report.columns import Columns, take
 
+DIGITS = {"expected": 7, "lof": 3, "wind_used": 3, "wave_used": 3}
+
 
 def findings_of(readings: Columns, values: tuple[str, ...]) -> dict[str, Any]:
     """A column for each attribute of the findings, in order of their start.
@@ -43,9 +45,9 @@ def findings_of(readings: Columns, values: tuple[str, ...]) -> dict[str, Any]:
     texts = {name: noted[name][last].tolist() for name in ("reason", "explanation", "witnesses") if name in noted}
     # As text, since JSON has no infinity.
     exact = {name: ["" if value != value else repr(value) for value in noted[name][last].tolist()] for name in values}
-    scores = ("expected", "lof", "jump", "wind_used", "wave_used")
-    return columns | texts | exact | {name: _short(noted[name][last]) for name in scores if name in noted}
+    scores = {name: _short(noted[name][last], digits) for name, digits in DIGITS.items() if name in noted}
+    return columns | texts | exact | scores
 
 
-def _short(values: np.ndarray) -> list[float]:
-    return [float(f"{value:.7g}") for value in values.tolist()]
+def _short(values: np.ndarray, digits: int) -> list[float]:
+    return [float(f"{value:.{digits}g}") for value in values.tolist()]

@@ -8,6 +8,7 @@ import pandas as pd
 from truegauge.detectors.flags import GROSS_ERROR, REVIEW
 from truegauge.report.columns import Columns, calm_range, extremes
 from truegauge.report.style import GREY, MARKS, SHADES, Figure, Trace, axis, line, marks, plain
+from truegauge.report.time_figure import time_span
 
 MOST_NAMED = 45  # points whose names fit along an axis
 AGAINST = -0.2  # correlation
@@ -88,7 +89,14 @@ def lof_figure(readings: Columns, most: int) -> Figure | None:
     rows = rows[_thinned(readings["lof"][rows], readings["flag"][rows], most)]
     lof = readings["lof"][rows]
     traces = _candidates(readings["wall"][rows], lof, readings["flag"][rows])
-    return {"data": traces, "layout": {"xaxis": {"type": "date"}, "yaxis": _log("LOF", lof), "showlegend": True}}
+    return {
+        "data": traces,
+        "layout": {
+            "xaxis": {"type": "date", "range": time_span(readings)},
+            "yaxis": _log("LOF", lof),
+            "showlegend": True,
+        },
+    }
 
 
 def _thinned(scores: np.ndarray, flag: np.ndarray, most: int) -> np.ndarray:

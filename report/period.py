@@ -9,7 +9,7 @@ import pandas as pd
 from truegauge.archive.publication import Scope
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive
-from truegauge.detectors.flags import NOT_EVALUATED
+from truegauge.detectors.flags import PASSED
 from truegauge.report.columns import Columns, take
 from truegauge.report.time_figure import YEAR
 
@@ -64,7 +64,10 @@ def period_in(archive: Archive, kind: Kind, scope: Scope, zone: tzinfo) -> Perio
     earliest, newest = archive.rows(f"""
         WITH sound AS (
             SELECT epoch_us(min(time)) AS low, epoch_us(max(time)) AS high, greatest(high - low, {YEAR}) AS room
-            FROM {kind.kind}_results WHERE flag <= {NOT_EVALUATED}
+            FROM (
+                SELECT time FROM {kind.kind}_results WHERE flag = {PASSED}
+                UNION ALL SELECT "end" FROM {kind.kind}_events WHERE "end" > start
+            )
         )
         SELECT coalesce(epoch_us(min(time)), 0), coalesce(epoch_us(max(time)), 0) FROM {kind.kind}_results, sound
         WHERE low IS NULL OR epoch_us(time) BETWEEN low - room AND high + room

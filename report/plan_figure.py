@@ -108,7 +108,7 @@ def _plan(
     dots = _sample(places, np.flatnonzero((flag == PASSED) & inside))
     dot = {"name": "Passed", "mode": "markers", "marker": {"color": INK, "size": 2, "opacity": 0.35}}
     traces.append(_xy(places[dots]) | dot | {"customdata": wall[dots], "hovertemplate": HOVER})
-    traces += _track(places, flag, inside)
+    traces += _track(places, flag, inside, half)
     for each in (NOT_EVALUATED, REVIEW, GROSS_ERROR):
         rows = np.flatnonzero((flag == each) & inside)
         if len(rows := rows if each == GROSS_ERROR else thinned(rows, MOST_DOTS // 4)):
@@ -127,9 +127,10 @@ def _plan(
         "coloraxis": {
             "colorscale": SHADES,
             "cmin": 0,
-            "colorbar": {"title": {"text": "Fixes"}, "thickness": 10, "len": 0.6},
+            "colorbar": {"title": {"text": "Fixes"}, "thickness": 10, "len": 0.3, "y": 0, "yanchor": "bottom"},
         },
         "showlegend": True,
+        "legend": {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"},
         "meta": meta,
     }
     return {"data": traces, "layout": layout}
@@ -143,16 +144,21 @@ def _sample(places: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.union1d(thinned(rows, MOST_DOTS), rows[farthest])
 
 
-def _track(places: np.ndarray, flag: np.ndarray, inside: np.ndarray) -> list[Trace]:
-    """A line through every fix for review, from the kept fix before it."""
+def _track(places: np.ndarray, flag: np.ndarray, inside: np.ndarray, half: float) -> list[Trace]:
+    """A line through every fix for review, from the kept fix before it; to the pixel, and so without repeats."""
     kept = flag != GROSS_ERROR
     review, inside = flag[kept] == REVIEW, inside[kept]
     on_line = (review | np.r_[review[1:], False]) & (inside | np.r_[inside[1:], False] | np.r_[False, inside[:-1]])
     if not (rows := np.flatnonzero(on_line)).size:
         return []
     path = np.insert(places[kept][rows], np.flatnonzero(np.diff(rows) > 1) + 1, complex(np.nan, np.nan))
+    pixel = 10 ** np.round(np.log10(half / 250))
+    path = np.round(path / pixel) * pixel
+    path = path[np.r_[True, path[1:] != path[:-1]]]
     mark = MARKS[REVIEW]
-    quiet = {"showlegend": False, "legendgroup": mark.label, "hoverinfo": "skip", "opacity": 0.55}
+    # Months off station would otherwise paint over the frequencies.
+    opacity = float(np.clip(150 / len(rows), 0.12, 0.7))
+    quiet = {"showlegend": False, "legendgroup": mark.label, "hoverinfo": "skip", "opacity": opacity}
     return [line(**_xy(path), name=mark.label, colour=mark.colour, width=0.8) | quiet]
 
 

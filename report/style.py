@@ -28,7 +28,14 @@ MARKS = {
     GROSS_ERROR: Mark("Rejected", "x", "#b3261e", 8),
     MISSING: Mark("Missing", "line-ns-open", GREY, 10),
 }
-_AXIS = {"gridcolor": GRID, "zeroline": False, "linecolor": "#b8c0c9", "ticks": "outside", "tickcolor": "#b8c0c9"}
+_AXIS = {
+    "gridcolor": GRID,
+    "zeroline": False,
+    "linecolor": "#b8c0c9",
+    "ticks": "outside",
+    "tickcolor": "#b8c0c9",
+    "title": {"standoff": 6},
+}
 TEMPLATE = {
     "layout": {
         "font": {"family": "system-ui, 'Segoe UI', 'Noto Sans', sans-serif", "size": 12, "color": INK},

@@ -19,7 +19,7 @@ from truegauge.report.packing import pack
 from truegauge.report.period import Period
 
 # Readings drawn, besides the flagged ones: in the whole file, and the bounds for one series.
-DRAWN, FEWEST_DRAWN, MOST_DRAWN = 1_600_000, 300, 10_000
+DRAWN, FEWEST_DRAWN, MOST_DRAWN = 1_200_000, 300, 10_000
 BATCH_READINGS, MOST_BATCHES = 600_000, 40  # fetched at once; each batch scans the archive
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from truegauge.detectors.flags import GROSS_ERROR, MISSING, NOT_EVALUATED, PASSED, REVIEW
+from truegauge.detectors.flags import GROSS_ERROR, MISSING, PASSED, REVIEW
 from truegauge.report.columns import MOST_AROUND, Columns, around, calm_range, extremes, rounded
 from truegauge.report.completeness import paces
 from truegauge.report.style import BLUE, GREY, MARKS, Figure, Trace, axis, line, marks, padded, plain
@@ -41,27 +41,31 @@ def time_figure(
 
     drawn, detailed, reach = np.ones(len(time), bool), np.ones(len(time), bool), MOST_AROUND
     if len(time) > most:
-        anchors = noted & (flag != MISSING)
+        # Within a long run of flags, a line of their own draws every reading.
+        own = noted & (flag != MISSING)
+        own[own] = _runs(np.flatnonzero(own))[1]
+        anchors = own.copy()
         if moments is not None:
             anchors[np.searchsorted(time, moments).clip(max=len(time) - 1)] = True
         near, reach = around(anchors, most // 2)
-        drawn = near | noted | extremes(np.where(kept, value, np.nan), most // 2)
-        detailed = around(noted & (flag != MISSING), most // 2)[0]
+        drawn = near | extremes(np.where(kept, value, np.nan), most // 2)
+        detailed = around(own, most // 2)[0]
 
     traces = _lines(readings, np.flatnonzero(kept), drawn, step)
     if "expected" in readings and np.isfinite(readings["expected"]).any():
-        expected = rounded(np.where(detailed, readings["expected"], np.nan)[drawn], step * 10)
+        expected = rounded(np.where(detailed, readings["expected"], np.nan)[drawn], step * (10 if drawn.all() else 100))
         dashed = {"line": {"color": GREY, "width": 1.2, "dash": "dot"}, "visible": "legendonly", "meta": "expected"}
         traces.append(line(readings["wall"][drawn], expected, "Expected") | dashed)
     for each in MARKS:
         traces += _flagged(readings, np.flatnonzero(noted & (flag == each)), each)
     traces += _off_scale(readings, low, high)
     layout = {
-        "xaxis": {"type": "date", "range": _span(readings)},
+        "xaxis": {"type": "date", "range": time_span(readings)},
         "yaxis": axis(title, range=[low, high], hoverformat=".10~g"),
         # Marks with no place on the scale sit at its edges, wherever the user zooms.
         "yaxis2": {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
         "shapes": [_limit(limit) for limit in limits],
+        "margin": {"l": 80},  # the same for all, so that stacked series line up
         "showlegend": True,
         "meta": {"thinned": not drawn.all(), "reach": reach, "widest": widest},
     }
@@ -97,14 +101,15 @@ def _scale(value: np.ndarray, flag: np.ndarray, kept: np.ndarray, limits: Sequen
     return padded(float(near.min(initial=low)), float(near.max(initial=high)))
 
 
-def _span(readings: Columns) -> list[str] | None:
-    """A reading dated decades away by a bad clock does not squeeze the others into a corner."""
+def time_span(readings: Columns) -> list[str] | None:
+    """A few readings dated decades away by a bad clock do not squeeze the others into a corner."""
     time = readings["time"]
-    sound = time[readings["flag"] <= NOT_EVALUATED]
-    if not len(sound):
+    if not len(time):
         return None
-    room = max(sound[-1] - sound[0], YEAR)
-    wall = readings["wall"][(time >= sound[0] - room) & (time <= sound[-1] + room)]
+    few = len(time) // 10
+    sound = np.r_[time[readings["flag"] == PASSED], time[[few, -1 - few]]]
+    room = max(np.ptp(sound), YEAR)
+    wall = readings["wall"][(time >= sound.min() - room) & (time <= sound.max() + room)]
     margin = (wall[-1] - wall[0]) // 80 or np.timedelta64(1, "D")
     return [str(wall[0] - margin), str(wall[-1] + margin)]
 
@@ -142,7 +147,7 @@ def _flagged(readings: Columns, rows: np.ndarray, flag: int) -> list[Trace]:
         if (run := part & long).any():
             breaks = np.flatnonzero(np.diff(rows[run]) > 1) + 1
             through = np.insert(x[run], breaks, x[run][breaks]), np.insert(heights[run], breaks, np.nan)
-            group = {"showlegend": False, "legendgroup": MARKS[flag].label, "yaxis": placing.get("yaxis", "y")}
+            group: Trace = {"showlegend": False, "legendgroup": MARKS[flag].label, "yaxis": placing.get("yaxis", "y")}
             traces.append(line(*through, MARKS[flag].label, MARKS[flag].colour, 1.6, meta=flag, **group))
         if (shown := part & marked).any():
             first = not any(trace["mode"] == "markers" for trace in traces)
@@ -153,7 +158,7 @@ def _flagged(readings: Columns, rows: np.ndarray, flag: int) -> list[Trace]:
 
 def _runs(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which rows lie in a long run, and which get a mark: all in a short run, and some twenty along a long one."""
-    opens = np.flatnonzero(np.r_[True, np.diff(rows) > 1])
+    opens = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
     lengths = np.diff(np.r_[opens, len(rows)])
     length, place = np.repeat(lengths, lengths), np.arange(len(rows)) - np.repeat(opens, lengths)
     long = length > LONGEST_MARKED_RUN

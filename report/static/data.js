@@ -20,7 +20,8 @@ async function inflate(name) {
 
 // Every time is the site's wall clock, handled as if it were UTC, so the reader's own zone changes nothing.
 const stamp = (milliseconds) => new Date(milliseconds).toISOString().slice(0, -1).replace("T", " ");
-const instant = (text) => Date.parse(text.length <= 10 ? text : `${text.replace(" ", "T").padEnd(16, ":00").slice(0, 23)}Z`);
+const instant = (text) =>
+  Date.parse(text.length <= 10 ? text : `${text.replace(" ", "T").padEnd(16, ":00").slice(0, 23)}Z`);
 const shortened = (text) => text.replace(/\.000$/, "").replace(/(:\d\d):00$/, "$1");
 const clock = (microseconds) => shortened(stamp(microseconds / 1000)).replace(/ 00:00$/, "");
 const during = ({ start, end }) => (end > start ? `${clock(start)} to ${clock(end)}` : clock(start));
@@ -41,12 +42,17 @@ function withTimes(value) {
 const unpacked = new Map();
 
 function unpack(name) {
-  if (!unpacked.has(name)) unpacked.set(name, inflate(name).then((text) => withTimes(JSON.parse(text))));
+  if (!unpacked.has(name))
+    unpacked.set(
+      name,
+      inflate(name).then((text) => withTimes(JSON.parse(text))),
+    );
   return unpacked.get(name);
 }
 
 function complain(error) {
-  byId("trouble").textContent = `A part of this report could not be shown. It needs a browser from 2023 or later, and the whole file. (${error})`;
+  byId("trouble").textContent =
+    `A part of this report could not be shown. It needs a browser from 2023 or later, and the whole file. (${error})`;
   byId("trouble").hidden = false;
 }
 addEventListener("unhandledrejection", (event) => complain(event.reason));

@@ -17,7 +17,10 @@ function windowOf(subject, finding) {
   const paces = [];
   if (before.length) paces.push((start - instant(before[0])) / before.length);
   if (after.length) paces.push((instant(after.at(-1)) - end) / after.length);
-  const room = Math.max(paces.length ? Math.min(...paces) * Math.max(layout.meta.reach, FEWEST_AROUND) : DAY, end - start);
+  const room = Math.max(
+    paces.length ? Math.min(...paces) * Math.max(layout.meta.reach, FEWEST_AROUND) : DAY,
+    end - start,
+  );
   return [stamp(start - room), stamp(end + (after.length || !finding.flag ? room : room / 8))];
 }
 
@@ -70,8 +73,9 @@ function factsOf(subject, finding) {
     Expected: several && finding.flag === 3 ? "" : withUnit(expected, subject.unit),
     LOF: finding.lof?.toFixed(1),
     Witnesses: finding.witnesses,
-    [several ? "Last position" : "Position"]: finding.lat ? `${Number((+finding.lat).toFixed(6))}°, ${Number((+finding.lon).toFixed(6))}°` : "",
-    "Off its track": finding.flag === 4 && finding.jump != null ? `${grouped(Math.round(finding.jump))} m` : "",
+    [several ? "Last position" : "Position"]: finding.lat
+      ? `${Number((+finding.lat).toFixed(6))}°, ${Number((+finding.lon).toFixed(6))}°`
+      : "",
     Wind: withUnit(finding.wind_used?.toFixed(1), "m/s"),
     Waves: withUnit(finding.wave_used?.toFixed(1), "m"),
   };
@@ -116,16 +120,19 @@ function showEvidence(subject, finding, { lanes, note }) {
     trace.visible = true;
     if (!inView(trace)) trace.showlegend = false;
   }
-  own.layout.margin = { b: 46 };
+  own.layout.margin.b = 46;
   const plots = [addFigure(parent, [element("strong", {}, subject.name), ", around the shaded time"], own, "near")];
   chooseByClick(plots[0], subject);
   for (const [caption, figure] of lanes) {
-    if (inView(figure.data[0])) plots.push(addFigure(parent, caption, highlighted(lane(figure, range), finding), "lane"));
+    if (inView(figure.data[0]))
+      plots.push(addFigure(parent, caption, highlighted(lane(figure, range), finding), "lane"));
     else parent.append(element("p", { className: "note" }, ...caption, ". Nothing to draw at this time."));
   }
   linkTimes(plots);
   if (subject.series.layout.meta.thinned) {
-    parent.append(element("p", { className: "note" }, "Series are thinned, except beside the flag and at their extremes."));
+    parent.append(
+      element("p", { className: "note" }, "Series are thinned, except beside the flag and at their extremes."),
+    );
   }
   if (note) parent.append(element("p", { className: "note" }, note));
 }

@@ -42,15 +42,16 @@ undrawn.forEach((plot) => nearing.observe(plot));
 function drawPrintedSeries() {
   const section = byId("printed-series");
   const drawn = printed.filter(({ series }) => series.data.some((trace) => trace.x.length));
-  const title = drawn.length < report.names.length ? `The ${drawn.length} ${report.name}s that most need a look` : "Series";
+  const title =
+    drawn.length < report.names.length ? `The ${drawn.length} ${report.name}s that most need a look` : "Series";
   if (drawn.length) section.append(element("h2", {}, title));
   const sized = (share, height) => ({ width: PAPER_WIDTH * share - 5, height, font: { size: PAPER_FONT } });
   for (const { name, series, plans = [] } of drawn) {
     const row = element("div", { className: "row" });
     section.append(element("div", { className: "together" }, element("h3", {}, name), row));
-    for (const plan of plans) addFigure(row, planCaption(plan), plan, "", sized(0.5, 270));
+    for (const plan of plans) addFigure(row, planCaption(plan), plan, "", sized(0.5, 255));
     const shown = { ...series, data: series.data.filter(({ visible }) => visible !== "legendonly") };
-    addFigure(row, [], shown, "", plans.length === 1 ? sized(0.5, 290) : sized(1, 190));
+    addFigure(row, [], shown, "", plans.length === 1 ? sized(0.5, 275) : sized(1, 190));
   }
 }
 

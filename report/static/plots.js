@@ -1,6 +1,7 @@
 // Drawing figures with Plotly, which is inflated only once the first screen is up.
 
 const MOST_DOTS = 150;
+const PHONE_WIDTH = 560;
 let library;
 
 function plotly() {
@@ -19,9 +20,18 @@ const CONFIG = {
 /** Draw a copy, since Plotly writes into what it is given. */
 function draw(plot, figure, more = {}) {
   const { data, layout } = structuredClone(figure);
+  if (innerWidth < PHONE_WIDTH && !more.font) {
+    layout.legend = { font: { size: 10 }, x: -0.2 };
+    if (layout.coloraxis) layout.coloraxis.showscale = false;
+  }
   // On a touch screen, a drag scrolls the page until the reader picks a tool.
   const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
-  Plotly.newPlot(plot, data, { template: report.template, dragmode, ...layout, width: plot.clientWidth, height: plot.clientHeight, ...more }, CONFIG);
+  Plotly.newPlot(
+    plot,
+    data,
+    { template: report.template, dragmode, ...layout, width: plot.clientWidth, height: plot.clientHeight, ...more },
+    CONFIG,
+  );
   return plot;
 }
 
@@ -70,7 +80,10 @@ function zoomed(figure, range, traces = figure.data) {
   copy.layout.yaxis.range = [low - room, high + room];
   copy.layout.meta.extent = [low, high];
   const arrows = copy.data.find(({ meta }) => meta === "off-scale");
-  if (arrows) arrows.y = arrows.customdata.map((value, at) => (value !== null && value >= low && value <= high ? null : arrows.y[at]));
+  if (arrows)
+    arrows.y = arrows.customdata.map((value, at) =>
+      value !== null && value >= low && value <= high ? null : arrows.y[at],
+    );
   const [readings] = copy.data;
   if (readings.x.filter((time) => time >= range[0] && time <= range[1]).length <= MOST_DOTS) {
     Object.assign(readings, { mode: "lines+markers", marker: { size: 4, color: readings.line.color } });
@@ -82,7 +95,7 @@ function zoomed(figure, range, traces = figure.data) {
 function lane(figure, range) {
   const copy = zoomed(figure, range, figure.data.slice(0, 1));
   copy.data = copy.data.filter((trace) => trace.meta !== "expected");
-  Object.assign(copy.layout, { showlegend: false, margin: { t: 4, b: 4 } });
+  Object.assign(copy.layout, { showlegend: false, margin: { ...copy.layout.margin, t: 4, b: 4 } });
   Object.assign(copy.layout.xaxis, { showticklabels: false, ticks: "" });
   const ticks = { tickvals: copy.layout.meta.extent, tickformat: ".5~g" };
   Object.assign(copy.layout.yaxis, { title: { text: "" }, fixedrange: true, automargin: false, ...ticks });

@@ -24,7 +24,9 @@ function findingNamed(subject, reason, key) {
 
 function chooseByClick(plot, subject) {
   plot.on("plotly_click", ({ points: [point] }) => {
-    const text = [point.data.x, point.data.customdata].map((times) => times?.[point.pointIndex]).find((time) => typeof time === "string");
+    const text = [point.data.x, point.data.customdata]
+      .map((times) => times?.[point.pointIndex])
+      .find((time) => typeof time === "string");
     if (!text) return;
     const time = instant(text) * 1000;
     const there = subject.findings.filter(({ start, end }) => start - 1000 < time && time <= end);
@@ -39,7 +41,11 @@ function listFindings(subject) {
   const withFlag = (flag) => subject.findings.filter((finding) => finding.flag === flag).reverse();
   const choices = [null, ...order.filter((flag) => withFlag(flag).length)].map((flag) => {
     const count = flag ? withFlag(flag).length : subject.findings.length;
-    const button = element("button", { ariaPressed: String(flag === listing.flag) }, `${FLAGS[flag] ?? "All"} (${grouped(count)})`);
+    const button = element(
+      "button",
+      { ariaPressed: String(flag === listing.flag) },
+      `${FLAGS[flag] ?? "All"} (${grouped(count)})`,
+    );
     button.onclick = () => {
       Object.assign(listing, { flag, shown: PAGE });
       listFindings(subject);
@@ -64,7 +70,9 @@ function listFindings(subject) {
   });
   byId("findings").tBodies[0].replaceChildren(...rows);
   byId("findings").hidden = !rows.length;
-  byId("findings-count").textContent = rows.length ? `${rows.length} of ${grouped(listed.length)}.` : "None in this period.";
+  byId("findings-count").textContent = rows.length
+    ? `${rows.length} of ${grouped(listed.length)}.`
+    : "None in this period.";
   byId("more-findings").hidden = rows.length === listed.length;
   byId("more-findings").onclick = () => {
     listing.shown *= 4;
@@ -75,9 +83,15 @@ function listFindings(subject) {
 function listEvents(subject) {
   const entries = subject.events.slice(0, PAGE).map((event) => {
     const link = element("a", { href: addressOf(subject.number, event.reason, event.end) }, words(event.reason));
-    return element("li", {}, link, `, ${event.ongoing ? `since ${clock(event.start)}` : during(event)}. ${event.explanation}`);
+    return element(
+      "li",
+      {},
+      link,
+      `, ${event.ongoing ? `since ${clock(event.start)}` : during(event)}. ${event.explanation}`,
+    );
   });
-  if (subject.events.length > PAGE) entries.push(element("li", {}, `${subject.events.length - PAGE} earlier ones are in events.csv.`));
+  if (subject.events.length > PAGE)
+    entries.push(element("li", {}, `${subject.events.length - PAGE} earlier ones are in events.csv.`));
   byId("events").hidden = !entries.length;
   byId("events").lastChild.replaceChildren(...entries);
 }
@@ -92,7 +106,9 @@ function showSeries(subject, { days, wild } = {}) {
 
   const whole = subject.series.layout.xaxis.range;
   const span = whole ? (instant(whole[1]) - instant(whole[0])) / DAY : 0;
-  const hasWild = subject.series.data.some(({ meta, x }) => meta === "off-scale" || x[0] < whole?.[0] || x.at(-1) > whole?.[1]);
+  const hasWild = subject.series.data.some(
+    ({ meta, x }) => meta === "off-scale" || x[0] < whole?.[0] || x.at(-1) > whole?.[1],
+  );
   for (const button of byId("zooms").querySelectorAll("button")) {
     const choice = { days: Number(button.dataset.days), wild: "wild" in button.dataset };
     button.hidden = choice.days > span / 1.2 || (choice.wild && !hasWild);
@@ -111,11 +127,16 @@ function showSeries(subject, { days, wild } = {}) {
   plot.ariaLabel = `Plot: ${subject.name} over time. The table of flags lists its marks.`;
   chooseByClick(plot, subject);
   const range = plot.layout.xaxis.range;
-  const weather = (subject.weather ?? []).map(({ title, figure }) => addFigure(parent, [title], lane(figure, [...range]), "lane"));
+  const weather = (subject.weather ?? []).map(({ title, figure }) =>
+    addFigure(parent, [title], lane(figure, [...range]), "lane"),
+  );
   linkTimes([plot, ...weather]);
 }
 
-const planCaption = ({ layout: { meta } }) => [element("strong", {}, `${meta.title}.`), ` In metres from ${meta.origin}.`];
+const planCaption = ({ layout: { meta } }) => [
+  element("strong", {}, `${meta.title}.`),
+  ` In metres from ${meta.origin}.`,
+];
 
 /** A ring around the chosen finding's last fix, if the plan shows it. */
 function ringed(plan, finding) {
@@ -124,7 +145,13 @@ function ringed(plan, finding) {
   if (!trace) return plan;
   const at = trace.customdata.indexOf(time);
   const marker = { symbol: "circle-open", size: 20, color: report.template.layout.font.color };
-  return { ...plan, data: [...plan.data, { x: [trace.x[at]], y: [trace.y[at]], mode: "markers", name: "Chosen", hoverinfo: "skip", marker }] };
+  return {
+    ...plan,
+    data: [
+      ...plan.data,
+      { x: [trace.x[at]], y: [trace.y[at]], mode: "markers", name: "Chosen", hoverinfo: "skip", marker },
+    ],
+  };
 }
 
 function showFigures(subject, finding) {
@@ -153,9 +180,16 @@ function offerSteps(number) {
   const onList = items.includes(location.hash);
   const stops = onList ? items : [...byId("subjects").querySelectorAll("tbody th a")].map((link) => link.hash);
   const here = stops.indexOf(onList ? location.hash : addressOf(number));
-  for (const [id, step] of [["previous", -1], ["next", 1]]) {
+  for (const [id, step] of [
+    ["previous", -1],
+    ["next", 1],
+  ]) {
     const href = stops[here + step];
-    Object.assign(byId(id), { hidden: !href, href: href ?? "#", textContent: `${words(id)} ${onList ? "matter" : report.name}` });
+    Object.assign(byId(id), {
+      hidden: !href,
+      href: href ?? "#",
+      textContent: `${words(id)} ${onList ? "matter" : report.name}`,
+    });
   }
 }
 
