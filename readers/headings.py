@@ -60,7 +60,7 @@ NAMES: dict[str, tuple[str, ...]] = {
         value 测值 reading measuredvalue measurement observation result val 观测值 监测值 测量值 实测值 数值 读数 值
         測值 values readings
     """),
-    "status": _words("status dry state condition 状态 remark remarks note notes comment comments 备注 说明"),
+    "status": _words("status dry reason state condition 状态 remark remarks note notes comment comments 备注 说明"),
     "lat": _words("lat latitude 纬度 緯度 gpslat gpslatitude latitud 北纬 南纬 sinkerlat sinkerlatitude 沉石纬度"),
     "lon": _words("""
         lon longitude long lng 经度 經度 gpslon gpslong gpslng gpslongitude longitud 东经 西经 sinkerlon

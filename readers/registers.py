@@ -45,7 +45,7 @@ def _tidy_register(grid: Grid) -> pd.DataFrame:
     refuse(grid, numbers["least_error"] < 0, "least_error is negative. Give its size")
     for role, column in (texts | numbers).items():
         given = pd.Series(column).where(grid.kept)
-        first = given.groupby(names.codes).transform("first")
+        first = given.groupby([names.codes, resets.view(np.int64)]).transform("first")  # a replacement may differ
         refuse(grid, (given.notna() & (given != first)).to_numpy(), f"an earlier row gives another {role}. Keep one")
     return grid.frame({"point": names, "survey_line": texts.pop("line"), **texts, **numbers, "reset": resets})
 

@@ -139,8 +139,8 @@ def test_only_chooses_points_and_accounts_for_the_rest(read, points):
 
 def test_our_own_flags_read_back(read):
     table = read(
-        "point,time,value,dry,flag,reason,explanation,expected,deviation,line\n"
-        f"'=P1,{DAY}T08:00:00+08:00,1.5,false,1,,,1.4,0.1,2\n007,{DAY}T08:00:00+08:00,,true,1,dry,It was dry.,,,3\n"
+        "point,time,value,flag,reason,explanation,expected,deviation,line\n"
+        f"'=P1,{DAY}T08:00:00+08:00,1.5,1,,,1.4,0.1,2\n007,{DAY}T08:00:00+08:00,,1,dry,It was dry.,,,3\n"
     )
     assert list(table.rows["point"]) == ["=P1", "007"]
     assert list(table.rows["dry"]) == [False, True]

@@ -24,6 +24,11 @@ def test_a_first_entry_that_gives_only_a_unit_is_no_row_of_units(read):
     assert list(read("point,unit\nP1,mm\nP2,m\n", read_register).rows["point"]) == ["P1", "P2"]
 
 
+def test_a_replaced_instrument_may_have_another_range(read):
+    register = read("point,range_max,reset\nP1,25,\nP1,50,2020-03-15\n", read_register).rows
+    assert list(register["range_max"]) == [25, 50]
+
+
 def test_moorings_are_dated_and_metric(read):
     content = "浮标,纬度,经度,Chain length (ft),水深,Date\nNo.1,24°18'N,118°12'E,100,10,\nNo.1,24.4,118.2,,,2020-03-15 08:00\n"
     first, second = read(content, read_moorings, timezone="+08:00").rows.to_dict("records")
