@@ -7,6 +7,7 @@ import numpy as np
 from truegauge.detectors.flags import PASSED, REVIEW
 from truegauge.report.columns import Columns, take
 
+DECIDED = ["accepted-on-review", "rejected-on-review"]
 DIGITS = {"expected": 7, "lof": 3, "wind_used": 3, "wave_used": 3}
 
 
@@ -31,22 +32,39 @@ def findings_of(readings: Columns, values: tuple[str, ...]) -> dict[str, Any]:
     order = np.argsort(first)
     first, last = first[order], last[order]
 
-    wall = noted["wall"].view(np.int64)
-    offset = (wall - noted["time"]) // 1_000_000
+    spans = _spans(noted, first, last)
     columns = {
-        "start": wall[first],
-        "length": wall[last] - wall[first],
-        "startOffset": offset[first],
-        "endOffset": offset[last],
         "readings": count[order],
         "shared": shared[last],
         "flag": noted["flag"][last],
+        "parts": _parts(noted, group, first, last, count[order]),
     }
     texts = {name: noted[name][last].tolist() for name in ("reason", "explanation", "witnesses") if name in noted}
     # As text, since JSON has no infinity.
     exact = {name: ["" if value != value else repr(value) for value in noted[name][last].tolist()] for name in values}
     scores = {name: _short(noted[name][last], digits) for name, digits in DIGITS.items() if name in noted}
-    return columns | texts | exact | scores
+    return spans | columns | texts | exact | scores
+
+
+def _spans(noted: Columns, first: np.ndarray, last: np.ndarray) -> Columns:
+    """Microseconds on the site's clock, with that clock's offsets in seconds."""
+    start, end = (noted["wall"][rows].view(np.int64) for rows in (first, last))
+    offsets = {"startOffset": start - noted["time"][first], "endOffset": end - noted["time"][last]}
+    return {"start": start, "duration": end - start} | {name: offset // 1_000_000 for name, offset in offsets.items()}
+
+
+def _parts(
+    noted: Columns, group: np.ndarray, first: np.ndarray, last: np.ndarray, count: np.ndarray
+) -> list[Columns | None]:
+    """A decision names a span and a flag. An episode with another's readings in its span is decided part by part."""
+    contested = (noted["flag"] == REVIEW) | np.isin(noted["reason"], DECIDED)
+    before = np.r_[0, np.cumsum(contested)]
+    parts: list[Columns | None] = [None] * len(first)
+    for finding in np.flatnonzero(before[last + 1] - before[first] > count):
+        span = first[finding] + np.flatnonzero(contested[first[finding] : last[finding] + 1])
+        edges = np.diff(np.r_[0, group[span] == group[span[0]], 0])
+        parts[finding] = _spans(noted, span[edges[:-1] > 0], span[edges[1:] < 0])
+    return parts
 
 
 def _short(values: np.ndarray, digits: int) -> list[float]:

@@ -1,7 +1,7 @@
 """The period that a report covers, and the site's clock."""
 
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 
 import numpy as np
 import pandas as pd
@@ -43,6 +43,10 @@ class Period:
         )
         return " to ".join(dict.fromkeys(ends))
 
+    def days_behind(self, moment: datetime) -> int:
+        """How old the archive's newest reading is."""
+        return (microseconds(moment) - self.newest) // 86_400_000_000
+
     def clock(self, moment: int | datetime) -> str:
         """As the site's clock showed it; only the date, at midnight."""
         stamp = pd.Timestamp(np.datetime64(int(moment), "us")) if not isinstance(moment, datetime) else moment
@@ -73,5 +77,6 @@ def period_in(archive: Archive, kind: Kind, scope: Scope, zone: tzinfo) -> Perio
         WHERE low IS NULL OR epoch_us(time) BETWEEN low - room AND high + room
     """)[0]
     first = max(microseconds(scope.start), earliest) if scope.start else earliest
-    last = min(microseconds(scope.end) - 1, newest) if scope.end else newest
+    # Readings were due up to the end that was asked for, though the whole site may have stopped before.
+    last = min(microseconds(scope.end) - 1, max(newest, microseconds(datetime.now(UTC)))) if scope.end else newest
     return Period(scope, zone, first, last, earliest, newest)

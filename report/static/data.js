@@ -60,18 +60,19 @@ addEventListener("unhandledrejection", (event) => complain(event.reason));
 const report = await unpack("index");
 const numberOf = new Map(report.names.map((name, number) => [name, number]));
 
-/** A point or buoy, with its findings as a list. */
+/** Columns of spans, as a list of them. */
+function spansIn(columns) {
+  return columns.start.map((start, row) => ({
+    ...Object.fromEntries(Object.entries(columns).map(([name, column]) => [name, column[row]])),
+    end: start + columns.duration[row],
+    row,
+  }));
+}
+
 async function subjectAt(number) {
   const subject = await unpack(number);
-  if (!subject.name) {
-    const columns = Object.entries(subject.findings);
-    subject.findings = subject.findings.start.map((start, row) => ({
-      ...Object.fromEntries(columns.map(([name, column]) => [name, column[row]])),
-      end: start + subject.findings.length[row],
-      row,
-    }));
-    Object.assign(subject, { number, name: report.names[number] });
-  }
+  if (!subject.name)
+    Object.assign(subject, { number, name: report.names[number], findings: spansIn(subject.findings) });
   return subject;
 }
 

@@ -5,8 +5,15 @@ let unsaved = false;
 
 const keyOf = (subject, finding) => `${subject.number}/${finding.row}`;
 
-// A blank has no value to decide on, and what was not evaluated has no verdict to overrule.
-const isDecidable = (finding) => [1, 3, 4].includes(finding.flag) && (finding.value ?? finding.lat) !== "";
+const valueOf = (finding) => finding.value ?? finding.lat;
+
+/** A blank has no value to decide on, and what was not evaluated has no verdict to overrule. */
+function isDecidable(subject, finding) {
+  // Nor can the file tell apart two fixes with one time and one latitude.
+  const isTwin = (other) =>
+    other.row !== finding.row && other.start === finding.start && valueOf(other) === valueOf(finding);
+  return [1, 3, 4].includes(finding.flag) && valueOf(finding) !== "" && !subject.findings.some(isTwin);
+}
 
 function setDecision(subject, finding, decision) {
   if (decision) decisions.set(keyOf(subject, finding), { subject, finding, ...decision });
@@ -38,19 +45,19 @@ function isoTime(wall, offset) {
 const textCell = (text) => `"${text.replace(/^(?='*[-=+@])/, "'").replaceAll('"', '""')}"`;
 
 function decisionsAsCsv() {
-  const rows = [...decisions.values()].map(({ subject, finding, decision, who, why }) => {
-    const value = Number(finding.value ?? finding.lat);
-    return [
+  const rows = [...decisions.values()].flatMap(({ subject, finding, decision, who, why }) => {
+    const value = Number(valueOf(finding));
+    return (finding.parts ? spansIn(finding.parts) : [finding]).map((span) => [
       textCell(subject.name),
-      isoTime(finding.start, finding.startOffset),
-      isoTime(finding.end, finding.endOffset),
+      isoTime(span.start, span.startOffset),
+      isoTime(span.end, span.endOffset),
       decision,
       textCell(who),
       textCell(why),
       finding.flag,
       finding.shared && Number.isFinite(value) ? value : "", // which of the values at one time is meant
       report.run,
-    ];
+    ]);
   });
   const heading = [report.name, "start", "end", "decision", "who", "why", "flag", "value", "run"];
   // The byte-order mark tells Excel that this is UTF-8.

@@ -87,7 +87,7 @@ function factsOf(subject, finding) {
 function offerDecision(subject, finding) {
   const [form, decided] = [byId("decide"), byId("decided")];
   const made = decisions.get(keyOf(subject, finding));
-  form.hidden = Boolean(made) || !isDecidable(finding);
+  form.hidden = Boolean(made) || !isDecidable(subject, finding);
   decided.hidden = !made;
   if (made) decided.firstChild.textContent = `${words(made.decision)}ed by ${made.who}: ${made.why}`;
   const settle = (decision, focus) => {

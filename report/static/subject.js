@@ -15,7 +15,7 @@ function findingNamed(subject, reason, key) {
   const findings = subject.findings.filter(alike);
   if (event && !findings.some(covers)) {
     // A limit exceeded in rejected readings is settled by a decision on them.
-    const held = reason !== "silent" && subject.findings.find((each) => covers(each) && isDecidable(each));
+    const held = reason !== "silent" && subject.findings.find((each) => covers(each) && isDecidable(subject, each));
     return held ? { ...held, explanation: `${event.explanation} ${held.explanation}` } : event;
   }
   // The period may end before the episode does.

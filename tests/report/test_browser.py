@@ -1,11 +1,14 @@
 """The report in a real browser."""
 
 import csv
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+
+from truegauge.archive.store import open_archive
 
 SCRIPT, CHINESE, FORMULA = "<script>alert(1)</script>", "坝顶位移", "=1+1, <b>$x$</b>"
 
@@ -114,6 +117,21 @@ def test_one_of_two_values_at_one_time_is_decided_alone(cli, opened, sql):
         save(page)
     cli("review", "import", "decisions.csv", "--out", ".")
     assert sql("FROM dam_flags WHERE reason = 'rejected-on-review'").value.tolist() == [value]
+
+
+def test_a_decision_on_an_episode_leaves_another_within_it_alone(cli, opened, sql):
+    three_points()[0].query("point == @CHINESE").to_csv("dam.csv", index=False)
+    cli("dam", "dam.csv", "--out", ".")
+    with open_archive(Path("archive.duckdb"), write=True) as archive:
+        archive.execute("""UPDATE dam_results SET flag = 3, reason = if(sequence = 52, 'step', 'unheard-of'),
+            explanation = 'Odd.' WHERE sequence BETWEEN 50 AND 54""")
+    cli("report", "--out", ".")
+    with opened("report.html") as page:
+        choose(page, page.locator("a.item", has_text="Unheard of"))
+        decide(page, "Reject as wrong", "loose clamp")
+        save(page)
+    cli("review", "import", "decisions.csv", "--out", ".")
+    assert sql("FROM dam_current WHERE sequence BETWEEN 50 AND 54 ORDER BY time").flag.tolist() == [4, 4, 3, 4, 4]
 
 
 def test_a_fleet_on_a_phone_and_on_paper(cli, opened, fleet):

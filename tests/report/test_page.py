@@ -60,6 +60,9 @@ def test_a_period_holds_its_own_readings_and_an_empty_one_is_no_pass(cli, writte
     assert "48 with a value, of 58 due" in february.text("today")
     assert len([y for y in february.subject("A")["series"]["data"][0]["y"] if y is not None]) == 29
 
+    cli("report", "--out", ".", "--from", "2024-03-21", "--to", "2024-04-09")  # the site stopped on 30 March
+    assert "20 with a value, of 40 due" in written("report-2024-03-21-to-2024-04-09.html").text("today")
+
     for year in ("2020", "2030"):
         cli("report", "--out", ".", "--from", year + "-01", "--to", year + "-01")
         empty = written(f"report-{year}-01.html")
