@@ -104,7 +104,7 @@ def assemble(outcome: Outcome, value: np.ndarray, stands_for: np.ndarray) -> Fin
         "expected": outcome.expectations(len(value)),
         **{name: _column([(tables[name]["row"], tables[name][name])], len(value)) for name in ("reachability", "lof")},
     }
-    repeats = np.flatnonzero(stands_for != np.arange(len(value)))
+    repeats = np.flatnonzero(stands_for != np.arange(len(value), dtype=np.int32))
     for column in (numbers, *evidence.values()):
         column[repeats] = column[stands_for[repeats]]
 

@@ -33,7 +33,13 @@ def check(
     """Flag each row of a tidy table of readings, with all heavy work done through `run`."""
     points, stands_for = split_points(readings, register)
     given_loads = [] if loads is None else split_points(loads.rename(columns={"load": "point"}), loads=True)[0]
-    both = [*points, *given_loads]
+    outcome = _judge(points, given_loads, len(readings), settings, run)
+    del points  # make room for the flags
+    return assemble(outcome, readings["value"].to_numpy(np.float64), stands_for)
+
+
+def _judge(points: list[Series], loads: list[Series], rows: int, settings: DamSettings, run: Runner) -> Outcome:
+    both = [*points, *loads]
     screened = for_each_point(run, "screen", screen_point, [(one,) for one in both], list(map(len, both)), settings)
     screened, screened_loads = screened[: len(points)], screened[len(points) :]
 
@@ -48,11 +54,11 @@ def check(
 
         outcome.add(paper.check([track.series for track in tracks], settings.method, settings.paper, run))
 
-    flags = outcome.flags(len(readings))
+    flags = outcome.flags(rows)
     outcome.add(*(watch.exceedances(series, flags) for series in points))
     read_at = {series.point.name: point.last_read for series, point in zip(points, screened, strict=True)}
     outcome.events += watch.silences(read_at, settings.movement.silent_intervals)
-    return assemble(outcome, readings["value"].to_numpy(np.float64), stands_for)
+    return outcome
 
 
 def screen_point(series: Series, settings: DamSettings) -> Screened:

@@ -21,6 +21,7 @@ from truegauge.detectors.dam.witnesses import Witness, hear
 SET_ASIDE = 0.9  # limits: such a reading is no neighbour to others, whatever its verdict
 PASSES = 3
 LEAST_KEPT = 5
+ECHO = 8  # readings on each side of a departure that smoothing may spread it over
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ def residuals_of(track: Track, pool: Pool, settings: DamSettings) -> Residuals:
     limit = np.hypot(calm.limit, allowance(track, own, offsets, corrected, testimony, calm.tails, settings))
     plain = kept | (np.abs(corrected) < calm.limit)
     drifts = find_drifts(track, _without_jumps(track, plain, departures), smooth, calm, settings)
+    drifts = [drift for drift in drifts if not any(_echoes(drift, departure) for departure in departures)]
     measures = [measure.astype(np.float32) for measure in (own.near, corrected, limit, calm.limit, offsets.roughness)]
     own_near, corrected, limit, calm_near, roughness = measures
     return Residuals(
@@ -94,14 +96,18 @@ def _set_aside_worst(track: Track, unexplained: np.ndarray, carried: np.ndarray)
 
 def _without_jumps(track: Track, plain: np.ndarray, departures: Sequence[Departure]) -> np.ndarray:
     """The level without the spikes, bursts and steps that are reported for themselves."""
-    days = track.days
-    changes = np.diff(np.interp(days, days[plain], track.level[plain]), prepend=0)
+    days, jumps = track.days, np.zeros(len(plain))
     for departure in departures:
-        if not departure.brief:
-            changes[departure.start] = 0
-            if departure.returns:
-                changes[departure.stop] = 0
-    return np.cumsum(changes)
+        if departure.returns and not departure.brief:
+            jumps[[departure.start, departure.stop]] += departure.offsets[0], -departure.offsets[-1]
+        elif not departure.returns:
+            jumps[departure.start] += departure.size
+    return np.interp(days, days[plain], (track.level - np.cumsum(jumps))[plain])
+
+
+def _echoes(drift: Drift, departure: Departure) -> bool:
+    """Whether a drift is only what is left of an offset or a step."""
+    return not departure.brief and departure.start - ECHO <= drift.start and drift.stop <= departure.stop + ECHO
 
 
 def _smoothed(offsets: Offsets, step: np.ndarray) -> np.ndarray:

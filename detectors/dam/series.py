@@ -49,12 +49,12 @@ def split_points(
     by_name = np.argsort(names)
     rank = np.argsort(by_name).astype(np.int32)[labels.codes.to_numpy()]
     counts = np.bincount(rank, minlength=len(names))
-    groups = np.split(np.argsort(rank, kind="stable"), np.cumsum(counts[counts > 0])[:-1])
+    groups = np.split(np.argsort(rank, kind="stable").astype(np.int32), np.cumsum(counts[counts > 0])[:-1])
 
     time = readings["time"].to_numpy("datetime64[us]").view(np.int64)
     value = readings["value"].to_numpy(np.float64)
     dry = readings["dry"].to_numpy(bool) if "dry" in readings else np.zeros(len(readings), bool)
-    stands_for = np.arange(len(readings))
+    stands_for = np.arange(len(readings), dtype=np.int32)
     series = []
     for point, rows in zip(describe_points(list(names[by_name][counts > 0]), register), groups, strict=False):
         if not (time[rows[1:]] > time[rows[:-1]]).all():
@@ -62,9 +62,10 @@ def split_points(
             new = np.r_[True, (time[rows[1:]] != time[rows[:-1]]) | _differ(value[rows[1:]], value[rows[:-1]])]
             stands_for[rows] = rows[new][np.cumsum(new) - 1]
             rows = rows[new]
-        series.append(
-            Series(replace(point, is_load=True) if loads else point, time[rows], value[rows], dry[rows], rows)
-        )
+        # A point whose rows are already together and in order needs no copy of them.
+        taken = slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
+        point = replace(point, is_load=True) if loads else point
+        series.append(Series(point, time[taken], value[taken], dry[taken], rows))
     return series, stands_for
 
 

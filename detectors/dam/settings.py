@@ -53,12 +53,15 @@ class WitnessSettings(_Settings):
         16, ge=0, description="Points of its zone, then the nearest others, tried as a point's witnesses."
     )
     most: int = Field(8, ge=0, description="Witnesses for a point. Enough to outvote two that are wrong.")
-    least_evidence: float = Field(2.5, ge=0, description="Standard errors by which a correlation must exceed zero.")
+    least_evidence: float = Field(3, ge=0, description="Standard errors by which a correlation must exceed zero.")
     ridge: float = Field(0.08, gt=0, description="Share. Spreads the gain over like witnesses, so that none rules.")
-    lone_move: float = Field(2, gt=0, description="Spreads by which a witness may outrun all others and still count.")
+    lone_move: float = Field(3, gt=0, description="Spreads by which a witness may outrun all others and still count.")
     line_move: float = Field(6, gt=0, description="Usual steps by which a line may outrun all other lines and count.")
     joint_jump: float = Field(6, gt=0, description="Usual steps. Such a jump at most points is held to proportions.")
     usual_misfit: float = Field(0.15, gt=0, description="Share by which points may depart from usual proportions.")
+    zone_misfit: float = Field(
+        0.7, gt=0, description="Share of its slow changes that a zone mate may leave unexplained."
+    )
     faulty_misfit: float = Field(0.6, gt=0, description="Share from which no load can have moved them so.")
     record_ranges: float = Field(2, gt=0, description="Times a point's whole range: out of proportion, a fault too.")
 
@@ -71,22 +74,22 @@ class LimitSettings(_Settings):
     )
     heavy_tails: float = Field(4.3, gt=0, description="The same ratio, from which tails are heavy; most real gauges.")
     # At every point:
-    resolution: float = Field(5, ge=0, description="Counts of the gauge. A coarse gauge flickers by one or two.")
+    resolution: float = Field(7, ge=0, description="Counts of the gauge. A coarse gauge flickers by one or two.")
     roughness: float = Field(1, ge=0, description="Times the residual left in both neighbours without this reading.")
-    bend: float = Field(1.5, ge=0, description="Times what farther neighbours add to the residual, as at a bend.")
+    bend: float = Field(3, ge=0, description="Times what farther neighbours add to the residual, as at a bend.")
     predicted: float = Field(0.85, ge=0, description="Times the move that the witnesses predict: gains are inexact.")
     gap: float = Field(3, ge=0, description="Usual steps, times the root of the readings missed on both sides.")
     # Where tails are normal:
     record: float = Field(3.1, ge=0, description="Times the ninth decile of residuals: about 5 standard deviations.")
     short_record: float = Field(40, ge=0, description="Readings. So short a record doubles that term's square.")
     # Where tails are heavy:
-    scatter: float = Field(4, ge=0, description="Times the median residual of the 41 readings around.")
-    nearby: float = Field(3.1, ge=0, description="Times the mean residual of the 10 readings around.")
+    scatter: float = Field(4.5, ge=0, description="Times the median residual of the 41 readings around.")
+    nearby: float = Field(2.8, ge=0, description="Times the mean residual of the 10 readings around.")
     habit: float = Field(1.25, ge=0, description="Times the root mean square of all residuals, spikes included.")
     step: float = Field(0.6, ge=0, description="Usual steps. A point may always move by as much as it often does.")
-    across: float = Field(1.2, ge=0, description="Times the change across the reading: an error comes straight back.")
-    own_roughness: float = Field(1.2, ge=0, description="As `roughness`, before the witnesses' movement is taken out.")
-    contrary: float = Field(1.2, ge=0, description="Times a predicted move that the point did not make.")
+    across: float = Field(1.1, ge=0, description="Times the change across the reading: an error comes straight back.")
+    own_roughness: float = Field(1.1, ge=0, description="As `roughness`, before the witnesses' movement is taken out.")
+    contrary: float = Field(0.8, ge=0, description="Times a predicted move that the point did not make.")
     unrest: float = Field(0.9, ge=0, description="Times the mean move of like points in that round.")
     line_unrest: float = Field(1.2, ge=0, description="Times the mean move of its line's other points in that round.")
 
@@ -113,8 +116,10 @@ class MovementSettings(_Settings):
     burst_days: float = Field(7, ge=0, description="Days. A departure that lasts this long is never rejected.")
     burst_limits: float = Field(1.6, gt=0, description="Limits by which each reading of a burst must be off.")
     return_share: float = Field(0.25, gt=0, lt=1, description="Share of a departure that may remain once it is over.")
-    step_limits: float = Field(2, gt=0, description="Limits. A smaller jump is no step.")
-    offset_limits: float = Field(5, gt=0, description="Limits. Of a smaller offset only the first reading is marked.")
+    step_limits: float = Field(2, gt=0, description="Limits. A smaller jump is no step, and no zone response.")
+    offset_limits: float = Field(
+        4, gt=0, description="Limits. Of a long, smaller offset only the first reading is marked."
+    )
     offset_readings: int = Field(45, ge=1, description="Readings within which a step back ends one departure.")
     drift_spreads: tuple[float, float] = Field(
         (6, 9), description="Times the upper quartile of unexplained changes over a span: for normal and heavy tails."

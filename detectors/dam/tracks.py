@@ -30,7 +30,8 @@ class Track:
 
     @property
     def days(self) -> np.ndarray:
-        return (self.series.time - self.series.time[0]) / DAY
+        """Since the first reading. A hair is added to each, so that rounding makes no two equal."""
+        return (self.series.time - self.series.time[0]) / DAY + 1e-10 * np.arange(len(self.level))
 
 
 class Pool(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from truegauge.detectors.dam.proportions import weigh_joint_jumps
+from truegauge.detectors.dam.proportions import Company, weigh_joint_jumps
 from truegauge.detectors.dam.robust import NORMAL_SPREAD, fit
 from truegauge.detectors.dam.settings import WitnessSettings
 from truegauge.detectors.dam.tracks import Pool, Track
@@ -50,12 +50,13 @@ def hear(track: Track, pool: Pool, smooth: np.ndarray, settings: WitnessSettings
     bends = bends.clip(-LARGE_MOVE, LARGE_MOVE)
 
     witnesses, believed, predicted = _predict(track, pool.tracks, changes, bends, read, same_line, settings)
-    joint = weigh_joint_jumps(track, changes, smooth, same_line, pool.in_zone, predicted, settings)
+    company = Company(changes, smooth, same_line, np.arange(len(changes)) < pool.in_zone)
+    predicted, doubtful = weigh_joint_jumps(track, company, predicted, settings)
     return Testimony(
         witnesses,
         present=np.concatenate([believed[:, :1], believed], axis=1),
-        carried=np.concatenate([[0.0], np.cumsum(joint.predicted)]),
-        doubtful=np.concatenate([[False], joint.doubtful]),
+        carried=np.concatenate([[0.0], np.cumsum(predicted)]),
+        doubtful=np.concatenate([[False], doubtful]),
         unrest=_mean_move(bends, read),
         line_unrest=line_unrest,
     )

@@ -56,7 +56,7 @@ def _stage_tables(
     lofs: Sequence[np.ndarray],
     settings: DamSettings,
 ) -> dict[str, pd.DataFrame]:
-    rows = np.concatenate([track.series.rows for track in tracks])
+    rows = np.concatenate([track.series.rows for track in tracks], dtype=np.int64)
     chosen, lof = np.concatenate([found.chosen for found in candidates]), np.concatenate(lofs)
     signed = list(zip(planes, [np.sign(track.scale) for track in tracks], strict=True))
     reachability = {
