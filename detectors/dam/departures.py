@@ -9,7 +9,9 @@ from truegauge.detectors.dam.settings import MovementSettings
 from truegauge.detectors.dam.tracks import Track
 
 TREND_WINDOW = 15  # changes over which the point's own trend is taken
-SUDDEN_WINDOW = 5
+SUDDEN_WINDOW = 5  # changes against whose median a predicted one is sudden
+SHOULDER = 0.7  # limits by which the changes beside a burst may scatter
+UNEVEN = 1.5  # a departure that grows or dies away by this factor is no burst
 STEP_READINGS = 3  # readings on each side that show a step to have lasted
 
 
@@ -41,36 +43,55 @@ def find_departures(
     steady = np.concatenate([[0.0], np.cumsum(jumps)])
     departures: list[Departure] = []
     resume = 0
-    for start in np.flatnonzero(np.minimum(np.abs(jumps), np.abs(changes)) > settings.burst_limits * bar) + 1:
-        if start > resume and (departure := _follow(days, steady, int(start), bar[start - 1], settings)):
-            resume = departure.stop if departure.returns else start
-            single = departure.returns and departure.stop - start == 1
-            theirs = departure.returns and abs(sudden[departure.stop - 1]) > abs(departure.offsets[-1]) / 2
-            if not (single or theirs):
+    large = np.minimum(np.abs(jumps), np.abs(changes)) > settings.burst_limits * bar
+    for start in (np.flatnonzero(large) + 1).tolist():
+        if start <= resume:
+            continue
+        if departure := _returning(days, steady, start, bar[start - 1], settings):
+            resume = departure.stop
+            witnesses_ended_it = abs(sudden[departure.stop - 1]) > abs(departure.offsets[-1]) / 2
+            if departure.stop - start > 1 and not witnesses_ended_it:  # a single reading is judged by its residual
                 departures.append(departure)
+        elif departure := _step(steady, start, bar[start - 1], settings):
+            departures.append(departure)
     return departures
 
 
-def _follow(
+def _returning(
     days: np.ndarray, steady: np.ndarray, start: int, bar: float, settings: MovementSettings
 ) -> Departure | None:
+    """The departure that begins at `start`, if the point stays well away until it comes back."""
     offsets = steady[start : start + settings.offset_readings + 1] - steady[start - 1]
     size = np.abs(offsets)
-    least = np.minimum.accumulate(size)[:-1]
-    back = np.flatnonzero(size[1:] < np.maximum(settings.return_share * least, bar / 2))
-    if len(back):
-        count = int(back[0]) + 1
-        if count == 1 or least[count - 1] > max(settings.burst_limits * bar, size[count] / settings.return_share / 2):
-            around = steady[np.clip([start - 2, start - 1, start + count, start + count + 1], 0, len(steady) - 1)]
-            shoulder = max(abs(around[1] - around[0]), abs(around[3] - around[2]))
-            abrupt = shoulder < max(settings.return_share * least[count - 1], 0.7 * bar)
-            brief = abrupt and _is_brief(days[start : start + count], offsets[:count], settings)
-            if brief or count == 1 or least[count - 1] > settings.step_limits * bar:
-                return Departure(start, start + count, float(np.median(offsets[:count])), True, brief, offsets[:count])
-    after = offsets[:STEP_READINGS]
+    nearest_yet = np.minimum.accumulate(size)[:-1]
+    back = np.flatnonzero(size[1:] < np.maximum(settings.return_share * nearest_yet, bar / 2))
+    if not len(back):
+        return None
+    count = int(back[0]) + 1
+    stop, nearest, offsets = start + count, nearest_yet[count - 1], offsets[:count]
+    if count == 1:
+        return Departure(start, stop, float(offsets[0]), True, True, offsets)
+    if nearest <= max(settings.burst_limits * bar, size[count] / settings.return_share / 2):
+        return None
+    # Real movement leads in or tails off, which shows in the change before the jump or after the return.
+    around = steady[np.clip([start - 2, start - 1, stop, stop + 1], 0, len(steady) - 1)]
+    shoulder = max(abs(around[1] - around[0]), abs(around[3] - around[2]))
+    brief = shoulder < max(settings.return_share * nearest, SHOULDER * bar) and _is_brief(
+        days[start:stop], offsets, settings
+    )
+    if brief or nearest > settings.step_limits * bar:
+        return Departure(start, stop, float(np.median(offsets)), True, bool(brief), offsets)
+    return None
+
+
+def _step(steady: np.ndarray, start: int, bar: float, settings: MovementSettings) -> Departure | None:
+    """The step at `start`, if each of the readings after it is well beyond each of those before."""
+    after = steady[start : start + STEP_READINGS] - steady[start - 1]
     before = steady[max(0, start - STEP_READINGS) : start] - steady[start - 1]
-    lasting = (np.sign(after[0]) * (after[:, None] - before)).min()
-    if lasting > settings.step_limits * bar and start > 1 and len(after) > 1:
+    if (
+        min(len(before), len(after)) > 1
+        and (np.sign(after[0]) * (after[:, None] - before)).min() > settings.step_limits * bar
+    ):
         return Departure(start, start + len(after), float(np.median(after)), False, False, after)
     return None
 
@@ -82,5 +103,5 @@ def _is_brief(days: np.ndarray, offsets: np.ndarray, settings: MovementSettings)
     if len(days) <= 2 or offsets.min() < 0 < offsets.max():
         return True
     size = np.abs(offsets)
-    graded = abs(np.sign(np.diff(size)).sum()) == len(size) - 1 and size.max() > 1.5 * size.min()
-    return not graded and size.max() <= 1.5 * max(size[0], size[-1])
+    graded = abs(np.sign(np.diff(size)).sum()) == len(size) - 1 and size.max() > UNEVEN * size.min()
+    return not graded and size.max() <= UNEVEN * max(size[0], size[-1])

@@ -14,11 +14,11 @@ from truegauge.detectors.dam.tracks import Pool, Track
 from truegauge.detectors.kernel import kernel
 
 LARGE_MOVE = 2.5  # usual steps: larger moves count as this much in correlations and means
+LINE_MOVE = 6.0  # the same for the unrest of a line, which must not hide a logger's fault
 TREND_WINDOW = 5  # changes: gains are fitted to what departs from their mean, since any two points share seasons
 GOOD_WITNESS = 0.6  # of the best correlation
 MANY_VOTERS = 4  # good witnesses
 OTHER_LINES = 3  # witnesses sought off the point's own line
-LINE_MOVE = 6.0  # the same for the unrest of a line, which must not hide a logger's fault
 
 
 class Witness(NamedTuple):

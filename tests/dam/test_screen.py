@@ -63,11 +63,11 @@ def test_a_frozen_gauge_is_rejected_through_gaps_after_its_first_reading(dam, fl
     assert result.events["kind"].tolist() == ["stuck"]
 
 
-def test_a_gauge_still_frozen_keeps_its_newest_reading_for_review(dam):
-    dam.values[170:, 0] = dam.values[170, 0]
-    dam.values[:30, 0] -= np.linspace(9, 0, 30)  # so that it is not frozen at its lowest
+def test_a_gauge_still_frozen_keeps_its_newest_reading_for_review(make_dam):
+    dam = make_dam(readings=400)
+    dam.values[360:, 0] = dam.values[360, 0]
     result = dam.check()
-    assert result.flags["flag"][238:240].tolist() == [4, 3]
+    assert result.flags["flag"][398:400].tolist() == [4, 3]
     assert result.events["ongoing"].tolist() == [True]
 
 
