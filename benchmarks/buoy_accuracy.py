@@ -1,6 +1,6 @@
 """Accuracy of the buoy check on fresh draws of simulated fleets and, if a folder is given, of real tracks.
 
-    python benchmarks/buoy_accuracy.py [FOLDER] [--draws 20]
+    python benchmarks/buoy_accuracy.py [FOLDER] [--draws 40] [--seed 2000]
 
 FOLDER holds CSV files of tracks with no bad fix and no incident: buoy, time, lat, lon, and optionally weather.
 Each draw adds jumps to every track, and a drag or a break-away to some.
@@ -42,8 +42,8 @@ def spoiled(track: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     return track.assign(lat=lat, lon=lon, truth=np.array(TRUTHS)[truth])
 
 
-def real_draws(tracks: pd.DataFrame, draws: int) -> Iterator[Draw]:
-    for seed in range(draws):
+def real_draws(tracks: pd.DataFrame, seeds: range) -> Iterator[Draw]:
+    for seed in seeds:
         rng = np.random.default_rng(seed)
         yield pd.concat([spoiled(track, rng) for _, track in tracks.groupby("buoy")], ignore_index=True), None
 
@@ -128,14 +128,16 @@ def hot_spots(title: str, fixes: pd.DataFrame) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--draws", type=int, default=20)
+    parser.add_argument("--draws", type=int, default=40)
+    parser.add_argument("--seed", type=int, default=2000, help="of the first draw")
     arguments = parser.parse_args()
-    compare("Simulated fleets", [simulate_fleet(seed=seed) for seed in range(arguments.draws)])
+    seeds = range(arguments.seed, arguments.seed + arguments.draws)
+    compare("Simulated fleets", [simulate_fleet(seed=seed) for seed in seeds])
     hot_spots("A clean simulated fleet", simulate_fleet(clean=True).fixes)
     if arguments.folder:
         for path in sorted(arguments.folder.glob("*.csv*")):
             tracks = pd.read_csv(path, parse_dates=["time"]).sort_values(["buoy", "time"], ignore_index=True)
-            compare(f"{path.name}, with faults added", list(real_draws(tracks, arguments.draws)))
+            compare(f"{path.name}, with faults added", list(real_draws(tracks, seeds)))
             hot_spots(f"{path.name}, untouched", tracks)
 
 

@@ -93,5 +93,6 @@ def _distances(track: Track, station: np.ndarray, centres: np.ndarray, positione
     """Metres from the centre of each fix's station; off station, from the one that the buoy was last on."""
     latest = np.maximum.accumulate(station).clip(1)[positioned] - 1
     distances = np.full(len(track), np.nan)
-    distances[positioned] = course(*centres[latest].T, track.lat[positioned], track.lon[positioned])[0]
+    lat, lon = centres[latest].T
+    distances[positioned] = course(lat, lon, track.lat[positioned], track.lon[positioned])[0]
     return distances

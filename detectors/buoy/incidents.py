@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -241,7 +242,7 @@ class _Log:
         return np.fmax.reduce(self.track.wind[then]), np.fmax.reduce(self.track.wave[then])
 
     def _event(
-        self, kind: str, first: int, last: int, origin: complex, place: complex, ongoing: bool, said: str, **own: float
+        self, kind: str, first: int, last: int, origin: complex, place: complex, ongoing: bool, said: str, **own: Any
     ) -> None:
         (from_lat, from_lon), (lat, lon) = self.plane.unproject(origin), self.plane.unproject(place)
         size, heading = course(from_lat, from_lon, lat, lon)

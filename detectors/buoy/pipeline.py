@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,7 +14,7 @@ from truegauge.detectors.buoy.cleaning import clean
 from truegauge.detectors.buoy.findings import Ledger
 from truegauge.detectors.buoy.incidents import find_incidents
 from truegauge.detectors.buoy.offsets import describe
-from truegauge.detectors.buoy.screen import Reports, screen
+from truegauge.detectors.buoy.screen import Reports, Screened, screen
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.weather import FLEET, observations
 from truegauge.detectors.stages import Findings, Runner, on_threads
@@ -50,23 +52,42 @@ def check(
 
     ledger = Ledger(len(fixes))
     for batches in _groups(fixes["buoy"]):
-        buoys = [buoy for batch in batches for buoy in batch]
-
-        def stage(name: str, function: Callable[..., T], *arguments: Sequence[Any], batches: Any = batches) -> list[T]:
-            each = zip(*arguments, strict=True)
-            work = [(function, [next(each) for _ in batch], settings) for batch in batches]
-            return [result for results in run(name, for_each_buoy, work) for result in results]
-
-        sinkers = [laid.get(buoy) for buoy, _ in buoys]
-        screened = stage("screen", screen, [reports(*buoy) for buoy in buoys])
-        tracks = [each.track[each.usable] for each in screened]
-        cleaned = stage("adbscan", clean, tracks)
-        tracks = [track[each.kept] for track, each in zip(tracks, cleaned, strict=True)]
-        incidents = stage("incidents", find_incidents, tracks, [each.span[each.kept] for each in cleaned], sinkers)
-        offsets = stage("offsets", describe, tracks, [each.station for each in incidents], sinkers)
-        for (buoy, rows), *results in zip(buoys, screened, cleaned, incidents, offsets, strict=True):
-            ledger.enter(buoy, rows, *results)
+        buoys = dict(buoy for batch in batches for buoy in batch)
+        stage = _Stages(run, [len(batch) for batch in batches], settings)
+        screened = stage("screen", screen, [reports(buoy, rows) for buoy, rows in buoys.items()])
+        _follow(buoys, screened, [laid.get(buoy) for buoy in buoys], stage, ledger)
     return ledger.findings(settings)
+
+
+def _follow(
+    buoys: dict[str, np.ndarray],
+    screened: list[Screened],
+    moorings: list[register.Moorings | None],
+    stage: "_Stages",
+    ledger: Ledger,
+) -> None:
+    """The stages after the screen. Each sees only the fixes that the one before it kept."""
+    tracks = [each.track[each.usable] for each in screened]
+    cleaned = stage("adbscan", clean, tracks)
+    tracks = [track[each.kept] for track, each in zip(tracks, cleaned, strict=True)]
+    incidents = stage("incidents", find_incidents, tracks, [each.span[each.kept] for each in cleaned], moorings)
+    offsets = stage("offsets", describe, tracks, [each.station for each in incidents], moorings)
+    for at, (buoy, rows) in enumerate(buoys.items()):
+        ledger.enter(buoy, rows, screened[at], cleaned[at], incidents[at], offsets[at])
+
+
+@dataclass(frozen=True)
+class _Stages:
+    """Runs a function of one buoy as a stage, on batches with these numbers of buoys."""
+
+    run: Runner
+    sizes: list[int]
+    settings: BuoySettings
+
+    def __call__(self, stage: str, function: Callable[..., T], *arguments: Sequence[Any]) -> list[T]:
+        buoys = zip(*arguments, strict=True)
+        batches = [(function, list(islice(buoys, size)), self.settings) for size in self.sizes]
+        return [result for results in self.run(stage, for_each_buoy, batches) for result in results]
 
 
 def for_each_buoy(function: Callable[..., T], buoys: list[tuple[Any, ...]], settings: BuoySettings) -> list[T]:

@@ -22,7 +22,7 @@ TRIM = (0.02, 0.98)
 LEAST_REST = 8  # fixes
 # A change of place is abrupt if the buoy went much farther in this many fixes than it otherwise does.
 STRIDE = 6
-ABRUPT = (1.0, 2.5)
+ABRUPT = (1.0, 2.0)
 # In this many days, a buoy that every tide carries across its water has shown its whole swing.
 TIDAL_DAYS = (1, 4)
 HALF_TIDE = 6.2 * HOUR
@@ -66,7 +66,7 @@ class Stations:
         while unsettled := [stay for at, stay in enumerate(stays) if self._is_unsettled(stays, at)]:
             stays = self._joined([stay for stay in stays if all(stay is not other for other in unsettled)])
         stays = [part for stay in stays for part in self._without_creep(stay)]
-        return _without_pauses(stays) or self._first_fixes()
+        return self._joined(_without_pauses(stays)) or self._first_fixes()
 
     def _without_creep(self, stay: Stay) -> list[Stay]:
         """A sinker that creeps for days leaves no clear water, but the stay's two ends are then two stations."""
@@ -190,10 +190,10 @@ class Stations:
 
 
 def _without_pauses(stays: list[Stay]) -> list[Stay]:
-    """A stay that is shorter than both the passage to it and the one from it is a pause on the way."""
+    """A stay that is shorter than the passage to it, or from it, is a pause on the way."""
     passages = [new.fixes[0] - old.fixes[-1] for old, new in pairwise(stays)]
     lasting = [
-        stay for stay, *both in zip(stays[1:], passages, passages[1:], strict=False) if len(stay.fixes) > min(both)
+        stay for stay, *both in zip(stays[1:], passages, passages[1:], strict=False) if len(stay.fixes) > max(both)
     ]
     return [stays[0], *lasting, stays[-1]] if len(stays) > 2 else stays
 

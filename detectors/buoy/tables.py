@@ -34,7 +34,7 @@ def table(name: str, parts: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     """Stack parts whose values are columns, or single values that hold for the whole part."""
     columns = COLUMNS[name]
     spread = [np.broadcast_arrays(*(np.atleast_1d(part[column]) for column in columns)) for part in parts]
-    stacked = [np.concatenate(pieces) for pieces in zip(*spread, strict=True)] or [[]] * len(columns)
+    stacked = [np.concatenate(pieces) for pieces in zip(*spread, strict=True)] or [np.empty(0)] * len(columns)
     typed = zip(columns.items(), stacked, strict=True)
     return pd.DataFrame({column: pd.Series(values, dtype=dtype) for (column, dtype), values in typed})
 

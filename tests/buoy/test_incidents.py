@@ -182,3 +182,11 @@ def test_a_sinker_that_creeps_for_weeks_has_moved(swing, as_fixes, distance):
     assert result.events.kind.tolist() == ["moved"]
     assert result.events["size"][0] == pytest.approx(distance, rel=0.15)
     assert set(result.flags.flag) == {1, 3}
+
+
+def test_a_pause_between_a_drift_and_the_tow_home_is_no_station(swing, as_fixes):
+    places = swing()
+    places[200:330] = swing(130, radius=0) + np.interp(np.arange(130), [-1, 50, 80, 130], [0, 25_000, 25_000, 0])
+    result = check_buoys(as_fixes(places))
+    assert result.events.kind.tolist() == ["adrift"]
+    assert len(result.offsets) == 1

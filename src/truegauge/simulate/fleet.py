@@ -70,13 +70,10 @@ def simulate_fleet(
         fate = FATES[buoy % 12] if incidents and not clean and buoy % 12 < len(FATES) and fixes >= 100 else None
         if fate in ("dragged", "relocated"):
             middle = slice(fixes // 4, 3 * fixes // 4)
-            at = (
-                middle.start + np.argmax(speed[middle])
-                if fate == "dragged"
-                else rng.integers(middle.start, middle.stop)
-            )
+            storm = middle.start + int(np.argmax(speed[middle]))
+            at = storm if fate == "dragged" else int(rng.integers(middle.start, middle.stop))
             distance = reach * rng.uniform(3, 5) if fate == "dragged" else reach * rng.uniform(10, 25)
-            add_move(places, truth[buoy], int(at), distance, fate, rng)
+            add_move(places, truth[buoy], at, distance, fate, rng)
         elif fate in ("adrift", "recovered"):
             count = min(int(rng.integers(20, 60)), fixes // 5)
             at = fixes - count if fate == "adrift" else int(rng.integers(fixes // 4, fixes // 2))
