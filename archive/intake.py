@@ -6,7 +6,7 @@ gives otherwise, and a reading that no file stands behind any more is superseded
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 from pathlib import Path
 
@@ -93,7 +93,10 @@ def take_in(archive: Archive, run_id: int, origin: Origin, table: Table) -> Rece
             archive.insert("rows_set_aside", table.set_aside, file_id=file_id)
         rows = len(table.rows)
         receipt = Receipt(origin.role, rows, added, rows - added, superseded, len(table.set_aside))
-        archive.record("files", file_id=file_id, run_id=run_id, **_described(archive, origin) | vars(receipt))
+        layout = json.dumps(asdict(table.layout), ensure_ascii=False)
+        archive.record(
+            "files", file_id=file_id, run_id=run_id, layout=layout, **_described(archive, origin) | vars(receipt)
+        )
     return receipt
 
 

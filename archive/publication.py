@@ -21,6 +21,8 @@ from truegauge.readers.site import Site
 
 # A score or a distance in metres means nothing beyond these, and short numbers store and print far smaller.
 DECIMALS = {"reachability": 3, "lof": 3, "own": 3, "corrected": 3, "distance": 2, "jump": 2, "epsilon": 2}
+# These are in the point's own unit, which may be of any size.
+DIGITS = {"expected": 9, "deviation": 4}
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,8 @@ def _record_check(archive: Archive, run_id: int, check: Check) -> None:
         published=datetime.now(UTC),
     )
     archive.execute(
-        f"""UPDATE subjects SET checked_in = $run_id, pending = pending AND NOT ($all_time AND {among("name", scope.names)})
+        f"""UPDATE subjects
+        SET checked_in = $run_id, pending = pending AND NOT ($all_time AND {among("name", scope.names)})
         WHERE kind = $kind AND {among("name", scope.names if kind.independent else None)}""",
         run_id=run_id,
         all_time=scope.all_time,
@@ -186,5 +189,11 @@ def _replace_stage_tables(archive: Archive, run_id: int, check: Check, keep_runs
 
 
 def _rounded(table: pd.DataFrame) -> pd.DataFrame:
-    with np.errstate(over="ignore"):
-        return table.round({column: places for column, places in DECIMALS.items() if column in table})
+    with np.errstate(all="ignore"):
+        rounded = {column: _to_digits(table[column].to_numpy(), DIGITS[column]) for column in DIGITS if column in table}
+        return table.round({column: places for column, places in DECIMALS.items() if column in table}).assign(**rounded)
+
+
+def _to_digits(values: np.ndarray, digits: int) -> np.ndarray:
+    scale = 10 ** np.maximum(digits - np.ceil(np.log10(np.abs(values))), 0)
+    return np.where(np.isfinite(scale), np.round(values * scale) / scale, values)

@@ -19,10 +19,11 @@ log = logging.getLogger(__name__)
 
 # Migration N takes format N - 1 to format N. A released one is never edited.
 MIGRATIONS = sorted(files("truegauge.archive").joinpath("migrations").iterdir(), key=lambda script: script.name)
+# Users' older clients can open this storage version. Small blocks keep a small site's many tables small.
+NEW_FILE = "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 65536"
 CONFIG: dict[str, Any] = {
-    "storage_compatibility_version": "v1.4.0",  # users' older clients can open the file
     "autoinstall_known_extensions": False,  # nothing reaches the network
-    "memory_limit": "1200MB",  # larger sorts and joins spill to disk, leaving memory to the detectors
+    "memory_limit": "900MB",  # larger sorts and joins spill to disk, leaving memory to the detectors
 }
 
 
@@ -129,7 +130,8 @@ def _connect(path: Path, *, write: bool) -> Iterator[Archive]:
     with duckdb.connect(config=CONFIG) as connection:
         # Attached under a fixed name: a file called `main` or `temp` would clash with DuckDB's own catalogues.
         location = quoted(str(path))
-        connection.execute(f"ATTACH {location} AS archive (TYPE duckdb, READ_ONLY {not write}); USE archive")
+        layout = "" if path.exists() else f", {NEW_FILE}"
+        connection.execute(f"ATTACH {location} AS archive (TYPE duckdb, READ_ONLY {not write}{layout}); USE archive")
         connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
         connection.execute("SET temp_directory = $folder", {"folder": f"{path}.tmp"})
         yield Archive(path, connection)

@@ -90,7 +90,7 @@ def check_and_publish(run: Run, kind: Kind, scope: Scope) -> None:
 
 
 def fetch_weather(run: Run) -> list[Outcome]:
-    """Fetch what new fixes lack, if the site asks for it. A buoy adrift must be reported even if the service is down."""
+    """Fetch what new fixes lack, if asked to. A buoy adrift must be reported even if the service is down."""
     options, outcomes = run.site.buoy.open_meteo, []
     if options is not None:
         for period in weather.periods_lacking(run.archive, names_held(run.archive, BUOY, pending=True)):

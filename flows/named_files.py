@@ -66,5 +66,5 @@ def _origins(
             if path.resolve() in own_outputs:
                 raise InputError(f"{path} would be overwritten by this run's outputs. Choose another --out.")
             usual = listed.get((role, path.resolve()), ReadOptions(timezone=site.timezone))
-            origins.append(origin_of(role, path, ReadOptions(**usual.model_dump() | options)))
+            origins.append(origin_of(role, path, ReadOptions.model_validate(usual.model_dump() | options)))
     return origins

@@ -23,19 +23,18 @@ def prefect_api(meanwhile: Callable[[], object], *, scheduling: bool = False) ->
     with ExitStack() as stack:
         server = None if os.environ.get("PREFECT_API_URL") else stack.enter_context(_OwnServer(scheduling))
         gc.disable()  # collecting during imports frees nothing, and takes a quarter of their time
+        stack.callback(gc.enable)
         from prefect.settings import get_current_settings, temporary_settings
 
         if server and get_current_settings().api.url:  # set in the user's Prefect profile
+            server.stop()
             server = None
-            stack.close()
         meanwhile()
         gc.freeze()
         gc.enable()
         if server:
-            from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL
-
-            address = {PREFECT_API_URL: server.wait_until_ready(), PREFECT_API_AUTH_STRING: server.password}
-            stack.enter_context(temporary_settings(address))
+            url = server.wait_until_ready()
+            stack.enter_context(temporary_settings({"api.url": url, "api.auth_string": server.password}))
             stack.callback(send_what_is_queued)
         yield
 
@@ -59,8 +58,12 @@ class _OwnServer:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.process.communicate()  # closes its input, which is its signal to stop
+        self.stop()
         self.complaints.close()
+
+    def stop(self) -> None:
+        if self.process.returncode is None:
+            self.process.communicate()  # closes its input, which is its signal to stop
 
     def wait_until_ready(self) -> str:
         for line in self.process.stdout or ():

@@ -14,6 +14,7 @@ from truegauge.detectors.flags import FLAG_NAMES, GROSS_ERROR
 if TYPE_CHECKING:
     from truegauge.tasks.ingest import Outcome
 
+PARTS_SHOWN = 8
 NOUNS = {"loads": "load readings", "weather": "weather readings"} | {role: kind.noun for role, kind in KINDS.items()}
 
 
@@ -37,6 +38,9 @@ class Summary:
                     f"{total.added:,} new, {total.repeated:,} repeated, {total.superseded:,} earlier ones corrected; "
                     f"{counted(total.set_aside, 'row')} set aside."
                 )
+        if not_read := list(dict.fromkeys(part for outcome in outcomes for part in outcome.not_read)):
+            listed = ", ".join(not_read[:PARTS_SHOWN]) + ", ..." * (len(not_read) > PARTS_SHOWN)
+            self.lines.append(f"Columns and sheets not read: {listed}. `truegauge inspect FILE` says why.")
 
     def tell_of_flags(self, archive: Archive, kind: Kind, awaiting: pd.DataFrame) -> None:
         """Say how the whole archive stands."""

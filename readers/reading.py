@@ -52,6 +52,14 @@ def read_table(
         raise error.placed(path) from None
 
 
+def require_opens(path: Path, options: ReadOptions) -> None:
+    """Refuse a file whose size or first bytes already show that it cannot be read."""
+    try:
+        open_book(path, options, preview=True)
+    except SheetError as error:
+        raise error.placed(path) from None
+
+
 def read_book(
     path: Path, book: Book, options: ReadOptions, roles: Sequence[str], tidy: Callable[[Grid], pd.DataFrame]
 ) -> Table:

@@ -42,7 +42,9 @@ class Source(ReadOptions):
 
     def options(self, timezone: str) -> ReadOptions:
         """Its reading options, in the site's time zone unless it has its own."""
-        return ReadOptions(**{"timezone": timezone} | self.model_dump(exclude={"files"}, exclude_unset=True))
+        return ReadOptions.model_validate(
+            {"timezone": timezone} | self.model_dump(exclude={"files"}, exclude_unset=True)
+        )
 
     def matches(self, folder: Path) -> list[Path]:
         pattern = os.path.expanduser(self.files)

@@ -32,6 +32,8 @@ class Outcome:
     problem: str | None = None
     news: bool = True
     """False for a problem that an earlier run has recorded."""
+    not_read: tuple[str, ...] = ()
+    """Sheets and columns that gave no reading."""
 
 
 @retryable("read")
@@ -48,7 +50,7 @@ def take_in_all(archive: Archive, run_id: int, files: list[tuple[Origin, Table]]
             receipt = intake.take_in(archive, run_id, origin, table)
         else:
             receipt = Receipt(origin.role, len(table.rows), repeated=len(table.rows), set_aside=len(table.set_aside))
-        outcomes.append(Outcome(origin, receipt))
+        outcomes.append(Outcome(origin, receipt, not_read=tuple(table.layout.ignored)))
         del files[0]
 
 
@@ -67,7 +69,8 @@ def take_in_or_set_aside(archive: Archive, run_id: int, origins: list[Origin], o
             news = intake.set_aside(archive, run_id, origin, str(error))
             outcomes.append(Outcome(origin, problem=str(error), news=news))
         else:
-            outcomes.append(Outcome(origin, intake.take_in(archive, run_id, origin, table)))
+            receipt = intake.take_in(archive, run_id, origin, table)
+            outcomes.append(Outcome(origin, receipt, not_read=tuple(table.layout.ignored)))
 
 
 def _read(origin: Origin) -> Table:

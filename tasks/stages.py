@@ -19,12 +19,12 @@ T = TypeVar("T")
 @contextmanager
 def stage_tasks(dask_scheduler: str | None) -> Iterator[Runner]:
     """Give the runner that a pipeline uses within a flow."""
-    with _on_dask(dask_scheduler) if dask_scheduler else ThreadPoolTaskRunner(os.cpu_count()) as workers:
+    with _workers(dask_scheduler) as workers:
 
         def run(stage: str, function: Callable[..., T], batches: Sequence[tuple[Any, ...]]) -> list[T]:
             task = task_named(stage)
             futures = [workers.submit(task, {"call": Call(function, *batch)}) for batch in batches]
-            results = []
+            results: list[T] = []
             for future in futures:
                 log.info(stage, extra={"progress": (len(results), len(batches))})
                 results.append(future.result())
@@ -34,7 +34,11 @@ def stage_tasks(dask_scheduler: str | None) -> Iterator[Runner]:
 
 
 @contextmanager
-def _on_dask(scheduler: str) -> Iterator[TaskRunner[Any]]:
+def _workers(scheduler: str | None) -> Iterator[TaskRunner[Any]]:
+    if not scheduler:
+        with ThreadPoolTaskRunner[Any](os.cpu_count()) as threads:
+            yield threads
+        return
     try:
         from prefect_dask import DaskTaskRunner
     except ImportError:

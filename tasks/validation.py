@@ -56,7 +56,7 @@ def run_suites(suites: list[Suite]) -> pd.DataFrame:
         ]
         batch = whole.get_batch({"dataframe": summary.reset_index(drop=True)})
         outcome = batch.validate(gx.ExpectationSuite(suite.name, ranges), result_format="SUMMARY")
-        by_column = {result.expectation_config.kwargs["column"]: result for result in outcome.results}
+        by_column = {result["expectation_config"]["kwargs"]["column"]: result for result in outcome.results}
         for each in suite.expectations:
             result = by_column[each.column]
             success = bool(result.success) and not summary.empty

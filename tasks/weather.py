@@ -31,8 +31,8 @@ def periods_lacking(archive: Archive, buoys: list[str]) -> list[tuple[str, float
               AND time BETWEEN '1990-01-01' AND now()
             GROUP BY buoy
         ), fetched AS (
-            SELECT buoy, min(time), max(time) FILTER (wind_speed IS NOT NULL) FROM buoy_weather JOIN files USING (file_id)
-            WHERE path = $service GROUP BY buoy
+            SELECT buoy, min(time), max(time) FILTER (wind_speed IS NOT NULL)
+            FROM buoy_weather JOIN files USING (file_id) WHERE path = $service GROUP BY buoy
         ) FROM tracks LEFT JOIN fetched USING (buoy) ORDER BY buoy""",
         service=SERVICE,
     )

@@ -1,5 +1,6 @@
 -- Format 1. docs/archive.md describes each table.
 -- No primary keys: on ten million rows one costs ten times the insert.
+-- Views keep to what DuckDB 1.4 can read back, which `if()` is not.
 
 CREATE TABLE truegauge (format_version INTEGER NOT NULL);
 
@@ -21,7 +22,7 @@ CREATE TABLE validations (
 
 CREATE TABLE files (
     file_id INTEGER, run_id INTEGER, role VARCHAR, path VARCHAR, sha256 VARCHAR, options JSON, problem VARCHAR,
-    readings BIGINT, added BIGINT, repeated BIGINT, superseded BIGINT, set_aside BIGINT
+    layout JSON, readings BIGINT, added BIGINT, repeated BIGINT, superseded BIGINT, set_aside BIGINT
 );
 CREATE TABLE rows_set_aside (file_id INTEGER, sheet VARCHAR, line BIGINT, reason VARCHAR, text VARCHAR);
 
@@ -142,12 +143,12 @@ SELECT target AS reading_id,
        CASE WHEN NOT same THEN 3 WHEN decision = 'accept' THEN 1 ELSE 4 END::TINYINT AS flag,
        CASE WHEN same THEN decision || 'ed-on-review' WHEN superseded THEN 'decision-reopened'
             ELSE 'conflicts-with-decision' END AS reason,
-       CASE WHEN same THEN if(decision = 'accept', 'Accepted', 'Rejected') || ' by ' || who || ': ' || why
+       CASE WHEN same THEN upper(decision[1]) || decision[2:] || 'ed by ' || who || ': ' || why
             WHEN superseded THEN 'The value has changed since ' || who || ' ' || decision || 'ed it.'
             ELSE 'Another value at the same time was accepted by ' || who || '.' END AS explanation,
        NOT (same OR superseded) AS only_if_passed
 FROM (SELECT v.*, f.run_id > v.run_id AS later FROM versions v JOIN files f USING (file_id)) v
-WHERE same OR if(superseded, later, decision = 'accept')
+WHERE same OR (superseded AND later) OR (NOT superseded AND decision = 'accept')
 QUALIFY row_number() OVER (PARTITION BY target ORDER BY same DESC, superseded DESC, v.decision_id DESC) = 1;
 
 CREATE VIEW dam_current AS
@@ -183,7 +184,7 @@ WITH waiting AS (
     SELECT *, coalesce(sequence - lag(sequence) OVER (PARTITION BY kind, name, reason ORDER BY sequence) > 3, true) AS opens
     FROM waiting
 )
-SELECT last_value(if(opens, reading_id, NULL) IGNORE NULLS) OVER (PARTITION BY kind, name, reason ORDER BY sequence) AS episode,
+SELECT last_value(CASE WHEN opens THEN reading_id END IGNORE NULLS) OVER (PARTITION BY kind, name, reason ORDER BY sequence) AS episode,
        * EXCLUDE (opens)
 FROM marked;
 

@@ -88,7 +88,8 @@ def test_positions_in_doubt_are_refused(positions, cell, options, message):
 
 def test_a_fleet_file_gives_names_epochs_weather_and_telemetry(read):
     table = read(
-        "Wave data as of 01-04-2020\nSiteNumber, Site, Seconds, DateTime, Latitude, Longitude, Hsig, Tz, Wind (kn), Lamp\n"
+        "Wave data as of 01-04-2020\n"
+        "SiteNumber, Site, Seconds, DateTime, Latitude, Longitude, Hsig, Tz, Wind (kn), Lamp\n"
         "28,North Bank,1584230400,2020-03-15T10:00:00,-28.1,153.5,1.5,5.5,18,on\n"
         "29,South Bank,1584230400,2020-03-15T10:00:00,-99.9,-99.9,-99.9,-99.9,999,off\n",
         read_fixes,

@@ -204,7 +204,7 @@ def test_a_sheet_for_each_point(workbook, read, points):
     assert list(table.rows["point"]) == list(table.rows["sheet"]) == ["P1", "P1", "P2", "P2"]
     assert set(table.layout.ignored) == {"sheet Notes", "sheet Instruments", "sheet Old"}
     assert points(path, sheet=("p2", "Old")) == ["P2", "Old"]
-    with pytest.raises(InputError, match="no sheet 'P3'. Give --sheet one of: P1, Notes"):
+    with pytest.raises(InputError, match=r"no sheet 'P3'\. Give --sheet one of: P1, Notes"):
         read(path, sheet="P3")
 
 

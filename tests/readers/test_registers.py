@@ -30,7 +30,8 @@ def test_a_replaced_instrument_may_have_another_range(read):
 
 
 def test_moorings_are_dated_and_metric(read):
-    content = "浮标,纬度,经度,Chain length (ft),水深,Date\nNo.1,24°18'N,118°12'E,100,10,\nNo.1,24.4,118.2,,,2020-03-15 08:00\n"
+    content = "浮标,纬度,经度,Chain length (ft),水深,Date\n"
+    content += "No.1,24°18'N,118°12'E,100,10,\nNo.1,24.4,118.2,,,2020-03-15 08:00\n"
     first, second = read(content, read_moorings, timezone="+08:00").rows.to_dict("records")
     assert [first[key] for key in ("lat", "lon", "chain_length", "depth")] == pytest.approx([24.3, 118.2, 30.48, 10])
     assert pd.isna(first["laid"])

@@ -10,6 +10,7 @@ from truegauge.cli.options import PATH, given, reading_options, site_file
 from truegauge.cli.running import conclude, orchestrated
 from truegauge.cli.terminal import say, show
 from truegauge.detectors.errors import InputError
+from truegauge.readers.options import ReadOptions
 
 ROWS_SHOWN = 50
 named_files = click.argument("files", nargs=-1, required=True, type=PATH)
@@ -30,7 +31,7 @@ def dam(
 ) -> None:
     """Add files of dam readings to the archive, and check them."""
     parameters = _parameters(*loads, register, **shared)
-    with orchestrated("flows.dam", "detectors.dam.pipeline"):
+    with orchestrated("flows.dam", "detectors.dam.pipeline", first=lambda: _try_opening(parameters)):
         from truegauge.flows.dam import dam as flow
 
         settings = given(method=method, sensitivity=sensitivity)
@@ -53,11 +54,12 @@ def buoy(
     **shared: Any,
 ) -> None:
     """Add files of buoy positions to the archive, and check them."""
-    parameters = _parameters(*weather, moorings, **shared) | {"settings": given(method=method)}
-    with orchestrated("flows.buoy", "detectors.buoy.pipeline"):
+    parameters = _parameters(*weather, moorings, **shared)
+    parameters.update(weather=list(weather), moorings=moorings, fetch_weather=fetch_weather)
+    with orchestrated("flows.buoy", "detectors.buoy.pipeline", first=lambda: _try_opening(parameters)):
         from truegauge.flows.buoy import buoy as flow
 
-        summary = flow(weather=list(weather), moorings=moorings, fetch_weather=fetch_weather, **parameters)
+        summary = flow(settings=given(method=method), **parameters)
     conclude(summary, fail_on_review=fail_on_review)
 
 
@@ -122,8 +124,8 @@ def _parameters(
     **reading: Any,
 ) -> dict[str, Any]:
     """What the dam and buoy flows share. Whatever can be refused at once is, before a server starts."""
-    for path in (*files, *other_files):
-        if path and not path.exists():
+    for path in filter(None, (*files, *other_files)):
+        if not path.exists():
             raise InputError(f"{path}: there is no such file. Check its name and folder.")
     site = site_file(site)
     if not (site or out):
@@ -132,6 +134,15 @@ def _parameters(
             _refuse_a_namesake(out / "archive.duckdb", files[0])
     chosen = reading_options(reading).model_dump(mode="json", exclude_unset=True)
     return {"files": list(files), "site": site, "archive": archive, "out": out, "options": chosen}
+
+
+def _try_opening(parameters: dict[str, Any]) -> None:
+    """Refuse an empty, damaged or oversized file without waiting for the server."""
+    from truegauge.readers.reading import require_opens
+
+    if not parameters["site"]:  # else its sources may have options of their own for these files
+        for path in filter(Path.is_file, parameters["files"]):
+            require_opens(path, ReadOptions(**parameters["options"]))
 
 
 def _refuse_a_namesake(archive: Path, first: Path) -> None:

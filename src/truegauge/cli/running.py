@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -18,13 +18,18 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def orchestrated(*modules: str) -> Iterator[None]:
-    """Have a Prefect server at hand and show progress. The modules are imported while the server starts."""
+def orchestrated(*modules: str, first: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Have a Prefect server at hand and show progress. While it starts, call `first` and import the modules."""
     from truegauge.flows.server import prefect_api
+
+    def prepare() -> None:
+        first()
+        for module in modules:
+            import_module(f"truegauge.{module}")
 
     # The server keeps Prefect's log; the terminal gets our own few lines.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    with progress("starting"), prefect_api(lambda: [import_module(f"truegauge.{module}") for module in modules]):
+    with progress("starting"), prefect_api(prepare):
         from truegauge.detectors.kernel import on_first_compile
 
         with on_first_compile(lambda: log.warning("Compiling the detectors. This happens once, after installing.")):
