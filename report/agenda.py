@@ -1,6 +1,7 @@
 """The first screen: what awaits a person, with what is current above what is past or merely doubtful."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -29,8 +30,8 @@ class Item:
     readings: int
     explanation: str
     episode: int | None
-    ongoing: bool
-    current: bool
+    ongoing: bool = False
+    current: bool = False
     spark: tuple[str, str] | None = None
     others: list[str] = field(default_factory=list)
     """Those that fell silent on the same day, for which this item stands on the first screen."""
@@ -42,27 +43,37 @@ def agenda(archive: Archive, kind: Kind, period: Period) -> list[Item]:
     An item is current if it is serious and lasts or ended within a month, or if it holds its point's newest reading
     and that is no older. An instrument that has been silent for a year is no longer news.
     """
-    listed = awaiting(archive, kind)
     dated = f"FROM {kind.kind}_results WHERE epoch_us(time) <= {period.newest}"
     newest = dict(archive.rows(f"SELECT {kind.name}, epoch_us(max(time)) {dated} GROUP BY ALL"))
-    starts, ends = (listed[name].to_numpy("datetime64[us]").view(np.int64) for name in ("start", "end"))
-    walls = wall_clock(ends, period.zone).view(np.int64)
+    ongoing = f'SELECT {kind.name}, kind, epoch_us(start), epoch_us("end") FROM {kind.kind}_events WHERE ongoing'
+    lasting = {(name, reason): (start, end) for name, reason, start, end in archive.rows(ongoing)}
     after = microseconds(period.scope.start) if period.scope.start else -np.inf
     before = microseconds(period.scope.end) if period.scope.end else np.inf
-    lasting = set(archive.rows(f'SELECT {kind.name}, kind, epoch_us("end") FROM {kind.kind}_events WHERE ongoing'))
-    items = []
-    for row, start, end, wall in zip(listed.itertuples(), starts.tolist(), ends.tolist(), walls.tolist(), strict=True):
-        is_newest = end >= newest.get(row.name, end)
-        ongoing = row.reason == "silent" or (row.name, row.reason, end) in lasting
-        if start >= before or (end < after and not ongoing):
+    items, told = [], set()
+    for item in _awaiting(archive, kind, period):
+        if item.start >= before:
             continue
-        age = period.last - end
-        current = age <= (YEAR if ongoing else RECENT) and (row.reason in URGENCY or is_newest)
-        episode = None if row.readings == 0 else int(row.episode)
-        items.append(
-            Item(row.name, row.reason, start, end, wall, row.readings, row.explanation, episode, ongoing, current)
-        )
+        key = item.name, item.reason
+        if key not in lasting or item.end < lasting[key][0]:
+            telling = item.reason in URGENCY or item.end >= newest.get(item.name, item.end)
+            item.current = telling and period.last - item.end <= RECENT
+        elif key not in told:  # of the episodes of one lasting event, the latest speaks for it
+            told.add(key)
+            item.start, item.ongoing = min(item.start, lasting[key][0]), True
+            item.current = period.last - lasting[key][1] <= YEAR
+        if item.ongoing or item.end >= after:
+            items.append(item)
     return sorted(items, key=lambda item: not item.current)
+
+
+def _awaiting(archive: Archive, kind: Kind, period: Period) -> Iterator[Item]:
+    """Most serious first and, among equals, newest first."""
+    listed = awaiting(archive, kind)
+    starts, ends = (listed[name].to_numpy("datetime64[us]").view(np.int64) for name in ("start", "end"))
+    walls = wall_clock(ends, period.zone).view(np.int64)
+    for row, start, end, wall in zip(listed.itertuples(), starts.tolist(), ends.tolist(), walls.tolist(), strict=True):
+        episode = int(row.episode) if row.readings else None
+        yield Item(row.name, row.reason, start, end, wall, row.readings, row.explanation, episode)
 
 
 def matters(items: list[Item], period: Period) -> list[Item]:

@@ -36,7 +36,7 @@ def membership_figure(memberships: pd.DataFrame, order: list[str]) -> Figure:
     named = len(order) <= MOST_NAMED
     points = {"type": "category", "showticklabels": named, "ticks": "", "showgrid": False, "automargin": True}
     layout = {
-        "xaxis": points | {"tickangle": -60},
+        "xaxis": points | {"tickangle": -90, "dtick": 1 if named else None},
         "yaxis": axis("Zone", dtick=1, autorange="reversed", showgrid=False),
     }
     return {"data": [{"type": "heatmap", "hovertemplate": hover, **cells, **shading}], "layout": layout}

@@ -61,7 +61,7 @@ class Subject:
         if self.readings == counts[MISSING]:
             return 1, "unknown", "No data"
         if self.items or counts[REVIEW]:
-            return 4, "review", "Silent" if self.items and self.items[0].reason == "silent" else "To review"
+            return 4, "review", "Silent" if any(item.reason == "silent" for item in self.items) else "To review"
         if counts[NOT_EVALUATED] >= max(counts[PASSED], 1):
             return 2, "unknown", "Not evaluated"
         if counts[GROSS_ERROR] >= counts[PASSED]:

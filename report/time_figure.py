@@ -11,6 +11,7 @@ from truegauge.report.style import BLUE, GREY, MARKS, Figure, Trace, axis, line,
 
 MOST_DOTS = 300  # a series this short shows each reading as a dot
 LONGEST_MARKED_RUN = 60  # a longer run of one flag is a line through every reading, with marks along it
+REVIEW_STEP = 3  # an error or two among readings for review does not end their run
 FINEST = 1e-5  # of the scale
 YEAR = 366 * 86_400_000_000
 
@@ -111,7 +112,7 @@ def time_span(readings: Columns) -> list[str] | None:
     room = max(np.ptp(sound), YEAR)
     wall = readings["wall"][(time >= sound.min() - room) & (time <= sound.max() + room)]
     margin = (wall[-1] - wall[0]) // 80 or np.timedelta64(1, "D")
-    return [str(wall[0] - margin), str(wall[-1] + margin)]
+    return [str(end).replace("T", " ") for end in (wall[0] - margin, wall[-1] + margin)]
 
 
 def _lines(readings: Columns, kept: np.ndarray, drawn: np.ndarray, step: float) -> list[Trace]:
@@ -138,14 +139,15 @@ def _flagged(readings: Columns, rows: np.ndarray, flag: int) -> list[Trace]:
         return []
     x, y, reasons = readings["wall"][rows], readings["value"][rows], readings["reason"][rows]
     blank = np.isnan(y) | (flag == MISSING)
-    long, marked = _runs(rows)
+    step = REVIEW_STEP if flag == REVIEW else 1
+    long, marked = _runs(rows, step)
 
     traces: list[Trace] = []
     at_foot = {"yaxis": "y2", "hovertemplate": "%{x}<br>no value: %{text}<extra></extra>"}
     in_place = {"hovertemplate": "%{x}<br>%{y}: %{text}<extra></extra>"}
     for part, heights, placing in ((~blank, y, in_place), (blank, np.full(len(y), 0.025), at_foot)):
         if (run := part & long).any():
-            breaks = np.flatnonzero(np.diff(rows[run]) > 1) + 1
+            breaks = np.flatnonzero(np.diff(rows[run]) > step) + 1
             through = np.insert(x[run], breaks, x[run][breaks]), np.insert(heights[run], breaks, np.nan)
             group: Trace = {"showlegend": False, "legendgroup": MARKS[flag].label, "yaxis": placing.get("yaxis", "y")}
             traces.append(line(*through, MARKS[flag].label, MARKS[flag].colour, 1.6, meta=flag, **group))
@@ -156,9 +158,9 @@ def _flagged(readings: Columns, rows: np.ndarray, flag: int) -> list[Trace]:
     return traces
 
 
-def _runs(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _runs(rows: np.ndarray, step: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """Which rows lie in a long run, and which get a mark: all in a short run, and some twenty along a long one."""
-    opens = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
+    opens = np.flatnonzero(np.diff(rows, prepend=-1 - step) > step)
     lengths = np.diff(np.r_[opens, len(rows)])
     length, place = np.repeat(lengths, lengths), np.arange(len(rows)) - np.repeat(opens, lengths)
     long = length > LONGEST_MARKED_RUN
@@ -181,7 +183,7 @@ def _off_scale(readings: Columns, low: float, high: float) -> list[Trace]:
     text = [f"{value[row]:.10g}: {plain(readings['reason'][row] or 'passed')}" for row in rows]
     place = {"x": readings["wall"][rows], "y": np.where(above, 0.98, 0.02), "yaxis": "y2", "mode": "markers"}
     hover = {"text": text, "customdata": value[rows], "hovertemplate": "%{x}<br>%{text}<extra></extra>"}
-    return [place | hover | {"name": "Off the scale", "marker": marker, "meta": "off-scale"}]
+    return [place | hover | {"name": "Off the scale", "cliponaxis": False, "marker": marker, "meta": "off-scale"}]
 
 
 def _limit(limit: float) -> dict[str, object]:

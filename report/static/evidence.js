@@ -21,7 +21,9 @@ function windowOf(subject, finding) {
     paces.length ? Math.min(...paces) * Math.max(layout.meta.reach, FEWEST_AROUND) : DAY,
     end - start,
   );
-  return [stamp(start - room), stamp(end + (after.length || !finding.flag ? room : room / 8))];
+  // Beyond the last reading there is nothing to see, unless the silence is the point.
+  const left = finding.flag ? Math.max(instant(data[0].x.at(-1) ?? last) - end, 0) + room / 8 : room;
+  return [stamp(start - room), stamp(end + Math.min(room, left))];
 }
 
 function highlighted(figure, finding) {
@@ -115,7 +117,7 @@ function showEvidence(subject, finding, { lanes, note }) {
 
   const [parent, range] = [byId("evidence-plots"), windowOf(subject, finding)];
   const own = highlighted(zoomed(subject.series, range), finding);
-  const inView = (trace) => trace.x.some((time, at) => trace.y[at] !== null && time >= range[0] && time <= range[1]);
+  const inView = ({ x, y }) => x.filter((time, at) => y[at] !== null && time >= range[0] && time <= range[1]).length;
   for (const trace of own.data) {
     trace.visible = true;
     if (!inView(trace)) trace.showlegend = false;
@@ -124,9 +126,13 @@ function showEvidence(subject, finding, { lanes, note }) {
   const plots = [addFigure(parent, [element("strong", {}, subject.name), ", around the shaded time"], own, "near")];
   chooseByClick(plots[0], subject);
   for (const [caption, figure] of lanes) {
-    if (inView(figure.data[0]))
+    // A line between the extremes of a thinned series would only look like evidence.
+    if (inView(figure.data[0]) >= (figure.layout.meta.thinned ? 3 : 1))
       plots.push(addFigure(parent, caption, highlighted(lane(figure, range), finding), "lane"));
-    else parent.append(element("p", { className: "note" }, ...caption, ". Nothing to draw at this time."));
+    else
+      parent.append(
+        element("p", { className: "note" }, ...caption, ". This file holds too few readings of it at this time."),
+      );
   }
   linkTimes(plots);
   if (subject.series.layout.meta.thinned) {

@@ -43,7 +43,7 @@ function drawPrintedSeries() {
   const section = byId("printed-series");
   const drawn = printed.filter(({ series }) => series.data.some((trace) => trace.x.length));
   const title =
-    drawn.length < report.names.length ? `The ${drawn.length} ${report.name}s that most need a look` : "Series";
+    drawn.length < report.names.length ? `${drawn.length} of the ${report.name}s, most pressing first` : "Series";
   if (drawn.length) section.append(element("h2", {}, title));
   const sized = (share, height) => ({ width: PAPER_WIDTH * share - 5, height, font: { size: PAPER_FONT } });
   for (const { name, series, plans = [] } of drawn) {
@@ -63,7 +63,12 @@ addEventListener("beforeprint", () => {
     undrawn.forEach(drawOnce);
     if (!byId("printed-series").firstChild) drawPrintedSeries();
   }
-  resize((plot) => !plot.closest(".row") && (plot.closest(".pair") ? PAPER_WIDTH / 2 - 5 : PAPER_WIDTH), PAPER_FONT);
+  resize(
+    (plot) =>
+      !plot.closest(".row") &&
+      (plot.closest(".pair") && !plot.dataset.figure?.startsWith("zone") ? PAPER_WIDTH / 2 - 5 : PAPER_WIDTH),
+    PAPER_FONT,
+  );
 });
 addEventListener("afterprint", () => {
   for (const details of opened) details.open = false;

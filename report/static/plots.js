@@ -97,7 +97,9 @@ function lane(figure, range) {
   copy.data = copy.data.filter((trace) => trace.meta !== "expected");
   Object.assign(copy.layout, { showlegend: false, margin: { ...copy.layout.margin, t: 4, b: 4 } });
   Object.assign(copy.layout.xaxis, { showticklabels: false, ticks: "" });
-  const ticks = { tickvals: copy.layout.meta.extent, tickformat: ".5~g" };
+  const [low, high] = copy.layout.meta.extent;
+  const decimals = Math.min(Math.max(1 - Math.floor(Math.log10(high - low || 0.1)), 0), 6);
+  const ticks = { tickvals: [low, high], tickformat: `.${decimals}f` };
   Object.assign(copy.layout.yaxis, { title: { text: "" }, fixedrange: true, automargin: false, ...ticks });
   return copy;
 }

@@ -6,20 +6,18 @@ let turn = 0;
 
 const findingAddress = (subject, finding) => addressOf(subject.number, "flag", finding.row);
 
-/** An address names a finding by its row or, from the first screen, by its reason and last time. */
+/** An address names a finding by its row or, from a list of matters or events, by its reason and last time. */
 function findingNamed(subject, reason, key) {
   if (reason === "flag") return subject.findings[key];
-  const alike = (each) => each.reason === reason;
   const covers = (each) => each.start <= key && key <= each.end;
-  const event = subject.events.find((each) => alike(each) && covers(each));
-  const findings = subject.findings.filter(alike);
-  if (event && !findings.some(covers)) {
-    // A limit exceeded in rejected readings is settled by a decision on them.
-    const held = reason !== "silent" && subject.findings.find((each) => covers(each) && isDecidable(subject, each));
-    return held ? { ...held, explanation: `${event.explanation} ${held.explanation}` } : event;
-  }
-  // The period may end before the episode does.
-  return findings.find(covers) ?? findings.findLast((each) => each.start <= key);
+  const alike = subject.findings.filter((each) => each.reason === reason && each.start <= key);
+  const event = subject.events.find((each) => each.reason === reason && covers(each));
+  // The period may end before the episode does, and an event may go on beyond its flags.
+  const own = alike.find(covers) ?? alike.findLast((each) => !event || each.end >= event.start);
+  if (own || reason !== "limit-exceeded") return own ?? event;
+  // A limit exceeded in rejected readings is settled by a decision on them.
+  const rejected = subject.findings.find(covers);
+  return rejected && event ? { ...rejected, explanation: `${event.explanation} ${rejected.explanation}` } : event;
 }
 
 function chooseByClick(plot, subject) {
