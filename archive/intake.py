@@ -73,12 +73,9 @@ def unread(archive: Archive, origins: list[Origin]) -> list[Origin]:
             "SELECT role, path, sha256, options FROM files WHERE problem IS NULL ORDER BY file_id"
         )
     }
-    return [
-        origin
-        for origin in origins
-        if latest.get(_part(origin.role, origin.stored_path(archive), origin.stored_options))
-        != (origin.sha256, origin.stored_options)
-    ]
+    # Where two sources match one file, the later holds: else each run would undo the other's reading of it.
+    by_part = {_part(origin.role, origin.stored_path(archive), origin.stored_options): origin for origin in origins}
+    return [origin for part, origin in by_part.items() if latest.get(part) != (origin.sha256, origin.stored_options)]
 
 
 def take_in(archive: Archive, run_id: int, origin: Origin, table: Table) -> Receipt:

@@ -10,7 +10,6 @@ from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
 
 from truegauge.archive.inputs import Names, among, register_file
 from truegauge.archive.series import KINDS, Kind
@@ -52,14 +51,13 @@ class Check:
     """A finished check: what went in, what came out, and how much of it is to be published."""
 
     kind: Kind
-    settings: BaseModel
-    timezone: str
+    site: Site
     scope: Scope
     readings: pd.DataFrame
     found: Findings
 
 
-def publish(archive: Archive, run_id: int, check: Check, keep_runs: int) -> None:
+def publish(archive: Archive, run_id: int, check: Check) -> None:
     """Within the caller's transaction, replace flags and events in the check's scope and add its stage tables."""
     kind, scope = check.kind, check.scope
     with recording_changes(archive, run_id, kind, scope), archive.holding("found", _results(check)):
@@ -70,7 +68,7 @@ def publish(archive: Archive, run_id: int, check: Check, keep_runs: int) -> None
     with archive.holding("found", check.found.events):
         archive.execute(f"INSERT INTO {kind.kind}_events BY NAME FROM found WHERE {overlaps}")
     _record_check(archive, run_id, check)
-    _replace_stage_tables(archive, run_id, check, keep_runs)
+    _replace_stage_tables(archive, run_id, check)
 
 
 def latest(kind: Kind, stage: str) -> str:
@@ -109,13 +107,13 @@ def recording_changes(archive: Archive, run_id: int, kind: Kind, scope: Scope) -
     archive.execute("DROP TABLE before")
 
 
-def is_current(archive: Archive, kind: Kind, settings: BaseModel) -> bool:
-    """Whether every flag was made by this release, with these settings and the present register."""
+def is_current(archive: Archive, kind: Kind, site: Site) -> bool:
+    """Whether every flag was made by this release, with the site's settings and the present register."""
     return archive.column(
         """SELECT DISTINCT fingerprint FROM checks WHERE kind = $kind
         AND run_id >= (SELECT max(run_id) FROM checks WHERE kind = $kind AND whole)""",
         kind=kind.kind,
-    ) == [_fingerprint(archive, kind, settings)]
+    ) == [_fingerprint(archive, kind, site)]
 
 
 def kinds_checked(archive: Archive) -> list[Kind]:
@@ -136,16 +134,16 @@ def as_last_checked(site: Site, archive: Archive, kind: Kind) -> Site:
 
 
 def _record_check(archive: Archive, run_id: int, check: Check) -> None:
-    kind, scope = check.kind, check.scope
+    kind, scope, settings = check.kind, check.scope, check.site.section(check.kind.kind).settings
     archive.record(
         "checks",
         run_id=run_id,
         kind=kind.kind,
         whole=scope == Scope(),
-        settings=check.settings.model_dump_json(),
-        changed_settings=check.settings.model_dump_json(exclude_defaults=True),
-        timezone=check.timezone,
-        fingerprint=_fingerprint(archive, kind, check.settings),
+        settings=settings.model_dump_json(),
+        changed_settings=settings.model_dump_json(exclude_defaults=True),
+        timezone=check.site.timezone,
+        fingerprint=_fingerprint(archive, kind, check.site),
         published=datetime.now(UTC),
     )
     archive.execute(
@@ -156,10 +154,17 @@ def _record_check(archive: Archive, run_id: int, check: Check) -> None:
         all_time=scope.all_time,
         kind=kind.kind,
     )
+    # A name that was corrected away has no reading left.
+    archive.execute(
+        f"""DELETE FROM subjects WHERE kind = $kind AND NOT pending AND {among("name", scope.names)}
+        AND NOT {among("name", list(check.readings[kind.name].cat.categories))}""",
+        kind=kind.kind,
+    )
 
 
-def _fingerprint(archive: Archive, kind: Kind, settings: BaseModel) -> str:
-    parts = [version("truegauge"), settings.model_dump(mode="json"), register_file(archive, kind)]
+def _fingerprint(archive: Archive, kind: Kind, site: Site) -> str:
+    settings = site.section(kind.kind).settings.model_dump(mode="json")
+    parts = [version("truegauge"), settings, site.timezone, register_file(archive, kind)]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
@@ -171,10 +176,10 @@ def _results(check: Check) -> pd.DataFrame:
     )
 
 
-def _replace_stage_tables(archive: Archive, run_id: int, check: Check, keep_runs: int) -> None:
+def _replace_stage_tables(archive: Archive, run_id: int, check: Check) -> None:
     kind = check.kind
     recent = archive.column("SELECT run_id FROM checks WHERE kind = $kind ORDER BY run_id DESC", kind=kind.kind)
-    stale = f"run_id < {recent[:keep_runs][-1]}"
+    stale = f"run_id < {recent[: check.site.keep_runs][-1]}"
     if kind.independent:  # a buoy keeps the tables of its latest check, however old
         stale += f""" AND NOT EXISTS (
             FROM subjects s WHERE s.kind = '{kind.kind}' AND s.name = t.{kind.name} AND s.checked_in = t.run_id)"""

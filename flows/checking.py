@@ -67,7 +67,7 @@ def run_check(
     found = _detect(inputs, settings, site.dask_scheduler)
     suites = [*expectations.stage_suites(found, settings), *expectations.output_suites(kind, inputs.readings, found)]
     findings = validate(archive, run_id, kind, suites)
-    return Check(kind, settings, site.timezone, scope, inputs.readings, found), findings
+    return Check(kind, site, scope, inputs.readings, found), findings
 
 
 def check_and_publish(run: Run, kind: Kind, scope: Scope) -> None:
@@ -130,7 +130,7 @@ def _detect(inputs: Inputs, settings: DamSettings | BuoySettings, dask_scheduler
 @retryable("publish")
 def _publish(run: Run, check: Check) -> None:
     with run.archive.transaction():
-        publication.publish(run.archive, run.run_id, check, run.site.keep_runs)
+        publication.publish(run.archive, run.run_id, check)
         if check.kind is BUOY:
             # One buoy's new fixes can show that another, which was not checked, has fallen silent.
             cadences = run.archive.frame(publication.latest(BUOY, "cadences"))

@@ -59,7 +59,7 @@ def _take_in(run: Run, kind: Kind) -> None:
 def _bring_up_to_date(run: Run, kind: Kind) -> None:
     archive, site = run.archive, run.site
     pending = names_held(archive, kind, pending=True)
-    if not is_current(archive, kind, site.section(kind.kind).settings):
+    if not is_current(archive, kind, site):
         check_and_publish(run, kind, Scope())
     elif pending:
         check_and_publish(run, kind, Scope(pending) if len(pending) < len(names_held(archive, kind)) else Scope())

@@ -18,14 +18,27 @@ import truegauge
 
 # Set TRUEGAUGE_KILLS=20 for the full test.
 KILLS = int(os.environ.get("TRUEGAUGE_KILLS", 3))
+STAY_HOME = """
+import pathlib, sys
+
+def stop(event, arguments):
+    if event in ("socket.getaddrinfo", "socket.connect"):
+        host = arguments[0] if event == "socket.getaddrinfo" else arguments[1][0]
+        if host not in ("127.0.0.1", b"127.0.0.1", "localhost"):
+            pathlib.Path(__file__).with_name("called-out").write_text(str(host))
+            raise OSError("no network")
+
+sys.addaudithook(stop)
+"""
 
 
 @pytest.fixture(scope="module")
 def alone(tmp_path_factory):
-    """An environment with no Prefect server set."""
-    environment = os.environ | {"PREFECT_HOME": str(tmp_path_factory.mktemp("prefect"))}
-    del environment["PREFECT_API_URL"]
-    return environment
+    """A user's environment: no Prefect server, and nothing said of telemetry. Calls off the machine are stopped."""
+    home = tmp_path_factory.mktemp("prefect")
+    (home / "sitecustomize.py").write_text(STAY_HOME)
+    plain = {key: value for key, value in os.environ.items() if not key.startswith(("PREFECT_", "GX_", "DO_NOT_TRACK"))}
+    return plain | {"PREFECT_HOME": str(home), "PYTHONPATH": str(home)}
 
 
 def start(environment, *arguments, **options):
@@ -49,6 +62,7 @@ def test_two_runs_started_together_both_finish_and_leave_only_their_history(
         messages = run.communicate()[1]
         assert run.returncode == 0, messages
     assert servers(alone) == []
+    assert not (Path(alone["PREFECT_HOME"]) / "called-out").exists()
     assert_flags_equal(truegauge.check_dam(readings))
     assert len(sql("FROM dam_readings")) == len(readings.drop_duplicates())
     with closing(sqlite3.connect(Path(alone["PREFECT_HOME"]) / "prefect.db")) as history:

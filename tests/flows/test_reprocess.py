@@ -61,6 +61,18 @@ def test_nothing_new_checks_nothing_even_after_the_site_is_moved(cli, site, read
     assert "Outputs" in cli("reprocess", "--site", moved).out
 
 
+def test_a_corrected_name_leaves_no_trace_and_the_later_of_two_sources_holds(cli, site, fleet, sql):
+    fleet[0].head(100)[["time", "lat", "lon"]].to_csv("fleet/a.csv", index=False)
+    source = "[[buoy.sources]]\nfiles = 'fleet'\nname = '{}'\n"
+    Path("truegauge.toml").write_text(source.format("Old"))
+    cli("reprocess")
+    Path("truegauge.toml").write_text(source.format("Old") + source.format("New"))
+    assert "100 fixes of 1 buoy" in cli("reprocess").out
+    assert "No new fixes" in cli("reprocess").out
+    assert set(sql("FROM buoy_flags").buoy) == {"New"}
+    assert len(sql("FROM buoy_readings")) == 200
+
+
 def test_a_bad_file_is_set_aside_while_the_others_go_on(cli, site, readings, assert_flags_equal, sql):
     readings.to_csv("dam/good.csv", index=False)
     Path("dam/bad.csv").write_text("")
