@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import pandas as pd
 
 from truegauge.detectors.flags import FLAG_NAMES, GROSS_ERROR
-from truegauge.frames import Clock
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -56,7 +55,7 @@ class Result:
 
         rows = self.flags[rows_of(self.flags, self._name, name)].reset_index(drop=True)
         floats = {role: pd.to_numeric(rows[column]).astype("float64") for role, column in numbers.items()}
-        return rows[["flag", "reason"]].assign(time=Clock(rows, self._noun).times, **floats)
+        return rows[["flag", "reason"]].assign(time=pd.to_datetime(rows["time"], format="ISO8601"), **floats)
 
 
 class DamResult(Result):

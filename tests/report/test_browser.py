@@ -89,6 +89,17 @@ def test_from_the_first_screen_to_evidence_to_a_decision_that_review_imports(cli
         assert "2024-04-30 08:00" in facts
         assert "Expected" in facts
         decide(page, "Reject as wrong", "轻敲仪器")
+
+        # Zooming the evidence moves its witnesses too, and the buttons zoom the series.
+        spans = "plots => plots.map(plot => String(plot.layout.xaxis.range))"
+        [whole] = set(page.locator("#evidence .plot").evaluate_all(spans))
+        page.locator("#evidence .near").get_by_label("Zoom in").dispatch_event("click")
+        page.wait_for_function(
+            "whole => String(document.querySelector('.lane').layout.xaxis.range) != whole", arg=whole
+        )
+        assert len(set(page.locator("#evidence .plot").evaluate_all(spans))) == 1
+        page.get_by_role("button", name="Last 30 days").click()
+        assert page.locator("#series .plot").evaluate_all(spans)[0].startswith("2024-06-18")
         save(page)
 
     with open("decisions.csv", encoding="utf-8-sig", newline="") as file:
