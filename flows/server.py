@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from tempfile import TemporaryFile
 
 from truegauge.detectors.errors import RunError
+from truegauge.tasks.history import send_what_is_queued
 
 
 @contextmanager
@@ -72,11 +73,3 @@ class _OwnServer:
         self.complaints.seek(0)
         cause = " ".join(self.complaints.read().strip().splitlines()[-3:])
         raise RunError(f"Prefect's server did not start: {cause}")
-
-
-def send_what_is_queued() -> None:
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
-
-    EventsWorker.drain_all()
-    APILogWorker.drain_all()

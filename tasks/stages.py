@@ -1,5 +1,6 @@
 """The detectors' stages as tasks: one for each batch, on this machine's cores or on Dask workers."""
 
+import asyncio
 import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +11,7 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from truegauge.detectors.errors import InputError, RunError
 from truegauge.detectors.stages import Runner
+from truegauge.tasks.history import send_what_is_queued
 from truegauge.tasks.retrying import Call, task_named
 
 log = logging.getLogger(__name__)
@@ -48,4 +50,11 @@ def _workers(scheduler: str | None) -> Iterator[TaskRunner[Any]]:
             workers.client.wait_for_workers(1, timeout=60)
         except OSError as error:
             raise RunError(f"No Dask worker answers at {scheduler}: {error}") from None
+        # Workers outlive a command's own server, and must neither hold its history back nor keep its address.
+        workers.client.run(_let_go_of_the_server, on_error="ignore")
         yield workers
+        workers.client.run(_let_go_of_the_server, on_error="ignore")
+
+
+async def _let_go_of_the_server() -> None:
+    await asyncio.to_thread(send_what_is_queued)

@@ -11,7 +11,7 @@ import httpx
 import psutil
 import pytest
 
-import truegauge.tasks  # noqa: F401  (no telemetry, from the tests' servers either)
+from truegauge.tasks.history import send_what_is_queued  # its package also turns telemetry off
 
 
 def free_port():
@@ -71,8 +71,6 @@ def server():
 
         wait_until(is_up)
         yield client
-        from truegauge.flows.server import send_what_is_queued
-
         send_what_is_queued()
 
 

@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -56,15 +58,32 @@ def test_serve_runs_the_schedule_with_a_server_of_its_own(site, tools, readings,
         assert psutil.wait_procs(children, 70)[1] == []
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_dask_workers_give_the_same_flags_even_when_one_is_killed_midway(
-    cli, site, tools, readings, fleet, assert_flags_equal, monkeypatch, tmp_path
-):
+@pytest.fixture(scope="module")
+def cluster(tools):
+    """A Dask scheduler's address, and its two worker processes."""
     from distributed import Client
 
+    address = f"tcp://127.0.0.1:{(port := tools.free_port())}"
+    local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+    worker = ("distributed.cli.dask_worker", address, *local, "--no-nanny", "--nthreads", 1)
+    environment = {key: value for key, value in os.environ.items() if key != "PREFECT_API_URL"}
+    with (
+        tools.background("distributed.cli.dask_scheduler", "--port", port, *local, **QUIET),
+        tools.background(*worker, env=environment, **QUIET) as first,
+        tools.background(*worker, env=environment, **QUIET) as second,
+    ):
+        with Client(address, timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, (first, second)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_dask_workers_give_the_same_flags_even_when_one_is_killed_midway(
+    cli, site, cluster, readings, fleet, assert_flags_equal, monkeypatch, tmp_path
+):
     readings.to_csv("dam/a.csv", index=False)
     fleet[0].to_csv("fleet/a.csv", index=False)
-    address, make_call, fuse = f"tcp://127.0.0.1:{(port := tools.free_port())}", stages.Call, tmp_path / "fuse"
+    (address, workers), make_call, fuse = cluster, stages.Call, tmp_path / "fuse"
     site(f"dask_scheduler = '{address}'")
     fuse.touch()
     here, calls = os.getpid(), []
@@ -81,17 +100,20 @@ def test_dask_workers_give_the_same_flags_even_when_one_is_killed_midway(
         return make_call(dying_once, work, *batch) if len(calls) == 3 else make_call(work, *batch)
 
     monkeypatch.setattr(stages, "Call", call)
-    local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-    worker = ("distributed.cli.dask_worker", address, *local, "--no-nanny", "--nthreads", 1)
-    with (
-        tools.background("distributed.cli.dask_scheduler", "--port", port, *local, **QUIET),
-        tools.background(*worker, **QUIET) as first,
-        tools.background(*worker, **QUIET) as second,
-    ):
-        with Client(address, timeout=120, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=120)
-        cli("reprocess")
-        assert {first.poll(), second.poll()} == {None, -9}
+    cli("reprocess")
+    assert {worker.poll() for worker in workers} == {None, -9}
     assert_flags_equal(truegauge.check_dam(readings))
     assert_flags_equal(truegauge.check_buoys(fleet[0]), "buoy")
     assert Path("out/buoys/flags.csv").exists()
+
+
+def test_dask_workers_report_to_each_commands_own_server_in_turn(site, cluster, readings, tmp_path):
+    readings.to_csv("dam/a.csv", index=False)
+    site(f"dask_scheduler = '{cluster[0]}'\nrefresh_outputs = false")
+    environment = os.environ | {"PREFECT_HOME": str(tmp_path / "prefect")}
+    del environment["PREFECT_API_URL"]
+    for command in ("reprocess", "backfill"):
+        subprocess.run([sys.executable, "-m", "truegauge", command], env=environment, check=True, capture_output=True)
+    with closing(sqlite3.connect("prefect/prefect.db")) as history:
+        states = history.execute("SELECT state_type FROM task_run WHERE name LIKE 'consensus-%'").fetchall()
+    assert states == [("COMPLETED",)] * 2
