@@ -186,15 +186,15 @@ def _scale(bench: Bench, small: pd.DataFrame, part_of_large: Callable[[int], pd.
     bench.row(
         "`reprocess`, nothing new", idle, note=bench.target("{} times start-up", idle / start_up, most=LITTLE_MORE)
     )
-    _write_csv(site.later, site.file.with_stem("later"))
-    busy = site.run("reprocess")
-    # A point's new readings bear on its witnesses, so a dam is checked again whole and has no such target.
-    note = (
-        bench.target("{} times start-up", busy.seconds / start_up, most=LITTLE_MORE)
-        if site.kind == "buoy"
-        else busy.use
-    )
-    bench.row(f"`reprocess`, one {site.key.columns[0]}'s new file", busy.seconds, note=note)
+    usual = (site.folder / "truegauge.toml").read_text()
+    for number, (setting, outputs) in enumerate((("refresh_outputs = false", "left"), ("", "written again"))):
+        (site.folder / "truegauge.toml").write_text(setting + usual)
+        _write_csv(site.later[5 * number : 5 * number + 5], site.file.with_stem(f"later-{number}"))
+        busy = site.run("reprocess")
+        # A point's new readings bear on its witnesses, so a dam is checked again whole and has no such target.
+        ratio, targeted = busy.seconds / start_up, site.kind == "buoy"
+        note = bench.target("{} times start-up", ratio, most=LITTLE_MORE) if targeted else busy.use
+        bench.row(f"`reprocess`, one {site.key.columns[0]}'s new file, outputs {outputs}", busy.seconds, note=note)
     _time_other_commands(site, other_setting)
 
 
