@@ -18,6 +18,8 @@ from truegauge.detectors.flags import REVIEW
 
 # One or two fixes show no course, and may be wrong.
 LEAST_FIXES = 3
+# Seconds that a loose buoy can spend in its old water at the turn of the tide.
+PASSING = 3 * HOUR
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,17 @@ class _Log:
         away[:] = False
         for left, back in spells[far[spells[:, 1]] > far[spells[:, 0]]]:
             away[self._departure(start + left, start + back, start, stay) - start : back] = True
+        # The tide can carry a loose buoy through its old station. To be back, it has to stay.
+        for came, went in runs(~away) + start:
+            brief = went - came <= LEAST_FIXES or self.track.seconds[went - 1] - self.track.seconds[came] < PASSING
+            if came > start and brief and (went < stop or self._is_passing(came, went)):
+                away[came - start : went - start] = True
         return away
+
+    def _is_passing(self, came: int, went: int) -> bool:
+        """Whether the newest fixes, back in the station's water, belong to a spell of several and keep its pace."""
+        pace = np.median(self.steps[max(came - STRIDE, 0) : came])
+        return bool(went == len(self.track) and pace > self.span[came] and self.steps[came:went].min() > pace / 10)
 
     def _departure(self, left: int, back: int, earliest: int, stay: Stay) -> int:
         """The fix at which a spell away began: where the buoy took up the pace at which it left."""
@@ -123,7 +135,8 @@ class _Log:
         origin = self.places[0] if stay is None else stay.centre
         farthest = float(np.abs(self.places[left:back] - origin).max())
         halt = self._halt(left, back) if ongoing else back
-        halted = back - halt >= STRIDE
+        outlasts_slack = self.track.seconds[back - 1] - self.track.seconds[min(halt, back - 1)] >= PASSING
+        halted = back - halt >= STRIDE and (outlasts_slack or back - halt >= halt - left)
         if halted and self._has_moved(left, halt, origin):
             self._move(left, halt, origin, self.places[halt:].mean(), ongoing=True)
         elif not halted and self._drifts(left, back, farthest) and (left or not stay or self._is_long(left, back)):
@@ -173,7 +186,7 @@ class _Log:
         steady = np.median(self.steps[left + 1 : back]) * len(places) > covered / 4
         # A few wrong fixes zigzag. A few fixes adrift hold a course, which only the tide reverses.
         steps = np.diff(self.places[max(left - 1, 0) : back])
-        onward = len(places) > 2 * STRIDE or np.mean((steps[1:] * steps[:-1].conj()).real > 0) > 0.6
+        onward = len(places) > STRIDE or np.mean((steps[1:] * steps[:-1].conj()).real > 0) > 0.6
         keeps_going = steady and onward and covered > max(self._margin(left), farthest / 3)
         return bool(keeps_going and speed <= fastest and (far or speed >= slowest))
 

@@ -63,7 +63,26 @@ def out_and_back(
             break
     wrong = np.ones(len(places), bool)
     wrong[kept] = False
+    wrong[wrong] = ~_amid_travel(np.flatnonzero(wrong), kept, places, track.seconds, span, settings)
     return wrong
+
+
+def _amid_travel(
+    found: np.ndarray,
+    kept: np.ndarray,
+    places: np.ndarray,
+    seconds: np.ndarray,
+    span: np.ndarray,
+    settings: BuoySettings,
+) -> np.ndarray:
+    """Which of the fixes found could be part of a drift that the kept fixes show just before or after them."""
+    travelled = np.r_[0, np.cumsum(np.abs(np.diff(places[kept])) > 1.5 * span[kept[1:]])]
+    after = np.searchsorted(kept, found)
+    nearby = travelled.take(after + 3, mode="clip") - travelled.take(after - 4, mode="clip")
+    before = kept[after - 1]
+    reach = settings.drift_speeds[1] * (seconds[found] - seconds[before])
+    # One long step is a buoy laid elsewhere.
+    return (nearby > 1) & (np.abs(places[found] - places[before]) <= reach)
 
 
 @dataclass
@@ -90,6 +109,12 @@ class _Search:
     def _steps(self, which: np.ndarray) -> np.ndarray:
         return np.where((which >= 0) & (which < len(self.steps)), self.steps.take(which, mode="clip"), 0)
 
+    def _pace(self, which: np.ndarray) -> np.ndarray:
+        """The median of each row of steps; near an end of the track, of those that there are."""
+        missing = ((which < 0) | (which >= len(self.steps))).sum(axis=1, keepdims=True)
+        middle = np.minimum((missing + which.shape[1]) // 2, which.shape[1] - 1)
+        return np.take_along_axis(np.sort(np.abs(self._steps(which)), axis=1), middle, axis=1)
+
     def _leaves_track(self, run: np.ndarray, settings: BuoySettings) -> np.ndarray:
         left, back = run[:, :1] - 1, run[:, -1:] + 1
         start, places, end = self.places[left], self.places[run], self.places[back]
@@ -100,11 +125,15 @@ class _Search:
         slow = self.seconds[back] - self.seconds[left] > settings.crossing_hours * HOUR
         swung = (slow | (not alone)) * settings.run_jump * span * (1 + dense)
 
-        # A buoy under way turns corners, and one that is swinging briskly reaches any dense water.
-        around = np.abs([self._steps(left - 1 - STEPS_AROUND), self._steps(back + STEPS_AROUND)])
-        paces = np.median(around, axis=2, keepdims=True)
-        pace = np.where(alone & (across < span / 2), paces.min(axis=0), paces.max(axis=0))
-        brisk = np.where(pace > span, 1.5 * pace, dense * np.minimum(3 * pace, span))
+        # A buoy that is swinging briskly reaches any dense water.
+        paces = self._pace(left - 1 - STEPS_AROUND), self._pace(back + STEPS_AROUND)
+        settled = (across < span / 2) & (np.abs(self._steps(left - 1)) < span)
+        pace = np.where(alone & ~slow & settled, np.minimum(*paces), np.maximum(*paces))
+        brisk = dense * np.minimum(3 * pace, span)
+
+        # One that is under way turns corners and doubles back with the tide, so only its speed can be wrong.
+        interval = np.maximum(self.seconds[run] - self.seconds[left], self.seconds[back] - self.seconds[run])
+        brisk = np.where(pace > span, np.maximum(3 * pace, settings.drift_speeds[1] * interval), brisk)
 
         limit = np.maximum(self.limit[run], np.maximum(swung, brisk))
         return (returns & (detours(start, places, end) > limit)).all(axis=1)
@@ -139,7 +168,11 @@ class _Search:
         if run.shape[1] < 3:
             return corner | (within < 0.4).any(axis=1)
         # A short drift. Its first step may be short, as the chain can part at any time between two fixes.
-        return corner | ((within[:, 1:] < 0.6).all(axis=1) & (sizes[:, 2] > 0.4 * sizes[:, 1]))
+        drift = (np.median(within[:, 1:], axis=1) < 0.6) & (np.median(sizes[:, 2:-2], axis=1) > 0.4 * sizes[:, 1])
+        # Out and back on one tide: no single step takes it most of the way.
+        farthest = np.abs(self.places[run] - self.places[run[:, :1] - 1]).max(axis=1)
+        most = np.where(np.median(sizes[:, 2:-2], axis=1) > self.span[run[:, 0]], 0.95, 0.8)
+        return corner | drift | (sizes[:, 1:-1].max(axis=1) < most * farthest)
 
 
 def frozen(places: np.ndarray, span: np.ndarray, settings: BuoySettings) -> np.ndarray:

@@ -141,7 +141,7 @@ class Stations:
         most, least = self.settings.least_swing, self.settings.least_jump
         # A change of wind also takes a buoy abruptly across its sinker, but not at the speed of a drift.
         swift = self._longest_stride(old, new) / (STRIDE * self.cadence) >= self.settings.drift_speeds[0]
-        after_change = np.interp(self._abruptness(old, new), ABRUPT, (most, least if swift else max(most / 2, least)))
+        after_change = np.interp(self._abruptness(old, new), ABRUPT, (most, least if swift else max(0.6 * most, least)))
         in_tideway = np.interp(min(self._tidal_days(old), self._tidal_days(new)), TIDAL_DAYS, (most, least))
         return float(min(after_change, in_tideway))
 

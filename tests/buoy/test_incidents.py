@@ -190,3 +190,15 @@ def test_a_pause_between_a_drift_and_the_tow_home_is_no_station(swing, as_fixes)
     result = check_buoys(as_fixes(places))
     assert result.events.kind.tolist() == ["adrift"]
     assert len(result.offsets) == 1
+
+
+@pytest.mark.parametrize("minutes", [10, 60, 180, 360])
+@pytest.mark.parametrize("metres_an_hour", [0, 200, 200j])
+@pytest.mark.parametrize("amplitude", [1000, 3000])
+def test_a_drift_that_doubles_back_with_the_tide_is_one_drift(swing, as_fixes, minutes, metres_an_hour, amplitude):
+    places, hours = swing(minutes=minutes), np.arange(1, 101) * minutes / 60
+    places[500:] += amplitude * np.sin(2 * np.pi * hours / 12.42) + metres_an_hour * hours
+    result = check_buoys(as_fixes(places, minutes))
+    assert result.events[["kind", "ongoing"]].values.tolist() == [["adrift", True]]
+    assert (result.flags.flag[:498] == 1).all()
+    assert (result.flags.flag[502:] == 3).all()

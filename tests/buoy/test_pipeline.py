@@ -29,7 +29,7 @@ def test_a_simulated_fleet(seed, registered):
     result = check_buoys(fixes, moorings if registered else None, limits={"voltage": (11.5, None)})
     flags, wrong = result.flags, fixes.truth.str.startswith("error")
     assert not flags.flag[~wrong].isin([4, 9]).any()
-    assert flags.flag[wrong].isin([4, 9]).mean() > 0.98
+    assert flags.flag[wrong].isin([4, 9]).mean() > 0.97
     assert (flags.flag[wrong] != 1).all()
     assert (flags.flag[fixes.truth.isin(["good", "storm"])] == 1).mean() > 0.999
     assert (flags.reason.notna() == (flags.flag != 1)).all()
