@@ -79,7 +79,9 @@ def _returning(
     brief = shoulder < max(settings.return_share * nearest, SHOULDER * bar) and _is_brief(
         days[start:stop], offsets, settings
     )
-    if brief or nearest > settings.step_limits * bar:
+    # The way out of one spike and the way into another are no offset.
+    between_spikes = np.abs(around[[0, 3]] - around[1] - offsets[[0, -1]]).min() < nearest / 2
+    if brief or (nearest > settings.step_limits * bar and not between_spikes):
         return Departure(start, stop, float(np.median(offsets)), True, bool(brief), offsets)
     return None
 

@@ -67,6 +67,13 @@ def test_many_like_errors_do_not_hide_each_other(dam, flagged):
     assert list(flagged(dam.check(), 4)) == rows
 
 
+def test_the_readings_between_two_spikes_are_no_offset(dam, flagged):
+    dam.values[[100, 130], 0] += [1.5, 1.5]
+    result = check_dam(dam.table().drop([97, 98, 99]))
+    assert list(flagged(result, 4)) == [100, 130]
+    assert not flagged(result, 3)
+
+
 def test_an_error_on_the_day_of_a_flood(dam, flagged):
     dam.values[90] += 2 * dam.gains
     dam.values[90, 0] += 5
