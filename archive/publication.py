@@ -15,6 +15,7 @@ from truegauge.archive.inputs import Names, among, register_file
 from truegauge.archive.series import KINDS, Kind
 from truegauge.archive.store import Archive
 from truegauge.detectors.errors import InputError
+from truegauge.detectors.flags import GROSS_ERROR, MISSING
 from truegauge.detectors.stages import Findings
 from truegauge.readers.site import Site
 
@@ -170,7 +171,8 @@ def _fingerprint(archive: Archive, kind: Kind, site: Site) -> str:
 
 def _results(check: Check) -> pd.DataFrame:
     readings, name = check.readings, check.kind.name
-    sequence = readings.groupby(name, observed=True).cumcount()
+    # Rejected and missing readings are not counted, as they say nothing of whether an episode has ended.
+    sequence = (~check.found.flags["flag"].isin([GROSS_ERROR, MISSING])).groupby(readings[name]).cumsum()
     return pd.concat([readings[["reading_id", name, "time"]], _rounded(check.found.flags)], axis=1).assign(
         sequence=sequence
     )

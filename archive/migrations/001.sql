@@ -174,21 +174,20 @@ SELECT c.buoy, c.time, lat, lon, flag, reason, explanation, station, distance, j
        wind_speed, wave_height, wind_used, wave_used, telemetry, text
 FROM buoy_current c JOIN buoy_readings USING (reading_id);
 
--- An episode is a run of readings that await review for one reason. Two other readings between do not end it.
+-- An episode is a run of readings that await review for one reason. Two kept readings between do not end it.
 CREATE VIEW episode_readings AS
 WITH waiting AS (
     SELECT 'dam' AS kind, point AS name, reading_id, time, sequence, reason, explanation FROM dam_current WHERE flag = 3
     UNION ALL
     SELECT 'buoy', buoy, reading_id, time, sequence, reason, explanation FROM buoy_current WHERE flag = 3
 ), marked AS (
-    SELECT *, coalesce(sequence - lag(sequence) OVER (PARTITION BY kind, name, reason ORDER BY sequence) > 3, true) AS opens
-    FROM waiting
+    SELECT *, coalesce(sequence - lag(sequence) OVER alike > 3, true) AS opens
+    FROM waiting WINDOW alike AS (PARTITION BY kind, name, reason ORDER BY time, reading_id)
 )
-SELECT last_value(CASE WHEN opens THEN reading_id END IGNORE NULLS) OVER (PARTITION BY kind, name, reason ORDER BY sequence) AS episode,
-       * EXCLUDE (opens)
-FROM marked;
+SELECT last_value(CASE WHEN opens THEN reading_id END IGNORE NULLS) OVER alike AS episode, * EXCLUDE (opens)
+FROM marked WINDOW alike AS (PARTITION BY kind, name, reason ORDER BY time, reading_id);
 
 CREATE VIEW episodes AS
 SELECT episode, kind, name, reason, min(time) AS start, max(time) AS "end", count(*) AS readings,
-       arg_max(explanation, sequence) AS explanation
+       arg_max(explanation, (time, reading_id)) AS explanation
 FROM episode_readings GROUP BY ALL;

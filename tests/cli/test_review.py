@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,15 @@ def test_an_episode_is_accepted_outlives_reprocessing_and_can_be_undone(cli, fla
     assert sql("FROM decisions ORDER BY decision_id").decision.tolist() == ["accept", "undo"]
     assert "undo 1" in cli("review", "log").out
     assert "No decision 1 stands" in cli("review", "undo", 1, *SIGNED, status=2).err
+
+
+def test_missing_readings_do_not_split_an_episode(cli, sql):
+    text = re.sub(r"(P,2024-06-1\d,).*", r"\1", Path("dam.csv").read_text())
+    Path("dam.csv").write_text(text)
+    Path("points.csv").write_text("point,action_max\nP,6.8\n")
+    cli("dam", "dam.csv", "--register", "points.csv")
+    (readings,) = sql("FROM episodes WHERE reason = 'limit-exceeded' AND start > '2024-05-01'").readings
+    assert readings > 30
 
 
 def test_a_decision_reopens_when_its_value_changes_and_holds_again_if_it_returns(cli, flags_on, sql):
