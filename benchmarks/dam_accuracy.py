@@ -59,6 +59,7 @@ def score(cases: list[pd.DataFrame], **settings: Any) -> pd.Series:
         "precision": found / max(rejected.sum(), 1),
         "recall": found / max(error.sum(), 1),
         "good not passed, %": 100 * flags["flag"][~error].isin([2, 3]).mean(),
+        "for review": flags["flag"][~error].eq(3).sum(),
         "false": (rejected & ~error).sum(),
     }
     return pd.Series(figures)
@@ -69,7 +70,9 @@ def mean_f1(archives: Archives, **settings: Any) -> float:
 
 
 def draws(archives: Archives) -> pd.DataFrame:
-    table = pd.DataFrame({name: score(cases) for name, cases in archives.items()}).T.drop(columns="false")
+    table = pd.DataFrame({name: score(cases) for name, cases in archives.items()}).T.drop(
+        columns=["false", "for review"]
+    )
     return pd.concat([table, table.mean().to_frame("mean").T])
 
 
@@ -94,10 +97,12 @@ def stages(archives: Archives) -> pd.DataFrame:
     table = {}
     for name, settings, patch in switched_off():
         with patch:
+            surge = score(surges, **settings)
             table[name] = {
                 "real, mean F1": mean_f1(archives, **settings),
                 "simulated small errors, F1": score(small, **settings)["f1"],
-                "simulated surges, rejected": score(surges, **settings)["false"],
+                "simulated surges, rejected": surge["false"],
+                "for review": surge["for review"],
             }
     return pd.DataFrame(table).T
 
@@ -130,14 +135,17 @@ def zone_surges(seed: int, zones: int = 6, size: int = 5, days: int = 400) -> pd
     for zone in range(zones):
         season = 10 * np.sin(2 * np.pi * np.arange(days) / random.uniform(150, 500) + random.uniform(0, 7))
         load = season + random.normal(0, random.choice([0.02, 0.12, 0.25]), days).cumsum()
-        load[(zone + 1) * days // (zones + 1)] += random.uniform(2, 8)
+        surge = np.arange(days) == (zone + 1) * days // (zones + 1)
+        load, truth = load + surge * random.uniform(2, 8), np.where(surge, "good", "unknown")
         for line in range(size):
             value = (
                 random.uniform(0.4, 1.4) * load + random.normal(0, 0.1, days).cumsum() + random.normal(0, 0.05, days)
             )
             time = pd.date_range("2021-01-01", periods=days)
-            points.append(pd.DataFrame({"point": f"L{line}-{zone}", "time": time, "value": value.round(2)}))
-    return pd.concat(points, ignore_index=True).assign(truth="good")
+            points.append(
+                pd.DataFrame({"point": f"L{line}-{zone}", "time": time, "value": value.round(2), "truth": truth})
+            )
+    return pd.concat(points, ignore_index=True)
 
 
 def steadiness(originals: dict[str, pd.DataFrame], months: int = 6) -> pd.DataFrame:

@@ -112,8 +112,7 @@ class _Judgement:
 
     def joint_jumps(self) -> None:
         """Many points jump and come back, neither in their usual proportions nor wildly out of them."""
-        doubtful = self.residuals.doubtful
-        for reading in np.flatnonzero(doubtful[:-1] & doubtful[1:]).tolist():
+        for reading in np.flatnonzero(self.residuals.doubtful).tolist():
             if abs(self.residuals.own[reading]) > self.residuals.calm_limit[reading]:
                 sentence = self.words.joint_jump(reading)
                 self._verdict(reading, reading + 1, REVIEW, "shared-fault", sentence)
@@ -128,6 +127,8 @@ class _Judgement:
             return "first-reading"
         if self.score[reading] <= 1:
             return "borderline"
+        if residuals.seconded[reading]:
+            return "not-alone"
         if residuals.own[reading] / corrected < self.rule.own_share:
             return "did-not-follow"
         if self.score[reading] < self.rule.moving_limits and any(

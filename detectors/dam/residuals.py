@@ -34,7 +34,8 @@ class Residuals:
     calm_limit: np.ndarray  # without what this reading's neighbours and round add
     roughness: np.ndarray  # what is left in its neighbours without it
     kept: np.ndarray  # it served as a neighbour to others
-    doubtful: np.ndarray  # many points jumped to it, but not in their usual proportions
+    doubtful: np.ndarray  # these two as in `Testimony`
+    seconded: np.ndarray
     witnesses: list[Witness]
     present: np.ndarray  # witnesses by readings
     departures: list[Departure]
@@ -72,7 +73,7 @@ def residuals_of(track: Track, pool: Pool, settings: DamSettings) -> Residuals:
     own_near, corrected, limit, calm_near, roughness = measures
     return Residuals(
         own_near, corrected, limit, calm_near, roughness, kept,
-        testimony.doubtful, testimony.witnesses, testimony.present, departures, drifts,
+        testimony.doubtful, testimony.seconded, testimony.witnesses, testimony.present, departures, drifts,
     )  # fmt: skip
 
 

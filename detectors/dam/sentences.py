@@ -10,6 +10,7 @@ DOUBTS = {
     "newest-reading": "only later readings can tell an error from the start of a movement",
     "first-reading": "no earlier reading can tell an error from a movement",
     "borderline": "that is too near the limit to decide",
+    "not-alone": "the points most like it jumped too, though its zone as a whole did not",
     "did-not-follow": "it was mostly the witnesses that moved",
     "while-moving": "the point was moving on its own, so this may be part of that",
     "no-clean-return": "the readings beside it are off too, so the point may have moved",

@@ -84,7 +84,7 @@ class WitnessSettings(_Settings):
         default=0.15, gt=0, description="Share by which points may depart from usual proportions."
     )
     zone_misfit: float = Field(
-        default=0.7, gt=0, description="Share of its slow changes that a zone mate may leave unexplained."
+        default=0.9, gt=0, description="Share of its slow changes that a zone mate may leave unexplained."
     )
     faulty_misfit: float = Field(default=0.6, gt=0, description="Share from which no load can have moved them so.")
     record_ranges: float = Field(

@@ -34,7 +34,8 @@ class Testimony:
     witnesses: list[Witness]
     present: np.ndarray  # witnesses by readings: who was read in that round, and was believed
     carried: np.ndarray  # the level that the point would have if it only followed its witnesses
-    doubtful: np.ndarray  # many points jumped to this reading, but not in their usual proportions
+    doubtful: np.ndarray  # many points jumped out and back, but not in their usual proportions
+    seconded: np.ndarray  # the nearest points jumped out and back with it, though its zone did not
     unrest: np.ndarray  # the mean move of the whole pool in that round
     line_unrest: np.ndarray  # and of those on the point's own line
 
@@ -51,12 +52,13 @@ def hear(track: Track, pool: Pool, smooth: np.ndarray, settings: WitnessSettings
 
     witnesses, believed, predicted = _predict(track, pool.tracks, changes, bends, read, same_line, settings)
     company = Company(changes, smooth, same_line, np.arange(len(changes)) < pool.in_zone)
-    predicted, doubtful = weigh_joint_jumps(track, company, predicted, settings)
+    joint = weigh_joint_jumps(track, company, predicted, settings)
     return Testimony(
         witnesses,
         present=np.concatenate([believed[:, :1], believed], axis=1),
-        carried=np.concatenate([[0.0], np.cumsum(predicted)]),
-        doubtful=np.concatenate([[False], doubtful]),
+        carried=np.concatenate([[0.0], np.cumsum(joint.predicted)]),
+        doubtful=_out_and_back(joint.doubtful),
+        seconded=_out_and_back(joint.seconded),
         unrest=_mean_move(bends, read),
         line_unrest=line_unrest,
     )
@@ -106,6 +108,11 @@ def _in_rounds(track: Track, pool: Sequence[Track]) -> np.ndarray:
 
 def _mean_move(bends: np.ndarray, read: np.ndarray) -> np.ndarray:
     return np.concatenate([[0.0], np.abs(bends).sum(axis=0) / (read.sum(axis=0) + 0.5), [0.0]])
+
+
+def _out_and_back(changes: np.ndarray) -> np.ndarray:
+    """The readings for which something holds of both the change before and the change after."""
+    return np.concatenate([[False], changes[:-1] & changes[1:], [False]])
 
 
 def _quick(changes: np.ndarray) -> np.ndarray:

@@ -110,3 +110,18 @@ def test_a_point_that_stops_is_silent(dam):
         40,
         True,
     ]
+
+
+@pytest.mark.parametrize("zones", [6, 1])
+def test_a_surge_of_one_loosely_tied_zone_is_not_rejected(make_dam, zones):
+    tables = []
+    for zone in range(6):
+        dam = make_dam(seed=zone, readings=400, points=5, period=150 + 60 * zone, wander=0.01)
+        dam.names = [f"L{line}-{zone}" for line in range(5)]
+        dam.values += dam.random.normal(0, 0.06, dam.values.shape).cumsum(axis=0)
+        dam.values[50 + 55 * zone] += 5 * dam.gains
+        tables.append(dam.table())
+    result = check_dam(pd.concat(tables), witnesses={"fewest_zones": zones, "most_zones": zones})
+    surges = result.flags[result.flags["reason"].notna()]
+    assert len(surges) >= 30
+    assert surges["flag"].ne(4).all()
