@@ -140,7 +140,15 @@ class _Judgement:
             for beside in (reading - 1, reading + 1)
         )
         left = max(self.rule.return_share * abs(corrected), residuals.calm_limit[reading] / 2)
-        return "no-clean-return" if lasts or residuals.roughness[reading] > left else ""
+        return "no-clean-return" if lasts or residuals.roughness[reading] > left or self._overshoots(reading) else ""
+
+    def _overshoots(self, reading: int) -> bool:
+        """Whether a lasting departure opens here and goes the same way, as when a joint slips and partly rebounds."""
+        return any(
+            0 < self.residuals.corrected[reading] / departure.size < self.rule.overshoot
+            for departure in self.residuals.departures
+            if departure.start == reading and not departure.brief
+        )
 
     def _expect(self, readings: slice, deviation: np.ndarray) -> None:
         expected = self.series.value[readings] - deviation.astype(np.float64) * self.track.scale

@@ -186,6 +186,11 @@ class MovementSettings(_Settings):
     drift_share: float = Field(
         default=0.3, ge=0, description="Share of the change that the witnesses predict, allowed besides."
     )
+    overshoot: float = Field(
+        default=4,
+        ge=0,
+        description="Times a lasting departure by which its first reading may go beyond it and be real.",
+    )
     moving_limits: float = Field(
         default=2, ge=1, description="Limits by which an error must be off while its point moves."
     )

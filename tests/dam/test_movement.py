@@ -79,6 +79,15 @@ def test_first_filling_is_not_rejected(dam, flagged):
     assert not flagged(dam.check(), 4)
 
 
+@pytest.mark.parametrize(("first", "flag"), [(6, 3), (60, 4)])
+def test_a_step_that_overshoots_is_real_unless_wildly(dam, first, flag):
+    dam.values[150, 0] += first
+    dam.values[151:, 0] += 3
+    result = dam.check()
+    assert result.flags["flag"][150] == flag
+    assert "step" in set(result.events["kind"])
+
+
 def test_a_gap_is_no_step(dam):
     result = check_dam(dam.table().drop(range(130, 190)))
     assert result.flags["flag"].eq(1).all()
