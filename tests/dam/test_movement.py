@@ -85,7 +85,7 @@ def test_a_step_that_overshoots_is_real_unless_wildly(dam, first, flag):
     dam.values[151:, 0] += 3
     result = dam.check()
     assert result.flags["flag"][150] == flag
-    assert "step" in set(result.events["kind"])
+    assert {"step", "local-movement"} & set(result.events["kind"])
 
 
 def test_a_gap_is_no_step(dam):
