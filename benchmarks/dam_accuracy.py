@@ -148,7 +148,7 @@ def zone_surges(seed: int, zones: int = 6, size: int = 5, days: int = 400) -> pd
     return pd.concat(points, ignore_index=True)
 
 
-def steadiness(originals: dict[str, pd.DataFrame], months: int = 6) -> pd.DataFrame:
+def steadiness(originals: dict[str, pd.DataFrame], months: int = 24) -> pd.DataFrame:
     """Flags older than 90 days that one more month of data changes, for each 500."""
     table = {}
     for name, readings in originals.items():
@@ -158,7 +158,8 @@ def steadiness(originals: dict[str, pd.DataFrame], months: int = 6) -> pd.DataFr
         for end, later, earlier in zip(ends, flags, flags[1:], strict=False):
             old = earlier[earlier["time"] < end - pd.Timedelta(days=90)]
             changed.append(500 * (old["flag"] != later["flag"][old.index]).mean())
-        table[name] = {"last month": changed[0], f"worst of the last {months}": max(changed)}
+        table[name] = {"last month": changed[0], "worst of 6": max(changed[:6]), f"worst of {months}": max(changed)}
+        table[name]["months over 1"] = sum(change > 1 for change in changed)
     return pd.DataFrame(table).T
 
 
