@@ -144,11 +144,12 @@ class _Judgement:
 
     def _overshoots(self, reading: int) -> bool:
         """Whether a lasting departure opens here and goes the same way, as when a joint slips and partly rebounds."""
-        return any(
-            0 < self.residuals.corrected[reading] / departure.size < self.rule.overshoot
-            for departure in self.residuals.departures
-            if departure.start == reading and not departure.brief
-        )
+        if not any(departure.start == reading and not departure.brief for departure in self.residuals.departures):
+            return False
+        # What stays is the change across the reading, less what the slopes on both sides account for.
+        before, across, after = np.diff(self.track.level.take(reading + np.array([-2, -1, 1, 2]), mode="clip"))
+        corrected = self.residuals.corrected[reading]
+        return bool((across - before - after) / corrected * self.rule.overshoot > 1)
 
     def _expect(self, readings: slice, deviation: np.ndarray) -> None:
         expected = self.series.value[readings] - deviation.astype(np.float64) * self.track.scale

@@ -10,20 +10,13 @@ from pathlib import Path
 
 import psutil
 import pytest
+from prefect.deployments import run_deployment
 
 import truegauge
 from truegauge.tasks import stages
 
 ROOT = Path(__file__).parents[2]
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-
-
-def ended(server, tools, flow_run):
-    def state():
-        found = server.get(f"/flow_runs/{flow_run}").json()["state"]
-        return found if found["type"] in ("COMPLETED", "FAILED", "CRASHED") else None
-
-    return tools.wait_until(state, 300)
 
 
 def test_each_deployment_runs_to_completion_on_a_process_worker(server, site, tools, readings, assert_flags_equal):
@@ -36,10 +29,8 @@ def test_each_deployment_runs_to_completion_on_a_process_worker(server, site, to
         deploy = [sys.executable, "-m", "prefect", "--no-prompt", "deploy", "--all"]
         subprocess.run(deploy, env=environment, check=True, capture_output=True)
         for name in ("reprocess/nightly", "backfill/on-request", "report/monthly"):
-            deployment = server.get(f"/deployments/name/truegauge-{name}").json()["id"]
-            flow_run = server.post(f"/deployments/{deployment}/create_flow_run", json={}).json()["id"]
-            state = ended(server, tools, flow_run)
-            assert state["type"] == "COMPLETED", state["message"]
+            state = run_deployment(f"truegauge-{name}", timeout=300, poll_interval=0.5).state
+            assert state.is_completed(), state.message
     assert_flags_equal(truegauge.check_dam(readings))
     assert len(list(Path("out").glob("report-*.html"))) == 1
 
