@@ -87,13 +87,17 @@ def as_given(
     found: Findings, given: pd.DataFrame, name: str, clock: Clock
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, pd.DataFrame]]:
     """Join the flags to the input, and give names and times elsewhere the input's types."""
-    labels = {str(label): label for label in given[name].unique()}
+    labels = given[name].drop_duplicates().array
+    positions = {str(label): position for position, label in enumerate(labels)}
 
     def restore(table: pd.DataFrame) -> pd.DataFrame:
-        restored = {column: clock.from_utc(table[column]) for column in table.select_dtypes("datetime")}
+        restored: dict[str, Any] = {
+            column: clock.from_utc(table[column]) for column in ("start", "end", "last") if column in table
+        }
         if name in table:
-            restored[name] = table[name].astype(object).map(labels).astype(given[name].dtype)
-        return table.assign(**restored)
+            codes, names = table[name].array.factorize()
+            restored[name] = labels.take(np.array([positions[each] for each in names], int)[codes])
+        return table.assign(**restored) if restored else table
 
     flags = given.assign(**{column: found.flags[column].array for column in found.flags})
     return flags, restore(found.events), {stage: restore(table) for stage, table in found.tables.items()}
