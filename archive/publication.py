@@ -23,6 +23,7 @@ from truegauge.readers.site import Site
 DECIMALS = {"reachability": 3, "lof": 3, "own": 3, "corrected": 3, "distance": 2, "jump": 2, "epsilon": 2}
 # These are in the point's own unit, which may be of any size.
 DIGITS = {"expected": 9, "deviation": 4}
+ROWS_AT_ONCE = 8 * 122_880  # whole row groups of DuckDB's
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,11 @@ class Check:
 def publish(archive: Archive, run_id: int, check: Check) -> None:
     """Within the caller's transaction, replace flags and events in the check's scope and add its stage tables."""
     kind, scope = check.kind, check.scope
-    with recording_changes(archive, run_id, kind, scope), archive.holding("found", _results(check)):
+    with recording_changes(archive, run_id, kind, scope):
         archive.execute(f"DELETE FROM {kind.kind}_results WHERE {scope.holds(kind.name)}")
-        archive.execute(f"INSERT INTO {kind.kind}_results BY NAME FROM found WHERE {scope.holds(kind.name)}")
+        for part in _results(check):
+            with archive.holding("found", part):
+                archive.execute(f"INSERT INTO {kind.kind}_results BY NAME FROM found WHERE {scope.holds(kind.name)}")
     overlaps = scope.holds(kind.name, "start", '"end"')
     archive.execute(f"DELETE FROM {kind.kind}_events WHERE {overlaps}")
     with archive.holding("found", check.found.events):
@@ -82,7 +85,8 @@ def latest(kind: Kind, stage: str) -> str:
 def preview(archive: Archive, check: Check) -> pd.DataFrame:
     """The flags that publishing would change, as `history.changes` lists them. Writes nothing."""
     kind = check.kind
-    with archive.holding("found", _results(check)):
+    found = check.found.flags[["flag", "reason", "explanation"]].assign(reading_id=check.readings["reading_id"])
+    with archive.holding("found", found):
         return archive.frame(f"""
             SELECT '{kind.kind}' AS kind, c.{kind.name} AS name, c.time, c.flag AS before, f.flag AS after,
                    f.reason, f.explanation
@@ -169,13 +173,19 @@ def _fingerprint(archive: Archive, kind: Kind, site: Site) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-def _results(check: Check) -> pd.DataFrame:
+def _results(check: Check) -> Iterator[pd.DataFrame]:
     readings, name = check.readings, check.kind.name
     # Rejected and missing readings are not counted, as they say nothing of whether an episode has ended.
     sequence = (~check.found.flags["flag"].isin([GROSS_ERROR, MISSING])).groupby(readings[name]).cumsum()
-    return pd.concat([readings[["reading_id", name, "time"]], _rounded(check.found.flags)], axis=1).assign(
-        sequence=sequence
-    )
+    keys = readings[["reading_id", name, "time"]].assign(sequence=sequence)
+    for part in _parts(check.found.flags):
+        yield pd.concat([keys.loc[part.index[0] : part.index[-1]], part], axis=1)
+
+
+def _parts(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """A table rounded a part at a time, so that the copies stay small."""
+    for start in range(0, len(table), ROWS_AT_ONCE):
+        yield _rounded(table.iloc[start : start + ROWS_AT_ONCE])
 
 
 def _replace_stage_tables(archive: Archive, run_id: int, check: Check) -> None:
@@ -186,13 +196,13 @@ def _replace_stage_tables(archive: Archive, run_id: int, check: Check) -> None:
         stale += f""" AND NOT EXISTS (
             FROM subjects s WHERE s.kind = '{kind.kind}' AND s.name = t.{kind.name} AND s.checked_in = t.run_id)"""
     for stage, table in check.found.tables.items():
-        if "row" in table:
-            keys = check.readings[["reading_id", kind.name] if kind.independent else ["reading_id"]]
-            rows = keys.take(table["row"].to_numpy(np.int64)).set_index(table.index)
-            table = pd.concat([rows, _rounded(table.drop(columns="row"))], axis=1)
         archive.execute(f"DELETE FROM {kind.kind}_{stage} t WHERE {stale}")
-        if len(table):
-            archive.insert(f"{kind.kind}_{stage}", table, run_id=run_id)
+        for part in _parts(table):
+            if "row" in part:
+                keys = check.readings[["reading_id", kind.name] if kind.independent else ["reading_id"]]
+                rows = keys.take(part.pop("row").to_numpy(np.int64)).set_index(part.index)
+                part = pd.concat([rows, part], axis=1)
+            archive.insert(f"{kind.kind}_{stage}", part, run_id=run_id)
 
 
 def _rounded(table: pd.DataFrame) -> pd.DataFrame:

@@ -21,9 +21,10 @@ log = logging.getLogger(__name__)
 MIGRATIONS = sorted(files("truegauge.archive").joinpath("migrations").iterdir(), key=lambda script: script.name)
 # Users' older clients can open this storage version. Small blocks keep a small site's many tables small.
 NEW_FILE = "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 65536"
+SPARING_MEMORY = "500MB"
 CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,  # nothing reaches the network
-    "memory_limit": "900MB",  # larger sorts and joins spill to disk, leaving memory to the detectors
+    "memory_limit": "1500MB",  # larger sorts and joins spill to disk
 }
 
 
@@ -62,6 +63,7 @@ class Archive:
         self.connection.register(name, _with_zone(pa.Table.from_pandas(frame, preserve_index=False), "UTC"))
         yield
         self.connection.unregister(name)
+        pa.default_memory_pool().release_unused()
 
     def insert(self, table: str, frame: pd.DataFrame, **constants: Any) -> None:
         """Append rows by column name, each with the given constants."""
@@ -71,6 +73,13 @@ class Archive:
 
     def record(self, table: str, **row: Any) -> None:
         self.execute(f"INSERT INTO {table} BY NAME SELECT " + ", ".join(f'${key} AS "{key}"' for key in row), **row)
+
+    @contextmanager
+    def sparing_memory(self) -> Iterator[None]:
+        """Leave the memory to a check, whose readings and findings must all be held at once."""
+        self.execute(f"SET memory_limit = '{SPARING_MEMORY}'")
+        yield
+        self.execute(f"SET memory_limit = '{CONFIG['memory_limit']}'")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -88,7 +88,8 @@ def _dry_run(archive: Archive, plans: list[tuple[Kind, Site, Scope]]) -> Summary
     for kind, site, scope in plans:
         origins = _registers(site, kind)
         register = ingest.read_all(origins)[0].rows if origins else None
-        listed.append(preview(archive, run_check(site, archive, None, kind, scope, register)[0]))
+        with archive.sparing_memory():
+            listed.append(preview(archive, run_check(site, archive, None, kind, scope, register)[0]))
     found = pd.concat(listed, ignore_index=True)
     lines = [f"{counted(len(found), 'flag')} would change. Nothing was written."]
     notices.leave_summary("backfill", lines)

@@ -72,9 +72,10 @@ def run_check(
 
 def check_and_publish(run: Run, kind: Kind, scope: Scope) -> None:
     archive, summary = run.archive, run.summary
-    check, findings = run_check(run.site, archive, run.run_id, kind, scope)
     before = attention.awaiting(archive, kind)
-    _publish(run, check)
+    with archive.sparing_memory():
+        check, findings = run_check(run.site, archive, run.run_id, kind, scope)
+        _publish(run, check)
     after = attention.awaiting(archive, kind)
     notices.announce_for_review(archive, run.run_id, attention.newly_awaiting(before, after))
     summary.tell_of_flags(archive, kind, after)

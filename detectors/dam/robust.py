@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
+from truegauge.detectors.kernel import kernel
+
 NORMAL_SPREAD = 1.4826  # standard deviation over median absolute deviation, for normal scatter
 
 
@@ -15,7 +17,31 @@ def quantile(values: np.ndarray, share: float = 0.5) -> float:
 
 
 def rolling_median(values: np.ndarray, window: int) -> np.ndarray:
-    return ndimage.median_filter(values, min(window, (len(values) - 1) | 1), mode="reflect")
+    """As SciPy's median filter with the ends reflected, which is slower on short series and holds the GIL."""
+    half = min(window, max(len(values) - 1, 0)) // 2
+    padded = np.concatenate([values[:half][::-1], values, values[::-1][:half]], dtype=np.float64)
+    medians = np.empty(len(values))
+    _slide(padded, np.sort(padded[: 2 * half + 1]), medians)
+    return medians.astype(values.dtype, copy=False)
+
+
+@kernel
+def _slide(padded: np.ndarray, window: np.ndarray, medians: np.ndarray) -> None:
+    """Keep the window sorted as it moves: the value that enters starts in the place of the one that leaves."""
+    last = len(window) - 1
+    for at in range(len(medians)):
+        if at:
+            leaving, entering, place = padded[at - 1], padded[at + last], 0
+            for held in range(last):
+                place += window[held] < leaving
+            while place < last and window[place + 1] < entering:
+                window[place] = window[place + 1]
+                place += 1
+            while place > 0 and window[place - 1] > entering:
+                window[place] = window[place - 1]
+                place -= 1
+            window[place] = entering
+        medians[at] = window[last // 2]
 
 
 def mean_around(values: np.ndarray, window: int) -> np.ndarray:
@@ -37,15 +63,31 @@ def slow_gains(own: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndar
 
     The fit is by least absolute deviations, which a movement of the point itself does not bend. NaN explains nothing.
     """
-    theirs = np.where(np.isnan(theirs), 0.0, theirs).astype(np.float64)
-    misfit = size = np.abs(own)
-    typical = quantile(size) + 1e-3
-    for _ in range(3):
-        weighted = theirs / (misfit + typical / 10)
-        gains = weighted @ own / (np.einsum("ij,ij->i", weighted, theirs) + 1e-9)
-        misfit = np.abs(own - gains[:, None] * theirs)
-    left = np.minimum(misfit, 2 * typical).sum(axis=1) / (np.minimum(size, 2 * typical).sum() + 1e-9)
+    gains, left = np.empty(len(theirs)), np.empty(len(theirs))
+    typical = quantile(np.abs(own)) + 1e-3
+    _fit_rows(np.array(own, np.float64), np.array(theirs, np.float64, order="C"), typical, gains, left)
     return gains, left.round(6)
+
+
+@kernel
+def _fit_rows(own: np.ndarray, theirs: np.ndarray, typical: float, gains: np.ndarray, left: np.ndarray) -> None:
+    for row in range(len(theirs)):
+        other, gain = theirs[row], 0.0
+        for at in range(len(own)):
+            if np.isnan(other[at]):
+                other[at] = 0
+        for _ in range(3):
+            joint, alone = 0.0, 1e-9
+            for at in range(len(own)):
+                weighted = other[at] / (abs(own[at] - gain * other[at]) + typical / 10)
+                joint += weighted * own[at]
+                alone += weighted * other[at]
+            gain = joint / alone
+        misfit, size = 0.0, 1e-9
+        for at in range(len(own)):
+            misfit += min(abs(own[at] - gain * other[at]), 2 * typical)
+            size += min(abs(own[at]), 2 * typical)
+        gains[row], left[row] = gain, misfit / size
 
 
 def fit(predictors: np.ndarray, target: np.ndarray, ridge: float) -> np.ndarray:

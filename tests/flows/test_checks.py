@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import truegauge
-from truegauge.archive import intake
+from truegauge.archive import intake, publication
 from truegauge.detectors.dam import pipeline
 from truegauge.tasks import ingest, stages
 
@@ -23,7 +23,8 @@ def task_runs(server, tools, sql, archive, until):
     return tools.wait_until(recorded, 30)
 
 
-def test_the_dam_flow_gives_the_flags_of_check_dam(cli, readings, assert_flags_equal, sql, server, tools):
+def test_the_dam_flow_gives_the_flags_of_check_dam(cli, readings, assert_flags_equal, sql, server, tools, monkeypatch):
+    monkeypatch.setattr(publication, "ROWS_AT_ONCE", 1000)
     readings.to_csv("Big Dam.csv", index=False)
     done = cli("dam", "Big Dam.csv")
     archive, result = "Big Dam-truegauge/archive.duckdb", truegauge.check_dam(readings)
