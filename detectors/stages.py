@@ -7,11 +7,15 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Protocol, TypeVar
 
 import pandas as pd
 
 T = TypeVar("T")
+
+# A Prefect task costs about as much as checking a small dam, so a batch holds many points or buoys.
+BATCH_READINGS = 250_000
 
 
 class Runner(Protocol):
@@ -29,6 +33,35 @@ def on_threads(stage: str, function: Callable[..., T], batches: Sequence[tuple[A
         return [function(*batches[0])]
     with ThreadPoolExecutor(os.cpu_count(), thread_name_prefix=stage) as pool:
         return list(pool.map(lambda batch: function(*batch), batches))
+
+
+def in_batches(sizes: Sequence[int]) -> list[slice]:
+    """Cut points or buoys with so many readings, in order, into batches. There is always one batch at least."""
+    starts, held = [0], 0
+    for at, size in enumerate(sizes):
+        if held and held + size > BATCH_READINGS:
+            starts.append(at)
+            held = 0
+        held += size
+    return [slice(*ends) for ends in pairwise([*starts, len(sizes)])]
+
+
+@dataclass(frozen=True)
+class Batched:
+    """Runs a function of one point or buoy as a stage. `sizes` has the number of readings of each."""
+
+    run: Runner
+    sizes: Sequence[int]
+
+    def __call__(self, stage: str, function: Callable[..., T], *columns: Sequence[Any], settings: Any) -> list[T]:
+        """Each of `columns` holds one argument for every point or buoy; `settings` is the last argument for all."""
+        arguments = list(zip(*columns, strict=True))
+        batches = [(function, arguments[batch], settings) for batch in in_batches(self.sizes)]
+        return [result for results in self.run(stage, _each, batches) for result in results]
+
+
+def _each(function: Callable[..., T], batch: Sequence[tuple[Any, ...]], settings: Any) -> list[T]:
+    return [function(*arguments, settings) for arguments in batch]
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from truegauge.detectors.buoy.sentences import counted, direction, duration, len
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.stations import STRIDE, Stations, Stay
 from truegauge.detectors.buoy.swing import grain_of
-from truegauge.detectors.buoy.track import HOUR, Event, Track, Verdict, episodes, runs
+from truegauge.detectors.buoy.track import HOUR, Event, Track, Verdict, episodes
 from truegauge.detectors.flags import REVIEW
+from truegauge.detectors.runs import runs_of
 
 # One or two fixes show no course, and may be wrong.
 LEAST_FIXES = 3
@@ -63,7 +64,7 @@ class _Log:
         edges = np.r_[0, np.ravel(passages), len(self.track)].astype(int).reshape(-1, 2)
         for number, (stay, (start, stop)) in enumerate(zip(stays, edges, strict=True), 1):
             self.station[start:stop] = number
-            for left, back in runs(self._away(stay, start, stop)) + start:
+            for left, back in runs_of(self._away(stay, start, stop)) + start:
                 self._absence(left, back, stay)
         # A stay can hold the first or last fixes of a passage, which would shorten the move.
         own = [np.flatnonzero(self.station[start:stop]) + start for start, stop in edges] if passages else []
@@ -82,12 +83,12 @@ class _Log:
         beyond = np.abs(self.places[start:stop] - stay.centre) - stay.radius
         away = (beyond > 0) & ~self.watch.inside[start:stop]
         far = np.r_[0, np.cumsum(beyond > np.maximum(self.span[start:stop], 2 * self.settings.least_jump))]
-        spells = runs(away)
+        spells = runs_of(away)
         away[:] = False
         for left, back in spells[far[spells[:, 1]] > far[spells[:, 0]]]:
             away[self._departure(start + left, start + back, start, stay) - start : back] = True
         # The tide can carry a loose buoy through its old station. To be back, it has to stay.
-        for came, went in runs(~away) + start:
+        for came, went in runs_of(~away) + start:
             brief = went - came <= LEAST_FIXES or self.track.seconds[went - 1] - self.track.seconds[came] < PASSING
             if came > start and brief and (went < stop or self._is_passing(came, went)):
                 away[came - start : went - start] = True

@@ -12,7 +12,8 @@ import pandas as pd
 from truegauge.detectors.buoy.projection import SAME_WATERS, course
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.swing import detours
-from truegauge.detectors.buoy.track import HOUR, Track, runs
+from truegauge.detectors.buoy.track import HOUR, Track
+from truegauge.detectors.runs import runs_of
 
 # How many steps on each side of a run show whether the buoy was under way.
 STEPS_AROUND = np.arange(5)
@@ -179,7 +180,7 @@ def frozen(places: np.ndarray, span: np.ndarray, settings: BuoySettings) -> np.n
     """Long absences at one exact position, by a buoy whose fixes otherwise vary: a stuck logger, or a spell ashore."""
     still = np.diff(places) == 0
     found = np.zeros(len(places), bool)
-    spells = runs(still)
+    spells = runs_of(still)
     spells = spells[(np.diff(spells)[:, 0] >= settings.longest_run) & (spells[:, 0] > 0) & (spells[:, 1] < len(still))]
     first, last = spells.T
     leap, across = np.abs(places[first] - places[first - 1]), np.abs(places[last + 1] - places[first - 1])

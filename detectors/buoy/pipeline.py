@@ -1,10 +1,9 @@
 """The buoy check: screen, ADBSCAN, incidents and offsets, each buoy on its own."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -14,15 +13,12 @@ from truegauge.detectors.buoy.cleaning import clean
 from truegauge.detectors.buoy.findings import Ledger
 from truegauge.detectors.buoy.incidents import find_incidents
 from truegauge.detectors.buoy.offsets import describe
-from truegauge.detectors.buoy.screen import Reports, Screened, screen
+from truegauge.detectors.buoy.screen import Reports, screen
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.weather import FLEET, observations
-from truegauge.detectors.stages import Findings, Runner, on_threads
-
-T = TypeVar("T")
+from truegauge.detectors.stages import Batched, Findings, Runner, in_batches, on_threads
 
 WEATHER = ("wind_speed", "wave_height")
-BATCH_FIXES = 250_000
 # A large fleet goes through all four stages this many batches at a time, so that its working arrays stay small.
 BATCHES_AT_ONCE = 4
 
@@ -51,60 +47,25 @@ def check(
         return Reports({column: values[rows] for column, values in columns.items()}, sources)
 
     ledger = Ledger(len(fixes))
-    for batches in _groups(fixes["buoy"]):
-        buoys = dict(buoy for batch in batches for buoy in batch)
-        stage = _Stages(run, [len(batch) for batch in batches], settings)
+    for buoys in _groups(fixes["buoy"]):
+        stage = partial(Batched(run, [len(rows) for rows in buoys.values()]), settings=settings)
+        own_moorings = [laid.get(buoy) for buoy in buoys]
         screened = stage("screen", screen, [reports(buoy, rows) for buoy, rows in buoys.items()])
-        _follow(buoys, screened, [laid.get(buoy) for buoy in buoys], stage, ledger)
+        # Each stage sees only the fixes that the one before it kept.
+        tracks = [each.track[each.usable] for each in screened]
+        cleaned = stage("adbscan", clean, tracks)
+        tracks = [track[each.kept] for track, each in zip(tracks, cleaned, strict=True)]
+        incidents = stage("incidents", find_incidents, tracks, [each.span[each.kept] for each in cleaned], own_moorings)
+        offsets = stage("offsets", describe, tracks, [each.station for each in incidents], own_moorings)
+        for at, (buoy, rows) in enumerate(buoys.items()):
+            ledger.enter(buoy, rows, screened[at], cleaned[at], incidents[at], offsets[at])
     return ledger.findings(settings)
 
 
-def _follow(
-    buoys: dict[str, np.ndarray],
-    screened: list[Screened],
-    moorings: list[register.Moorings | None],
-    stage: "_Stages",
-    ledger: Ledger,
-) -> None:
-    """The stages after the screen. Each sees only the fixes that the one before it kept."""
-    tracks = [each.track[each.usable] for each in screened]
-    cleaned = stage("adbscan", clean, tracks)
-    tracks = [track[each.kept] for track, each in zip(tracks, cleaned, strict=True)]
-    incidents = stage("incidents", find_incidents, tracks, [each.span[each.kept] for each in cleaned], moorings)
-    offsets = stage("offsets", describe, tracks, [each.station for each in incidents], moorings)
-    for at, (buoy, rows) in enumerate(buoys.items()):
-        ledger.enter(buoy, rows, screened[at], cleaned[at], incidents[at], offsets[at])
-
-
-@dataclass(frozen=True)
-class _Stages:
-    """Runs a function of one buoy as a stage, on batches with these numbers of buoys."""
-
-    run: Runner
-    sizes: list[int]
-    settings: BuoySettings
-
-    def __call__(self, stage: str, function: Callable[..., T], *arguments: Sequence[Any]) -> list[T]:
-        buoys = zip(*arguments, strict=True)
-        batches = [(function, list(islice(buoys, size)), self.settings) for size in self.sizes]
-        return [result for results in self.run(stage, for_each_buoy, batches) for result in results]
-
-
-def for_each_buoy(function: Callable[..., T], buoys: list[tuple[Any, ...]], settings: BuoySettings) -> list[T]:
-    """One batch of a stage."""
-    return [function(*arguments, settings) for arguments in buoys]
-
-
-def _groups(names: pd.Series) -> Iterator[list[list[tuple[str, np.ndarray]]]]:
-    """Each buoy's name and rows, in order of name, in batches, a few batches at a time."""
-    batches: list[list[tuple[str, np.ndarray]]] = [[]]
-    size = 0
+def _groups(names: pd.Series) -> Iterator[dict[str, np.ndarray]]:
+    """Each buoy's rows, in order of name, a few batches at a time."""
     rows_of = {str(buoy): rows for buoy, rows in names.groupby(names, observed=True).indices.items()}
-    for buoy in sorted(rows_of):
-        if size >= BATCH_FIXES:
-            batches.append([])
-            size = 0
-        batches[-1].append((buoy, rows_of[buoy]))
-        size += len(rows_of[buoy])
-    for start in range(0, len(batches), BATCHES_AT_ONCE):
-        yield batches[start : start + BATCHES_AT_ONCE]
+    buoys = sorted(rows_of)
+    starts = [batch.start for batch in in_batches([len(rows_of[buoy]) for buoy in buoys])]
+    for start, stop in pairwise([*starts[::BATCHES_AT_ONCE], len(buoys)]):
+        yield {buoy: rows_of[buoy] for buoy in buoys[start:stop]}

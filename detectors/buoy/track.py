@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truegauge.detectors.buoy.projection import Plane
-
 HOUR = 3600.0
 DAY = 24 * HOUR
 
@@ -40,10 +38,6 @@ class Track:
         gaps = np.diff(self.seconds)
         return float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else HOUR
 
-    def places(self) -> np.ndarray:
-        """Each fix in metres, on a plane around the track."""
-        return Plane.around(self.lat, self.lon).project(self.lat, self.lon)
-
 
 class Verdict(NamedTuple):
     """A flag for the fixes with these numbers, and one sentence for them all or one for each."""
@@ -71,11 +65,6 @@ class Event(NamedTuple):
     from_lon: float = np.nan
     wind_speed: float = np.nan
     wave_height: float = np.nan
-
-
-def runs(mask: np.ndarray) -> np.ndarray:
-    """A row (start, stop) for each unbroken run of True."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
 def episodes(mask: np.ndarray, seconds: np.ndarray, hours: float) -> list[np.ndarray]:

@@ -9,10 +9,11 @@ from truegauge.detectors.dam.drift import SHORTEST_SPAN, Drift
 from truegauge.detectors.dam.findings import Event, Outcome, Verdict
 from truegauge.detectors.dam.residuals import Residuals
 from truegauge.detectors.dam.sentences import Wording
-from truegauge.detectors.dam.series import DAY, runs_of
+from truegauge.detectors.dam.series import DAY
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.dam.tracks import Track
 from truegauge.detectors.flags import GROSS_ERROR, PASSED, REVIEW
+from truegauge.detectors.runs import runs_of
 
 ONGOING_MARKS = 10  # at most so many times more readings are marked of a movement that goes on
 
@@ -65,7 +66,7 @@ class _Judgement:
             & (corrected < own / 2)
             & (self.score <= self.borderline)
         )
-        for start, stop in runs_of(explained & self.confirmed):
+        for start, stop in runs_of(explained & self.confirmed).tolist():
             sentences = [self.words.zone_response(reading) for reading in range(start, stop)]
             for reading, sentence in enumerate(sentences, start):
                 self._verdict(reading, reading + 1, PASSED, "zone-response", sentence)

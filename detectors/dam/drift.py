@@ -6,9 +6,9 @@ import numpy as np
 
 from truegauge.detectors.dam.limit import Calm
 from truegauge.detectors.dam.robust import quantile, rolling_median, slow_gains
-from truegauge.detectors.dam.series import runs_of
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.dam.tracks import SMOOTHING, Track
+from truegauge.detectors.runs import runs_of
 
 SHORTEST_SPAN = 4  # readings; each further span is four times the last
 LEAST_SPANS = 6  # that the record must hold, to show what is usual over one
@@ -47,7 +47,7 @@ def find_drifts(track: Track, level: np.ndarray, others: np.ndarray, calm: Calm,
         bar = np.hypot(spreads * usual * stretch, rule.drift_share * followed)
         excess = (left - trend) / np.hypot(bar, rule.step_limits * calm.limit[ends])
         for sign in (1, -1):
-            for first, stop in runs_of(sign * excess > 1):
+            for first, stop in runs_of(sign * excess > 1).tolist():
                 within = np.arange(ends[first] - span, ends[stop - 1] + 1)
                 moved = gains[:, None] * (others[companions[:, None], within] - others[companions, within[0], None])
                 path = level[within] - np.nan_to_num(_median_of(moved)) - trend * within / span

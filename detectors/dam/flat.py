@@ -5,8 +5,8 @@ import numpy as np
 from truegauge.detectors.dam.findings import Event
 from truegauge.detectors.dam.robust import quantile, rolling_median, usual_step
 from truegauge.detectors.dam.screen import Sieve
-from truegauge.detectors.dam.series import runs_of
 from truegauge.detectors.flags import GROSS_ERROR, NOT_EVALUATED, REVIEW
+from truegauge.detectors.runs import runs_of
 
 CONTEXT = 20  # readings on each side that show how the point behaves
 SMOOTHING = 9  # readings: no spike or burst sets the point's extreme
@@ -35,7 +35,8 @@ def screen_flat_runs(sieve: Sieve) -> None:
         sieve.let_pass(~spells)
     else:
         steps = np.abs(np.diff(value))
-        runs = [(start, end + 1) for start, end in runs_of(steps == 0) if end + 1 - start >= settings.flat_readings]
+        repeats = runs_of(steps == 0).tolist()
+        runs = [(start, end + 1) for start, end in repeats if end + 1 - start >= settings.flat_readings]
         smooth = rolling_median(value, SMOOTHING) if runs else value[:0]
         extremes = quantile(smooth, settings.extreme_share), -quantile(-smooth, settings.extreme_share)
         coarse = step <= COARSE * resolution or len(levels) < FEW_LEVELS

@@ -5,8 +5,8 @@ same zone has one at about the same time, and is a gross error otherwise.
 """
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,11 +20,9 @@ from truegauge.detectors.dam.paper_consensus import Outliers, compare_times, par
 from truegauge.detectors.dam.paper_settings import PaperSettings
 from truegauge.detectors.dam.pools import zones_table
 from truegauge.detectors.dam.rounds import common_rounds, on_rounds
-from truegauge.detectors.dam.series import Series, for_each_point
+from truegauge.detectors.dam.series import Series
 from truegauge.detectors.dam.zoning import Zoning, fuzzy_zones
-from truegauge.detectors.stages import Runner
-
-T = TypeVar("T")
+from truegauge.detectors.stages import Batched, Runner
 
 # Larger values are cut to this, so that no sum of them overflows.
 LARGEST_VALUE = 1e290
@@ -38,8 +36,7 @@ def check(series: Sequence[Series], method: str, settings: PaperSettings, run: R
     names, values = [point.name for point in points], [one.value.clip(-LARGEST_VALUE, LARGEST_VALUE) for one in series]
     partners = partners_of(names, settings.pairs)
 
-    def stage(name: str, function: Callable[..., T], *columns: Sequence[Any]) -> list[T]:
-        return for_each_point(run, name, function, list(zip(*columns, strict=True)), sizes, settings)
+    stage = partial(Batched(run, sizes), settings=settings)
 
     rounds = common_rounds([one.time for one in series])
     matrix = np.array([on_rounds(rounds, one.time, value) for one, value in zip(series, values, strict=True)])

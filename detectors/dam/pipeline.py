@@ -9,11 +9,11 @@ from truegauge.detectors.dam import watch, zoned
 from truegauge.detectors.dam.findings import Outcome, assemble
 from truegauge.detectors.dam.flat import screen_flat_runs
 from truegauge.detectors.dam.screen import screen, set_aside_if_short
-from truegauge.detectors.dam.series import Series, for_each_point, split_points
+from truegauge.detectors.dam.series import Series, split_points
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.dam.shared_faults import find_shared_faults
 from truegauge.detectors.dam.tracks import Track, track_of
-from truegauge.detectors.stages import Findings, Runner, on_threads
+from truegauge.detectors.stages import Batched, Findings, Runner, on_threads
 
 
 class Screened(NamedTuple):
@@ -40,7 +40,7 @@ def check(
 
 def _judge(points: list[Series], loads: list[Series], rows: int, settings: DamSettings, run: Runner) -> Outcome:
     both = [*points, *loads]
-    screened = for_each_point(run, "screen", screen_point, [(one,) for one in both], list(map(len, both)), settings)
+    screened = Batched(run, list(map(len, both)))("screen", screen_point, both, settings=settings)
     screened, screened_loads = screened[: len(points)], screened[len(points) :]
 
     outcome = Outcome().add(*(point.outcome for point in screened))

@@ -7,9 +7,10 @@ import numpy as np
 
 from truegauge.detectors.dam.findings import Outcome, Verdict
 from truegauge.detectors.dam.robust import quantile, usual_step
-from truegauge.detectors.dam.series import DAY, NO_TIME, Series, runs_of
+from truegauge.detectors.dam.series import DAY, NO_TIME, Series
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.flags import GROSS_ERROR, MISSING, NO_DATA_CODES, NOT_EVALUATED, PASSED, REVIEW
+from truegauge.detectors.runs import runs_of
 
 OVERFLOW = 1e30  # loggers write the largest number they can hold, such as 3.4e38
 CODES = np.array(NO_DATA_CODES)
@@ -164,7 +165,7 @@ def _zeros(sieve: Sieve) -> None:
     if value.all() or (value == 0).mean() > 0.5:
         return
     step = usual_step(value[value != 0])[0]
-    for start, stop in runs_of(value == 0):
+    for start, stop in runs_of(value == 0).tolist():
         if start == 0 or stop == len(value) or time[stop - 1] - time[start] > settings.movement.burst_days * DAY:
             continue
         before, after = value[start - 1], value[stop]

@@ -1,20 +1,14 @@
-"""A table of readings as one series for each point, and series in batches."""
+"""A table of readings as one series for each point."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from truegauge.detectors.dam.points import Point, describe_points
-from truegauge.detectors.stages import Runner
-
-T = TypeVar("T")
 
 DAY = 86_400_000_000  # times are whole microseconds since 1970
 NO_TIME = np.iinfo(np.int64).min  # NaT
-BATCH_READINGS = 250_000
 
 
 @dataclass(frozen=True)
@@ -67,44 +61,6 @@ def split_points(
         point = replace(point, is_load=True) if loads else point
         series.append(Series(point, time[taken], value[taken], dry[taken], rows))
     return series, stands_for
-
-
-def in_batches(items: Sequence[T], sizes: Sequence[int]) -> list[list[T]]:
-    """Cut `items`, in order, into batches of about `BATCH_READINGS`. There is always one batch at least."""
-    batches: list[list[T]] = [[]]
-    held = 0
-    for item, size in zip(items, sizes, strict=True):
-        if held and held + size > BATCH_READINGS:
-            batches.append([])
-            held = 0
-        batches[-1].append(item)
-        held += size
-    return batches
-
-
-def for_each_point(
-    run: Runner,
-    stage: str,
-    function: Callable[..., T],
-    arguments: Sequence[tuple[Any, ...]],
-    sizes: Sequence[int],
-    settings: Any,
-) -> list[T]:
-    """Run `function(*point's arguments, settings)` for each point, as a stage of batches."""
-    batches = [(function, batch, settings) for batch in in_batches(arguments, sizes)]
-    return [result for results in run(stage, _each, batches) for result in results]
-
-
-def _each(function: Callable[..., T], batch: Sequence[tuple[Any, ...]], settings: Any) -> list[T]:
-    return [function(*arguments, settings) for arguments in batch]
-
-
-def runs_of(chosen: np.ndarray) -> list[tuple[int, int]]:
-    """The start and stop of each unbroken run of true values."""
-    if not chosen.any():
-        return []
-    edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def _differ(first: np.ndarray, second: np.ndarray) -> np.ndarray:

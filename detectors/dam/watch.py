@@ -5,8 +5,9 @@ import numpy as np
 from truegauge.detectors.dam.findings import Event, Outcome, Verdict
 from truegauge.detectors.dam.robust import quantile
 from truegauge.detectors.dam.sentences import duration
-from truegauge.detectors.dam.series import DAY, NO_TIME, Series, runs_of
+from truegauge.detectors.dam.series import DAY, NO_TIME, Series
 from truegauge.detectors.flags import GROSS_ERROR, MISSING, REVIEW
+from truegauge.detectors.runs import runs_of
 
 RECENT_INTERVALS = 20  # that show how often a point was last being read
 
@@ -19,7 +20,7 @@ def exceedances(series: Series, flags: np.ndarray) -> Outcome:
     series = series.only((flags[series.rows] != MISSING) & np.isfinite(series.value) & (series.time != NO_TIME))
     for limit, sign, side in ((point.action_min, -1, "below"), (point.action_max, 1, "above")):
         beyond = sign * (series.value - limit)
-        for start, stop in runs_of(beyond > 0):
+        for start, stop in runs_of(beyond > 0).tolist():
             rows, most = series.rows[start:stop], beyond[start:stop].max()
             rejected = flags[rows] == GROSS_ERROR
             sentence = f"Up to {point.amount(most)} {side} the action limit of {point.reading(limit)}"

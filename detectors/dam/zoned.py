@@ -1,7 +1,6 @@
 """The default method: zones, residuals against witnesses, OPTICS candidates, LOF confirmation, zone consensus."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,34 +10,28 @@ from truegauge.detectors.dam.candidates import Candidates, confirm, find_candida
 from truegauge.detectors.dam.consensus import Hearing, judge
 from truegauge.detectors.dam.findings import Outcome, Verdict, table_of
 from truegauge.detectors.dam.residuals import residuals_of
-from truegauge.detectors.dam.series import for_each_point
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.dam.tracks import Track
-from truegauge.detectors.stages import Runner
-
-T = TypeVar("T")
+from truegauge.detectors.stages import Batched, Runner
 
 
 def check(tracks: Sequence[Track], loads: Sequence[Track], settings: DamSettings, run: Runner) -> Outcome:
     """Judge the readings of `tracks`. The `loads` only bear witness."""
     if not tracks:
         return Outcome()
-    points, sizes = [track.series.point for track in tracks], [len(track.level) for track in tracks]
-
-    def stage(name: str, function: Callable[..., T], *columns: Sequence[Any], common: Any) -> list[T]:
-        return for_each_point(run, name, function, list(zip(*columns, strict=True)), sizes, common)
+    points, stage = [track.series.point for track in tracks], Batched(run, [len(track.level) for track in tracks])
 
     (distances,) = run("distance", pools.measure_distances, [(pools.shapes_of(tracks),)])
     (zoning,) = run("zoning", pools.find_zones, [(distances, settings.witnesses)])
     others = pools.pools_of(tracks, loads, distances, zoning, settings.witnesses.pool)
 
-    residuals = stage("residuals", residuals_of, tracks, others, common=settings)
+    residuals = stage("residuals", residuals_of, tracks, others, settings=settings)
     planes = [point.plane() for point in residuals]
-    candidates = stage("candidates", find_candidates, planes, common=settings.candidates)
+    candidates = stage("candidates", find_candidates, planes, settings=settings.candidates)
     chosen, sampled = [found.chosen for found in candidates], [found.sampled for found in candidates]
-    lofs = stage("confirmation", confirm, planes, chosen, sampled, common=settings.candidates)
+    lofs = stage("confirmation", confirm, planes, chosen, sampled, settings=settings.candidates)
     hearings = [Hearing(*evidence) for evidence in zip(tracks, residuals, chosen, lofs, strict=True)]
-    outcome = Outcome().add(*stage("consensus", judge, hearings, common=settings))
+    outcome = Outcome().add(*stage("consensus", judge, hearings, settings=settings))
     pairs = zip(points, residuals, strict=True)
     witnesses = table_of("witnesses", [(point.name, *witness) for point, found in pairs for witness in found.witnesses])
     del residuals, hearings  # make room for the tables, which are as large

@@ -75,7 +75,7 @@ def test_small_pickled_batches_give_the_same_findings(fleet, monkeypatch):
         return [pickle.loads(pickle.dumps(function(*pickle.loads(pickle.dumps(batch))))) for batch in batches]
 
     whole = pipeline.check(tidy, settings=BuoySettings())
-    monkeypatch.setattr(pipeline, "BATCH_FIXES", 1)
+    monkeypatch.setattr("truegauge.detectors.stages.BATCH_READINGS", 1)
     split = pipeline.check(tidy, settings=BuoySettings(), run=elsewhere)
     assert stages == ["screen", "adbscan", "incidents", "offsets"] * 2
     for name in whole.tables:

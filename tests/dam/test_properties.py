@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from truegauge import check_dam, frames
-from truegauge.detectors.dam import pipeline, series
+from truegauge.detectors.dam import pipeline
 from truegauge.detectors.dam.findings import TABLES
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.simulate.dam import simulate_dam
@@ -101,7 +101,7 @@ def test_batches_sent_elsewhere_give_the_same_findings(monkeypatch):
         return [pickle.loads(pickle.dumps(function(*batch))) for batch in batches]
 
     whole = pipeline.check(tidy, settings=DamSettings())
-    monkeypatch.setattr(series, "BATCH_READINGS", 1000)
+    monkeypatch.setattr("truegauge.detectors.stages.BATCH_READINGS", 1000)
     split = pipeline.check(tidy, settings=DamSettings(), run=elsewhere)
     assert list(stages) == ["screen", "distance", "zoning", "residuals", "candidates", "confirmation", "consensus"]
     assert stages["residuals"] > 3
