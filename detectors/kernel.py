@@ -12,17 +12,22 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile at the first call, keep the result on disk, and release the GIL.
 
     Division by zero gives inf or NaN, as in NumPy. A read-only or strided array compiles a kernel again,
     so callers pass fresh contiguous arrays.
     """
-    njit: Any = partial(numba.njit, function, nogil=True, error_model="numpy")
+    njit: Any = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
     try:
         return njit(cache=True)
     except RuntimeError:  # No folder can be written to, so each process compiles for itself.
         return njit()
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be taken in any order, as vector instructions need."""
+    return kernel(function, fastmath={"reassoc"})
 
 
 @contextmanager

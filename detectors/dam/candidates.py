@@ -6,11 +6,13 @@ A flood lies far out on the first axis only, and an error on both.
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from truegauge.detectors.dam.lof import local_outlier_factor
 from truegauge.detectors.dam.optics import optics
 from truegauge.detectors.dam.robust import quantile
 from truegauge.detectors.dam.settings import CandidateSettings
+from truegauge.detectors.kernel import kernel
 
 FARTHEST_CELL = 2**20
 
@@ -37,7 +39,8 @@ def find_candidates(plane: np.ndarray, settings: CandidateSettings) -> Candidate
     ordering, reach = optics(plane[sample], settings.min_samples)
     reach[0] = reach[ordering[1]]  # the walk starts there, so OPTICS gives it none
 
-    reachability, gap, turn = np.empty(len(plane)), np.empty(len(plane)), np.empty(len(plane), np.int64)
+    reachability, gap = np.empty(len(plane)), np.empty(len(plane))
+    turn = np.empty(len(plane), np.min_scalar_type(len(sample)))  # short integers sort in linear time
     reachability[sample] = reach
     gap[sample[ordering]] = np.maximum.accumulate(reach[ordering])
     turn[sample[ordering]] = np.arange(len(sample))
@@ -63,10 +66,15 @@ def _thin(plane: np.ndarray, settings: CandidateSettings) -> np.ndarray:
     Most readings crowd into a few cells. Once a cell holds a full neighbourhood it is dense, and more change nothing.
     """
     cells = np.floor(plane / settings.cell).clip(-FARTHEST_CELL, FARTHEST_CELL).astype(np.int64)
-    keys = cells[:, 0] * 4 * FARTHEST_CELL + cells[:, 1]
-    order = np.argsort(keys, kind="stable")
-    places = np.arange(len(order))
-    first = np.maximum.accumulate(np.where(np.diff(keys[order], prepend=0) != 0, places, 0))
-    stand_in = np.empty_like(order)
-    stand_in[order] = order[np.minimum(places, first + settings.min_samples - 1)]
+    return _stand_ins(pd.factorize(cells[:, 0] * 4 * FARTHEST_CELL + cells[:, 1])[0], settings.min_samples)
+
+
+@kernel
+def _stand_ins(cells: np.ndarray, full: int) -> np.ndarray:
+    """The reading that fills a cell stands for all that come to it later."""
+    stand_in, held, latest = np.empty_like(cells), np.zeros_like(cells), np.empty_like(cells)
+    for reading, cell in enumerate(cells):
+        if held[cell] < full:
+            held[cell], latest[cell] = held[cell] + 1, reading
+        stand_in[reading] = latest[cell]
     return stand_in

@@ -8,6 +8,7 @@ from truegauge.detectors.dam.limit import Calm
 from truegauge.detectors.dam.robust import quantile, rolling_median, slow_gains
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.dam.tracks import SMOOTHING, Track
+from truegauge.detectors.kernel import kernel
 from truegauge.detectors.runs import runs_of
 
 SHORTEST_SPAN = 4  # readings; each further span is four times the last
@@ -34,23 +35,19 @@ def find_drifts(track: Track, level: np.ndarray, others: np.ndarray, calm: Calm,
     level = rolling_median(level, SMOOTHING)  # as the others are, or a flood would show at this point alone
     spreads = np.interp(calm.tails, [0, 1], rule.drift_spreads) / settings.sensitivity
     found: list[Drift] = []
-    span, interval = SHORTEST_SPAN, quantile(np.diff(days))
+    span, interval = SHORTEST_SPAN, quantile(days[1:] - days[:-1], 0.5)
+    least = rule.step_limits * calm.limit
     while span * LEAST_SPANS <= len(days) and (span == SHORTEST_SPAN or span * interval <= rule.drift_days):
-        ends = np.append(np.arange(span, len(days) - 1, max(span // 8, 2)), len(days) - 1)
-        own, theirs = level[ends] - level[ends - span], others[:, ends] - others[:, ends - span]
-        companions, gains = _companions(own, theirs)
-        followed = _median_of(gains[:, None] * theirs[companions])
-        left = own - followed
-        trend = quantile(left[~np.isnan(left)])
-        usual = quantile(np.abs(left[~np.isnan(left)] - trend), 0.75)
-        stretch = np.maximum((days[ends] - days[ends - span]) / (span * interval), 1)
-        bar = np.hypot(spreads * usual * stretch, rule.drift_share * followed)
-        excess = (left - trend) / np.hypot(bar, rule.step_limits * calm.limit[ends])
+        stride = max(span // 8, 2)
+        ends = np.minimum(np.arange(span, len(days) - 1 + stride, stride), len(days) - 1)
+        companions, gains = _companions(level, others, ends, span)
+        followed = _followed(others, companions, gains, ends - span, ends)
+        trend, usual, excess = _excess(level, days / interval, least, followed, ends, span, spreads, rule.drift_share)
         for sign in (1, -1):
             for first, stop in runs_of(sign * excess > 1).tolist():
                 within = np.arange(ends[first] - span, ends[stop - 1] + 1)
-                moved = gains[:, None] * (others[companions[:, None], within] - others[companions, within[0], None])
-                path = level[within] - np.nan_to_num(_median_of(moved)) - trend * within / span
+                moved = _followed(others, companions, gains, np.full_like(within, within[0]), within)
+                path = level[within] - np.nan_to_num(moved) - trend * within / span
                 start, end, size = _extent(sign * path, ongoing=stop == len(ends))
                 if end - start > 2:  # anything quicker is a step or a spike
                     found.append(Drift(int(within[start]), int(within[end - 1]) + 1, sign * size, usual))
@@ -58,21 +55,56 @@ def find_drifts(track: Track, level: np.ndarray, others: np.ndarray, calm: Calm,
     return _merged(found)
 
 
-def _companions(own: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _companions(level: np.ndarray, others: np.ndarray, ends: np.ndarray, span: int) -> tuple[np.ndarray, np.ndarray]:
     """The points whose changes foretell this one's best, and the gain of each."""
-    gains, left = slow_gains(own, theirs)
-    ranked = np.argsort(left, kind="stable")[:COMPANIONS]
-    ranked = ranked[(left[ranked] <= 3 * left.min(initial=np.inf)) & (np.isnan(theirs[ranked]).mean(axis=1) < 1 / 2)]
+    gains, left, unread = slow_gains(level, others, ends, span)
+    ranked = left.argsort(kind="stable")[:COMPANIONS]
+    ranked = ranked[(left[ranked] <= 3 * left[ranked[:1]]) & (unread[ranked] < 1 / 2)]
     return ranked, gains[ranked]
 
 
-def _median_of(rows: np.ndarray) -> np.ndarray:
-    """Each column's median, leaving out NaN; 0 if there are no rows."""
-    if not len(rows):
-        return np.zeros(rows.shape[1])
-    rows, columns = np.sort(rows, axis=0), np.arange(rows.shape[1])
-    count = (~np.isnan(rows)).sum(axis=0)
-    return (rows[(count - 1) // 2, columns] + rows[count // 2, columns]) / 2
+@kernel
+def _followed(
+    others: np.ndarray, companions: np.ndarray, gains: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    """The median of what the companions foretell from each start to its end: NaN if none was read, 0 if none exists."""
+    followed, ordered = np.zeros(len(ends)), np.empty(len(companions))
+    for at in range(len(ends) if len(companions) else 0):
+        count = 0
+        for number, row in enumerate(companions):
+            move = gains[number] * (others[row, ends[at]] - others[row, starts[at]])
+            if not np.isnan(move):
+                for place in range(count):
+                    ordered[place], move = min(ordered[place], move), max(ordered[place], move)
+                ordered[count] = move
+                count += 1
+        followed[at] = (ordered[(count - 1) // 2] + ordered[count // 2]) / 2 if count else np.nan
+    return followed
+
+
+@kernel
+def _excess(
+    level: np.ndarray,
+    intervals: np.ndarray,  # each reading's time, in usual intervals
+    least: np.ndarray,
+    followed: np.ndarray,
+    ends: np.ndarray,
+    span: int,
+    spreads: float,
+    share: float,
+) -> tuple[float, float, np.ndarray]:
+    """Of the changes that the companions leave: their median, their usual distance from it, and each over its bar."""
+    left = np.empty(len(ends))
+    for at, end in enumerate(ends):
+        left[at] = level[end] - level[end - span] - followed[at]
+    trend = quantile(left, 0.5)
+    for at in range(len(ends)):
+        left[at] -= trend
+    usual = quantile(np.abs(left), 0.75)
+    for at, end in enumerate(ends):
+        stretch = max((intervals[end] - intervals[end - span]) / span, 1)
+        left[at] /= np.sqrt((spreads * usual * stretch) ** 2 + (share * followed[at]) ** 2 + least[end] ** 2)
+    return trend, usual, left
 
 
 def _extent(path: np.ndarray, *, ongoing: bool) -> tuple[int, int, float]:

@@ -37,7 +37,7 @@ def screen_flat_runs(sieve: Sieve) -> None:
         steps = np.abs(np.diff(value))
         repeats = runs_of(steps == 0).tolist()
         runs = [(start, end + 1) for start, end in repeats if end + 1 - start >= settings.flat_readings]
-        smooth = rolling_median(value, SMOOTHING) if runs else value[:0]
+        smooth = rolling_median(value.copy(), SMOOTHING) if runs else np.empty(0)
         extremes = quantile(smooth, settings.extreme_share), -quantile(-smooth, settings.extreme_share)
         coarse = step <= COARSE * resolution or len(levels) < FEW_LEVELS
         for start, stop in runs:
@@ -66,7 +66,7 @@ def _spells(value: np.ndarray, levels: np.ndarray, share: float) -> np.ndarray |
 def _lone_departure(sieve: Sieve, levels: np.ndarray) -> None:
     """A gauge that changes only once shows no resolution but that of its last decimal place."""
     value, point = sieve.series.value, sieve.point
-    usual = quantile(value)
+    usual = quantile(value.copy(), 0.5)
     odd, size = np.flatnonzero(value != usual), levels[1] - levels[0]
     places = max(len(np.format_float_positional(level).partition(".")[2]) for level in levels)
     if len(odd) == 1 and size > max(2 * COARSE * 10.0**-places, abs(usual) / 5, point.least_error):

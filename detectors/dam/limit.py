@@ -32,7 +32,7 @@ def calm_limit(track: Track, corrected: np.ndarray, kept: np.ndarray, settings: 
     size = np.abs(corrected)
     scatter = rolling_median(size, STEP_WINDOW)
     ordinary = np.where(kept, size, 1.5 * scatter)
-    ratio = quantile(ordinary, TAIL) / (quantile(ordinary) + 1e-9) + TAIL_DOUBT / np.sqrt(len(size))
+    ratio = quantile(ordinary, TAIL) / (quantile(ordinary, 0.5) + 1e-9) + TAIL_DOUBT / np.sqrt(len(size))
     tails = float(np.interp(ratio, [weights.normal_tails, weights.heavy_tails], [0, 1]))
     capped = np.minimum(size, CAP * track.step)
     heavy = (

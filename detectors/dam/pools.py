@@ -29,7 +29,7 @@ def shapes_of(tracks: Sequence[Track]) -> np.ndarray:
 def measure_distances(shapes: np.ndarray) -> Distances:
     """A growth rate is an increment over the point's usual one: unlike the paper's, it needs no datum."""
     increments = np.abs(np.diff(shapes, axis=1))
-    usual = np.array([quantile(row[row > 1e-9]) or 1.0 for row in increments])
+    usual = np.array([quantile(row[row > 1e-9], 0.5) or 1.0 for row in increments])
     # Adding the increment itself keeps each rate below 1, so that one step does not outweigh all other rounds.
     return comprehensive_distance(align_signs(shapes), divisor=usual[:, None] + increments, balance=True)
 

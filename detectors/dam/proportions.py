@@ -8,23 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from truegauge.detectors.dam.company import Company
 from truegauge.detectors.dam.robust import quantile, slow_gains
 from truegauge.detectors.dam.settings import WitnessSettings
 from truegauge.detectors.dam.tracks import Track
+from truegauge.detectors.kernel import kernel
 
 LONGEST_SPAN = 30  # readings over which proportions are taken
 MOST_CHANGES = 200  # about so many over that span are enough
 ALONE = 5  # a jump this many times what the others did is no joint one
 NEAREST = 4  # points that cannot vouch for a jump without their zone, but can save it from rejection
-
-
-class Company(NamedTuple):
-    """The pool in the rounds of one point, a row for each member, the nearest of its zone first."""
-
-    changes: np.ndarray  # NaN where it was not read
-    smooth: np.ndarray
-    same_line: np.ndarray
-    same_zone: np.ndarray
 
 
 class JointJumps(NamedTuple):
@@ -35,62 +28,104 @@ class JointJumps(NamedTuple):
     seconded: np.ndarray  # the nearest points on other lines jumped the same way, though the zone did not
 
 
-def weigh_joint_jumps(track: Track, company: Company, predicted: np.ndarray, settings: WitnessSettings) -> JointJumps:
+class _Rule(NamedTuple):
+    """The settings that the kernels need."""
+
+    joint_jump: float
+    usual_misfit: float
+    zone_misfit: float
+    faulty_misfit: float
+
+
+def weigh_joint_jumps(
+    track: Track, own: np.ndarray, company: Company, predicted: np.ndarray, settings: WitnessSettings
+) -> JointJumps:
     """Revise the witnesses' `predicted` changes where this point and others jump at once.
 
     The points that it follows closely say how large the jump should have been. If there are none, and most of its
     zone jumped, those that did say so.
     """
-    own = np.diff(track.level)
     found = JointJumps(predicted.copy(), np.zeros(len(own), bool), np.zeros(len(own), bool))
-    jumps = np.flatnonzero(np.abs(own) > settings.joint_jump * track.step[1:])
-    theirs = company.changes[:, jumps]
-    read, jumped = ~np.isnan(theirs), np.abs(theirs) > settings.joint_jump / 2
-    zone_jumped = jumped[company.same_zone].sum(axis=0) > read[company.same_zone].sum(axis=0) / 2
-    joint = np.flatnonzero(zone_jumped | (jumped.sum(axis=0) >= 2))
-    if not len(joint):
-        return found
-
-    gains, left = _proportions(track, company)
-    close, loose = left < settings.usual_misfit, left < settings.zone_misfit
-    reach = settings.record_ranges * np.ptp(track.smooth)
-    for column, jump in zip(joint, jumps[joint], strict=True):
-        votes = gains * theirs[:, column] / own[jump]  # 1 is just what this point did
-        voters = read[:, column] & close
-        if zone_jumped[column] and not voters.any():
-            voters = jumped[:, column] & loose & company.same_zone
-        if (voters & ~company.same_line).any():  # its own line speaks only if no other does
-            voters &= ~company.same_line
-        if voters.any():
-            large = abs(own[jump]) > 2 * settings.joint_jump * track.step[jump + 1]
-            share, found.doubtful[jump] = _explained(
-                votes[voters], predicted[jump] / own[jump], large, abs(own[jump]) > reach, settings
-            )
-            found.predicted[jump] = share * own[jump]
-        else:
-            along = loose & ~company.same_line & jumped[:, column] & (votes > 1 / ALONE)
-            found.seconded[jump] = along[:NEAREST].sum() > NEAREST / 2
+    least = settings.joint_jump * track.step[1:]
+    jumps = (np.abs(own) > least).nonzero()[0]
+    if len(jumps):
+        count = len(track.smooth)
+        span = min(max(count // 8, 2), LONGEST_SPAN)
+        ends = np.arange(span, count, max(1, count // MOST_CHANGES))
+        gains, left, _ = slow_gains(track.smooth.astype(np.float64), company.smooth, ends, span)
+        size = np.abs(own[jumps])
+        large, record = size > 2 * least[jumps], size > settings.record_ranges * np.ptp(track.smooth)
+        rule = _Rule(*(float(getattr(settings, name)) for name in _Rule._fields))
+        _weigh(own, jumps, large, record, company, gains, left, rule, found)
     return found
 
 
-def _proportions(track: Track, company: Company) -> tuple[np.ndarray, np.ndarray]:
-    count = len(track.smooth)
-    span = min(max(count // 8, 2), LONGEST_SPAN)
-    ends = np.arange(span, count, max(1, count // MOST_CHANGES))
-    return slow_gains(*(level[..., ends] - level[..., ends - span] for level in (track.smooth, company.smooth)))
+@kernel
+def _weigh(
+    own: np.ndarray,
+    jumps: np.ndarray,
+    large: np.ndarray,
+    record: np.ndarray,
+    company: Company,
+    gains: np.ndarray,
+    left: np.ndarray,
+    rule: _Rule,
+    found: JointJumps,
+) -> None:
+    members = len(gains)
+    votes, voters = np.empty(members + 1), np.empty(members, np.bool_)
+    for number, jump in enumerate(jumps):
+        theirs = company.changes[:, jump]
+        all_jumps = zone_jumps = zone_read = close_read = 0
+        for member in range(members):
+            read, jumped = not np.isnan(theirs[member]), abs(theirs[member]) > rule.joint_jump / 2
+            all_jumps, close_read = all_jumps + jumped, close_read + (read and left[member] < rule.usual_misfit)
+            if member < company.in_zone:
+                zone_jumps, zone_read = zone_jumps + jumped, zone_read + read
+        zone_jumped = zone_jumps > zone_read / 2
+        if not zone_jumped and all_jumps < 2:
+            continue
+
+        other_lines = along = 0
+        for member in range(members):
+            votes[member] = gains[member] * theirs[member] / own[jump]  # 1 is just what this point did
+            joined = abs(theirs[member]) > rule.joint_jump / 2 and left[member] < rule.zone_misfit
+            if close_read:
+                voters[member] = not np.isnan(theirs[member]) and left[member] < rule.usual_misfit
+            else:
+                voters[member] = zone_jumped and joined and member < company.in_zone
+            if not company.same_line[member]:
+                other_lines += voters[member]
+                along += member < NEAREST and joined and votes[member] > 1 / ALONE
+        count = 0
+        for member in range(members):
+            if voters[member] and not (other_lines and company.same_line[member]):  # its line only if no other
+                votes[count] = votes[member]
+                count += 1
+        if count:
+            share = found.predicted[jump] / own[jump]
+            share, found.doubtful[jump] = _explained(votes, count, share, large[number], record[number], rule)
+            found.predicted[jump] = share * own[jump]
+        else:
+            found.seconded[jump] = along > NEAREST / 2
 
 
+@kernel
 def _explained(
-    votes: np.ndarray, predicted: float, large: bool, record: bool, settings: WitnessSettings
+    votes: np.ndarray, count: int, predicted: float, large: bool, record: bool, rule: _Rule
 ) -> tuple[float, bool]:
-    """The share of a jump that the others explain, and whether it stays doubtful."""
-    share = min(predicted, quantile(votes), key=lambda share: abs(share - 1))
-    if not large or quantile(np.abs(votes)) < 1 / ALONE:
+    """The share of a jump that the first `count` votes explain, and whether it stays doubtful."""
+    voted = quantile(votes[:count], 0.5)
+    share = voted if abs(voted - 1) < abs(predicted - 1) else predicted
+    if not large or quantile(np.abs(votes[:count]), 0.5) < 1 / ALONE:
         return share, False
     # With enough others, the point has no say: it may have an error of its own on the day of a flood.
-    voices = votes if len(votes) > 2 else np.append(votes, 1)
-    misfit = np.abs(voices - quantile(voices)).mean() / np.abs(voices).mean()
-    unusual = misfit > settings.usual_misfit
-    if misfit > settings.faulty_misfit or (unusual and record):
-        return 0, False  # no witness counts, so it is judged by its length like any other jump
+    votes[count] = 1
+    voices = votes[: count + (count <= 2)]
+    middle, apart, size = quantile(voices, 0.5), 0.0, 0.0
+    for voice in voices:
+        apart, size = apart + abs(voice - middle), size + abs(voice)
+    unusual = apart / size > rule.usual_misfit
+    if apart / size > rule.faulty_misfit or (unusual and record):
+        return 0.0, False  # no witness counts, so it is judged by its length like any other jump
     return share, unusual or record

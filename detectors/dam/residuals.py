@@ -8,15 +8,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
+from truegauge.detectors.dam.company import company_of
 from truegauge.detectors.dam.departures import Departure, find_departures
 from truegauge.detectors.dam.drift import Drift, find_drifts
 from truegauge.detectors.dam.limit import allowance, calm_limit
 from truegauge.detectors.dam.robust import fit, rolling_median
 from truegauge.detectors.dam.settings import DamSettings
-from truegauge.detectors.dam.tracks import STEP_WINDOW, Offsets, Pool, Track, offsets_of, smooth_levels
+from truegauge.detectors.dam.tracks import STEP_WINDOW, Offsets, Pool, Track, offsets_of
 from truegauge.detectors.dam.witnesses import Witness, hear
+from truegauge.detectors.kernel import kernel
 
 SET_ASIDE = 0.9  # limits: such a reading is no neighbour to others, whatever its verdict
 PASSES = 3
@@ -49,8 +50,8 @@ class Residuals:
 def residuals_of(track: Track, pool: Pool, settings: DamSettings) -> Residuals:
     """Measure each reading against its neighbours in time and the witnesses found in `pool`."""
     days = track.days
-    smooth = smooth_levels(pool.tracks, track.series.time)
-    testimony = hear(track, pool, smooth, settings.witnesses)
+    company = company_of(track, pool)
+    testimony = hear(track, company, pool.tracks, settings.witnesses)
     unexplained = track.level - testimony.carried
     kept, offsets = _set_aside_worst(track, unexplained, testimony.carried)
     corrected = _smoothed(offsets, track.step)
@@ -67,7 +68,7 @@ def residuals_of(track: Track, pool: Pool, settings: DamSettings) -> Residuals:
     own = offsets_of(days, track.level, kept)
     limit = np.hypot(calm.limit, allowance(track, own, offsets, corrected, testimony, calm.tails, settings))
     plain = kept | (np.abs(corrected) < calm.limit)
-    drifts = find_drifts(track, _without_jumps(track, plain, departures), smooth, calm, settings)
+    drifts = find_drifts(track, _without_jumps(track, plain, departures), company.smooth, calm, settings)
     drifts = [drift for drift in drifts if not any(_echoes(drift, departure) for departure in departures)]
     measures = [measure.astype(np.float32) for measure in (own.near, corrected, limit, calm.limit, offsets.roughness)]
     own_near, corrected, limit, calm_near, roughness = measures
@@ -81,18 +82,31 @@ def _set_aside_worst(track: Track, unexplained: np.ndarray, carried: np.ndarray)
     """Set the worst readings aside and measure again, or an error's neighbours would look wrong too."""
     days, kept = track.days, np.ones(len(carried), bool)
     offsets = offsets_of(days, unexplained, kept)
-    scatter = np.hypot(5 * rolling_median(np.abs(offsets.near), STEP_WINDOW), track.step + track.resolution)
+    scatter = rolling_median(np.abs(offsets.near), STEP_WINDOW)
     predicted = offsets_of(days, carried, kept).near
+    squares = (5 * scatter) ** 2 + (track.step + track.resolution).astype(np.float64) ** 2 + (predicted / 3) ** 2
     for _ in range(PASSES):
-        rough_limit = np.sqrt(scatter**2 + offsets.roughness**2 + (offsets.across**2 + predicted**2) / 9)
-        places = np.flatnonzero(kept)
-        score = (np.abs(offsets.near) / rough_limit)[places]
-        worst = places[(score > SET_ASIDE) & (score >= ndimage.maximum_filter1d(score, 3))]
+        places = kept.nonzero()[0]
+        worst = _worst(offsets, squares, places)
         if not len(worst) or len(places) - len(worst) < max(LEAST_KEPT, len(kept) / 2):
             break
         kept[worst] = False
         offsets = offsets_of(days, unexplained, kept)
     return kept, offsets
+
+
+@kernel
+def _worst(offsets: Offsets, squares: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Those of `places` that are near or past a rough limit, and no less so than the two beside them."""
+    scores, worst, count = np.zeros(len(places) + 2), np.empty_like(places), 0
+    for at, reading in enumerate(places):
+        limit = np.sqrt(squares[reading] + offsets.roughness[reading] ** 2 + (offsets.across[reading] / 3) ** 2)
+        scores[at + 1] = abs(offsets.near[reading]) / limit
+    for at, reading in enumerate(places):
+        if scores[at + 1] > SET_ASIDE and scores[at + 1] >= max(scores[at], scores[at + 2]):
+            worst[count] = reading
+            count += 1
+    return worst[:count]
 
 
 def _without_jumps(track: Track, plain: np.ndarray, departures: Sequence[Departure]) -> np.ndarray:
@@ -116,5 +130,5 @@ def _smoothed(offsets: Offsets, step: np.ndarray) -> np.ndarray:
 
     On a noisy gauge they average the noise; on a smooth one they give the curve.
     """
-    wider = np.clip(offsets.wider, -3 * step, 3 * step)
+    wider = np.minimum(np.maximum(offsets.wider, -3 * step), 3 * step)
     return offsets.near - fit(wider / step, offsets.near / step, 0.02) @ wider

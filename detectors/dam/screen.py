@@ -108,9 +108,9 @@ def _strays(sieve: Sieve) -> None:
     """A clock that rolls over or a mistyped year puts a few readings far from the rest."""
     time, settings = sieve.series.time, sieve.settings.screen
     gaps = np.diff(time)
-    cuts = np.r_[0, np.flatnonzero(gaps > settings.stray_days * DAY) + 1, len(time)]
-    if len(cuts) == 2:
+    if not (long := gaps > settings.stray_days * DAY).any():
         return
+    cuts = np.r_[0, np.flatnonzero(long) + 1, len(time)]
     body = np.diff(cuts).argmax()
     start, stop = cuts[body], cuts[body + 1]
     span, few = time[stop - 1] - time[start], max(3, settings.stray_share * len(time))

@@ -1,13 +1,11 @@
 """A point's screened readings, freed of unit, datum and sign, and how each sits between its neighbours in time."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from truegauge.detectors.dam.robust import quantile, rolling_median, usual_step
-from truegauge.detectors.dam.rounds import on_rounds
 from truegauge.detectors.dam.series import DAY, Series
 from truegauge.detectors.kernel import kernel
 
@@ -31,7 +29,7 @@ class Track:
     @property
     def days(self) -> np.ndarray:
         """Since the first reading. A hair is added to each, so that rounding makes no two equal."""
-        return (self.series.time - self.series.time[0]) / DAY + 1e-10 * np.arange(len(self.level))
+        return _days(self.series.time.copy())
 
 
 class Pool(NamedTuple):
@@ -63,25 +61,14 @@ def track_of(series: Series) -> Track:
     sign = -1.0 if level[np.argmax(level != 0)] < 0 else 1.0
     level *= sign
     gaps = np.diff(series.time) / DAY
-    local_step, interval = _usual_around(np.abs(np.diff(level)), 1.0), _usual_around(gaps, quantile(gaps))
+    local_step, interval = _usual_around(np.abs(np.diff(level)), 1.0), _usual_around(gaps, quantile(gaps, 0.5))
     smooth = rolling_median(level, SMOOTHING).astype(np.float32)
     return Track(series, level, sign * step, round(resolution / step, 6), local_step, interval, smooth)
 
 
-def smooth_levels(others: Sequence[Track], time: np.ndarray) -> np.ndarray:
-    """The smooth level of each other point at these times; NaN outside its record."""
-    levels = np.empty((len(others), len(time)), np.float32)
-    for other, level in zip(others, levels, strict=True):
-        theirs = other.series.time
-        level[:] = other.smooth if np.array_equal(theirs, time) else on_rounds(time, theirs, other.smooth)
-        first, stop = time.searchsorted([2 * theirs[0] - theirs[1], 2 * theirs[-1] - theirs[-2] + 1])
-        level[:first] = level[stop:] = np.nan
-    return levels
-
-
 def offsets_of(days: np.ndarray, level: np.ndarray, kept: np.ndarray) -> Offsets:
     found = np.zeros((6, len(level)))
-    _offsets(days, level, np.flatnonzero(kept), found)
+    _offsets(days, level, kept.nonzero()[0], found)
     return Offsets(found[0], found[1:3], found[3], found[4], found[5])
 
 
@@ -90,6 +77,14 @@ def _usual_around(values: np.ndarray, least: float) -> np.ndarray:
     if values.min() == values.max():
         return np.broadcast_to(np.float32(max(values[0], least)), len(values) + 1)
     return np.maximum(rolling_median(np.append(values, values[-1]), STEP_WINDOW), least).astype(np.float32)
+
+
+@kernel
+def _days(time: np.ndarray) -> np.ndarray:
+    days = np.empty(len(time))
+    for reading in range(len(time)):
+        days[reading] = (time[reading] - time[0]) / DAY + 1e-10 * reading
+    return days
 
 
 @kernel

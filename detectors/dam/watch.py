@@ -40,7 +40,7 @@ def silences(read_at: dict[str, np.ndarray], intervals: float) -> list[Event]:
     events = []
     for name, time in read_at.items():
         gaps = np.diff(time[-RECENT_INTERVALS - 1 :])
-        usual = quantile(gaps[gaps > 0], 0.75) / DAY
+        usual = quantile(gaps[gaps > 0] / DAY, 0.75)
         if usual and (quiet := (newest - time[-1]) / DAY) > max(intervals * usual, 1):
             sentence = f"No reading for {duration(quiet)}, though the point was read every {duration(usual)}."
             events.append(Event(name, "silent", time[-1], time[-1], quiet, True, sentence))

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
-from truegauge.detectors.dam.proportions import Company, weigh_joint_jumps
+from truegauge.detectors.dam.company import Company
+from truegauge.detectors.dam.proportions import weigh_joint_jumps
 from truegauge.detectors.dam.robust import NORMAL_SPREAD, fit
 from truegauge.detectors.dam.settings import WitnessSettings
-from truegauge.detectors.dam.tracks import Pool, Track
-from truegauge.detectors.kernel import kernel
+from truegauge.detectors.dam.tracks import Track
+from truegauge.detectors.kernel import kernel, summing_kernel
 
 LARGE_MOVE = 2.5  # usual steps: larger moves count as this much in correlations and means
 LINE_MOVE = 6.0  # the same for the unrest of a line, which must not hide a logger's fault
-TREND_WINDOW = 5  # changes: gains are fitted to what departs from their mean, since any two points share seasons
+# A spike leaves less than this share of its two ways. A coarse gauge often leaves just half: rounding must not decide.
+SPIKE = 0.5 - 1e-9
 GOOD_WITNESS = 0.6  # of the best correlation
 MANY_VOTERS = 4  # good witnesses
 OTHER_LINES = 3  # witnesses sought off the point's own line
@@ -40,56 +41,39 @@ class Testimony:
     line_unrest: np.ndarray  # and of those on the point's own line
 
 
-def hear(track: Track, pool: Pool, smooth: np.ndarray, settings: WitnessSettings) -> Testimony:
+def hear(track: Track, company: Company, pool: Sequence[Track], settings: WitnessSettings) -> Testimony:
     """Ask the pool how far the point should have moved between each reading and the next."""
-    changes = np.diff(_in_rounds(track, pool.tracks), axis=1)
-    bends = (changes[:, :-1] - changes[:, 1:]) / 2  # how far each reading stands out from the two beside it
-    read = ~np.isnan(bends)
-    bends[~read] = 0
-    same_line = np.array([other.series.point.line == track.series.point.line for other in pool.tracks], bool)
-    line_unrest = _mean_move(bends[same_line].clip(-LINE_MOVE, LINE_MOVE), read[same_line])
-    bends = bends.clip(-LARGE_MOVE, LARGE_MOVE)
-
-    witnesses, believed, predicted = _predict(track, pool.tracks, changes, bends, read, same_line, settings)
-    company = Company(changes, smooth, same_line, np.arange(len(changes)) < pool.in_zone)
-    joint = weigh_joint_jumps(track, company, predicted, settings)
+    own = track.level[1:] - track.level[:-1]
+    witnesses, believed, predicted = _predict(track, own, company, pool, settings)
+    joint = weigh_joint_jumps(track, own, company, predicted, settings)
     return Testimony(
         witnesses,
         present=np.concatenate([believed[:, :1], believed], axis=1),
-        carried=np.concatenate([[0.0], np.cumsum(joint.predicted)]),
+        carried=np.concatenate([[0.0], joint.predicted.cumsum()]),
         doubtful=_out_and_back(joint.doubtful),
         seconded=_out_and_back(joint.seconded),
-        unrest=_mean_move(bends, read),
-        line_unrest=line_unrest,
+        unrest=_mean_move(company.changes, LARGE_MOVE),
+        line_unrest=_mean_move(company.changes[company.same_line], LINE_MOVE),
     )
 
 
 def _predict(
-    track: Track,
-    pool: Sequence[Track],
-    changes: np.ndarray,
-    bends: np.ndarray,
-    read: np.ndarray,
-    same_line: np.ndarray,
-    settings: WitnessSettings,
+    track: Track, own: np.ndarray, company: Company, pool: Sequence[Track], settings: WitnessSettings
 ) -> tuple[list[Witness], np.ndarray, np.ndarray]:
     """Choose the witnesses, leave out what each did alone, and weigh the rest."""
-    own, step = np.diff(track.level), track.step[1:].astype(np.float64)
-    own_bends = ((own[:-1] - own[1:]) / 2).clip(-LARGE_MOVE, LARGE_MOVE)
-    correlation = bends @ own_bends / np.sqrt((read @ own_bends**2) * (bends**2).sum(axis=1) + 1e-9)
-    chosen = _choose(correlation, read.sum(axis=1), same_line, settings)
+    likeness = _likeness(own, company.changes)
+    chosen = _choose(likeness[0], company.same_line, settings)
     if not len(chosen):
         return [], np.zeros((0, len(own)), bool), np.zeros(len(own))
-    others, correlation, read, bends = [pool[one] for one in chosen], correlation[chosen], read[chosen], bends[chosen]
+    others, step = [pool[one] for one in chosen], track.step[1:].astype(np.float64)
+    _, correlation, ratio, apart = likeness.take(chosen, axis=1)
 
     # Each witness is first brought to the point's own size and sign, so that they can be compared.
-    ratio = np.sign(correlation) * (read @ np.abs(own_bends)) / np.abs(bends).sum(axis=1)
-    moves = changes[chosen] * ratio[:, None]
-    apart = NORMAL_SPREAD * np.abs(bends * ratio[:, None] - own_bends * read).sum(axis=1) / read.sum(axis=1)
+    moves = company.changes[chosen] * ratio[:, None]
     lines = [voter.series.point.line for voter in (*others, track)]
     believed = _believed(own, moves, settings.lone_move * apart, settings.line_move * step, lines, np.abs(correlation))
-    moves = _fill(moves, believed, correlation**2)
-    gains = fit(_quick(moves) / step, _quick(own) / step, settings.ridge)
+    _fill(moves, believed, correlation**2)
+    gains = fit(_quick(moves, step), _quick(own[None], step)[0], settings.ridge)
 
     to_units = track.scale / np.array([other.scale for other in others])
     names = [other.series.point.name for other in others]
@@ -97,37 +81,19 @@ def _predict(
     return list(witnesses), believed, gains @ moves
 
 
-def _in_rounds(track: Track, pool: Sequence[Track]) -> np.ndarray:
-    """Each other point's level in the rounds of this one; NaN where it was not read."""
-    levels = np.full((len(pool), len(track.level)), np.nan)
-    time = np.array(track.series.time)
-    for other, level in zip(pool, levels, strict=True):
-        _match(time, np.array(other.series.time), np.array(other.level), level)
-    return levels
-
-
-def _mean_move(bends: np.ndarray, read: np.ndarray) -> np.ndarray:
-    return np.concatenate([[0.0], np.abs(bends).sum(axis=0) / (read.sum(axis=0) + 0.5), [0.0]])
-
-
 def _out_and_back(changes: np.ndarray) -> np.ndarray:
     """The readings for which something holds of both the change before and the change after."""
-    return np.concatenate([[False], changes[:-1] & changes[1:], [False]])
+    both = np.zeros(len(changes) + 1, bool)
+    both[1:-1] = changes[:-1] & changes[1:]
+    return both
 
 
-def _quick(changes: np.ndarray) -> np.ndarray:
-    return changes - ndimage.uniform_filter1d(changes, TREND_WINDOW, mode="nearest")
-
-
-def _choose(
-    correlation: np.ndarray, rounds: np.ndarray, same_line: np.ndarray, settings: WitnessSettings
-) -> np.ndarray:
+def _choose(evidence: np.ndarray, same_line: np.ndarray, settings: WitnessSettings) -> np.ndarray:
     """The best correlated, with places kept for other lines: a line may fail as a whole."""
-    evidence = np.abs(correlation) * np.sqrt(rounds)
-    ranked = np.argsort(-evidence.round(6), kind="stable")
+    ranked = (-evidence.round(6)).argsort(kind="stable")
     ranked = ranked[evidence[ranked] > settings.least_evidence]
-    kept_place = ~same_line[ranked] & (np.cumsum(~same_line[ranked]) <= OTHER_LINES)
-    return ranked[np.sort(np.argsort(~kept_place, kind="stable")[: settings.most])]
+    kept_place = ~same_line[ranked] & ((~same_line[ranked]).cumsum() <= OTHER_LINES)
+    return ranked[np.sort((~kept_place).argsort(kind="stable")[: settings.most])]
 
 
 def _believed(
@@ -137,32 +103,79 @@ def _believed(
     good = np.append(correlation >= GOOD_WITNESS * correlation.max(), True)
     believed = np.zeros(moves.shape, bool)
     _believe(own, moves, lone, line, np.array([lines.index(name) for name in lines]), good, believed)
-    # The way into a spike and the way out of it go together, or half of it would stay as a step.
-    spike = np.abs(moves[:, 1:] + moves[:, :-1]) < np.abs(moves[:, 1:] - moves[:, :-1]) / 2
-    doubted = spike & ~(believed[:, 1:] & believed[:, :-1])
-    believed[:, 1:] &= ~doubted
-    believed[:, :-1] &= ~doubted
     return believed
 
 
-def _fill(moves: np.ndarray, believed: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Where a witness was not read or not believed, the mean of the others stands in for it."""
-    mean = weights @ np.where(believed, moves, 0.0) / (weights @ believed + weights.min() / 10)
-    return np.where(believed, moves, mean)
+@kernel
+def _bend(before: float, after: float, most: float) -> float:
+    """How far a reading stands out from the two beside it, from its two changes; 0 if one is NaN."""
+    return 0.0 if np.isnan(before - after) else min(max((before - after) / 2, -most), most)
+
+
+@summing_kernel
+def _likeness(own: np.ndarray, changes: np.ndarray) -> np.ndarray:
+    """Compare each member's bends with the point's, where both were read.
+
+    Gives four rows: the correlation in standard errors, the correlation, the ratio that brings the member to the
+    point's size and sign, and the spread of the difference that is then left.
+    """
+    found, mine, theirs = np.empty((4, len(changes))), np.empty(len(own) - 1), np.empty(len(own) - 1)
+    for row, other in enumerate(changes):
+        rounds = joint = my_squares = their_squares = my_size = their_size = apart = 0.0
+        for at in range(len(mine)):
+            read = 0.0 if np.isnan(other[at] - other[at + 1]) else 1.0
+            mine[at] = my_bend = read * _bend(own[at], own[at + 1], LARGE_MOVE)
+            theirs[at] = their_bend = _bend(other[at], other[at + 1], LARGE_MOVE)
+            rounds, joint = rounds + read, joint + my_bend * their_bend
+            my_squares, their_squares = my_squares + my_bend**2, their_squares + their_bend**2
+            my_size, their_size = my_size + abs(my_bend), their_size + abs(their_bend)
+        correlation = joint / np.sqrt(my_squares * their_squares + 1e-9)
+        ratio = np.sign(correlation) * my_size / their_size
+        for at in range(len(mine)):
+            apart += abs(theirs[at] * ratio - mine[at])
+        found[0, row], found[1, row] = abs(correlation) * np.sqrt(rounds), correlation
+        found[2, row], found[3, row] = ratio, NORMAL_SPREAD * apart / rounds
+    return found
 
 
 @kernel
-def _match(time: np.ndarray, other_time: np.ndarray, other_level: np.ndarray, matched: np.ndarray) -> None:
-    """Two readings are of one round if they are nearer in time than half the way to this point's next or last."""
-    nearest, last = 0, len(time) - 1
-    for reading in range(len(time)):
-        now = time[reading]
-        while nearest + 1 < len(other_time) and other_time[nearest + 1] - now < now - other_time[nearest]:
-            nearest += 1
-        before = now - time[reading - 1] if reading > 0 else time[1] - now
-        after = time[reading + 1] - now if reading < last else before
-        if 2 * abs(other_time[nearest] - now) <= min(before, after):
-            matched[reading] = other_level[nearest]
+def _mean_move(changes: np.ndarray, most: float) -> np.ndarray:
+    total, read = np.zeros(changes.shape[1] + 1), np.zeros(changes.shape[1] + 1)
+    for other in changes:
+        for at in range(len(other) - 1):
+            total[at + 1] += abs(_bend(other[at], other[at + 1], most))
+            read[at + 1] += not np.isnan(other[at] - other[at + 1])
+    for at in range(len(total)):
+        total[at] /= read[at] + 0.5
+    return total
+
+
+@kernel
+def _quick(changes: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """Each change less the mean of the five around it, since any two points share seasons; in local steps."""
+    quick, last = np.empty(changes.shape), len(step) - 1
+    for row, change in enumerate(changes):
+        earliest = earlier = now = change[0]
+        later = change[1]
+        for at in range(len(step)):
+            latest = change[min(at + 2, last)]
+            quick[row, at] = (now - (earliest + earlier + now + later + latest) / 5) / step[at]
+            earliest, earlier, now, later = earlier, now, later, latest
+    return quick
+
+
+@kernel
+def _fill(moves: np.ndarray, believed: np.ndarray, weights: np.ndarray) -> None:
+    """Where a witness was not read or not believed, the mean of the others stands in for it."""
+    least = min(weights) / 10
+    for change in range(moves.shape[1]):
+        total, weight = 0.0, least
+        for witness in range(len(moves)):
+            if believed[witness, change]:
+                total, weight = total + weights[witness] * moves[witness, change], weight + weights[witness]
+        for witness in range(len(moves)):
+            if not believed[witness, change]:
+                moves[witness, change] = total / weight
 
 
 @kernel
@@ -199,3 +212,12 @@ def _believe(
             seconded = abs(move) <= 1.5 * (next_farthest if heard >= MANY_VOTERS else farthest) + lone[witness]
             beyond_line = heard_elsewhere == 0 or abs(move) <= 2 * elsewhere + line[change]
             believed[witness, change] = seconded and beyond_line
+    # The way into a spike and the way out of it go together, or half of it would stay as a step.
+    for witness in range(count):
+        believed_in = believed[witness, 0]
+        for change in range(1, len(own)):
+            way_in, way_out = moves[witness, change - 1], moves[witness, change]
+            believed_out = believed[witness, change]
+            if not (believed_in and believed_out) and abs(way_out + way_in) < SPIKE * abs(way_out - way_in):
+                believed[witness, change - 1] = believed[witness, change] = False
+            believed_in = believed_out
