@@ -93,7 +93,8 @@ def _write_csv(archive: Archive, query: str, path: Path, zone: str, headings: li
     pd.DataFrame(columns=names).to_csv(header, index=False, lineterminator="\n")
     rows: int = archive.value(
         f"""COPY (SELECT {cells} FROM ({query})) TO {quoted(str(path))}
-        (FORMAT csv, COMPRESSION none, HEADER false, PREFIX {quoted(header.getvalue())}, SUFFIX E'\\n')"""
+        (FORMAT csv, PRESERVE_ORDER, COMPRESSION none, HEADER false,
+        PREFIX {quoted(header.getvalue())}, SUFFIX E'\\n')"""
     )
     if not rows:  # the suffix would stand as an empty line
         path.write_text(header.getvalue(), encoding="utf-8", newline="")
@@ -102,8 +103,9 @@ def _write_csv(archive: Archive, query: str, path: Path, zone: str, headings: li
 
 def _as_csv_cell(column: str, sql_type: str, zone: str) -> str:
     if sql_type == "VARCHAR" or sql_type.startswith("ENUM"):
-        starts = ", ".join(str(ord(start)) for start in FORMULA_STARTS)
-        return f"if(ascii({column}::VARCHAR) IN ({starts}), '''' || {column}, {column}::VARCHAR)"
+        # Not IN: DuckDB makes a join of it, after which only one thread can write the rows in their order.
+        starts = quoted("".join(FORMULA_STARTS))
+        return f"if(contains({starts}, chr(ascii({column}::VARCHAR))), '''' || {column}, {column}::VARCHAR)"
     if sql_type != "TIMESTAMP WITH TIME ZONE":
         return column
     utc, tzinfo = f"make_timestamp(epoch_us({column}))", zone_of(zone)
