@@ -125,12 +125,13 @@ def _add_readings(archive: Archive, run_id: int, file_id: int, origin: Origin, r
         )
         last_id = archive.value("SELECT coalesce(max(reading_id), 0) FROM sightings")
         any_known = archive.value("SELECT count(*) FROM known")
-        # Without the join, DuckDB streams the rows in their order.
         unknown = f"ANTI JOIN known k ON {same_reading} ORDER BY i.position" if any_known else ""
+        # Without the join and the window, DuckDB stores the rows in their order on all cores.
+        number = "row_number() OVER ()" if any_known else "position + 1"
         added: int = archive.value(
             f"""INSERT INTO {series.table} BY NAME
-            SELECT $last_id + row_number() OVER () AS reading_id, $file_id AS file_id, *
-            FROM (SELECT {given}, sheet, line FROM incoming i {unknown})""",
+            SELECT $last_id::BIGINT + {number} AS reading_id, $file_id AS file_id, * EXCLUDE position
+            FROM (SELECT {given}, sheet, line, i.position FROM incoming i {unknown})""",
             last_id=last_id,
             file_id=file_id,
         )

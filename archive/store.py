@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 MIGRATIONS = sorted(files("truegauge.archive").joinpath("migrations").iterdir(), key=lambda script: script.name)
 # Users' older clients can open this storage version. Small blocks keep a small site's many tables small.
 NEW_FILE = "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 65536"
+SESSION = "USE archive; SET TimeZone = 'UTC'; SET enable_progress_bar = false"
 SPARING_MEMORY = "500MB"
 CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,  # nothing reaches the network
@@ -73,6 +74,13 @@ class Archive:
 
     def record(self, table: str, **row: Any) -> None:
         self.execute(f"INSERT INTO {table} BY NAME SELECT " + ", ".join(f'${key} AS "{key}"' for key in row), **row)
+
+    @contextmanager
+    def for_another_thread(self) -> Iterator["Archive"]:
+        """The same archive on a connection of its own, which sees what has been committed."""
+        with self.connection.cursor() as cursor:
+            cursor.execute(SESSION)
+            yield Archive(self.path, cursor)
 
     @contextmanager
     def sparing_memory(self) -> Iterator[None]:
@@ -140,8 +148,8 @@ def _connect(path: Path, *, write: bool) -> Iterator[Archive]:
         # Attached under a fixed name: a file called `main` or `temp` would clash with DuckDB's own catalogues.
         location = quoted(str(path))
         layout = "" if path.exists() else f", {NEW_FILE}"
-        connection.execute(f"ATTACH {location} AS archive (TYPE duckdb, READ_ONLY {not write}{layout}); USE archive")
-        connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        connection.execute(f"ATTACH {location} AS archive (TYPE duckdb, READ_ONLY {not write}{layout})")
+        connection.execute(SESSION)
         connection.execute("SET temp_directory = $folder", {"folder": f"{path}.tmp"})
         yield Archive(path, connection)
 

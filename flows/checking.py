@@ -24,7 +24,7 @@ from truegauge.readers.open_meteo import WeatherUnavailable
 from truegauge.readers.site import Site
 from truegauge.tasks import expectations, notices, outputs, weather
 from truegauge.tasks.ingest import Outcome
-from truegauge.tasks.retrying import retryable
+from truegauge.tasks.retrying import Call, meanwhile, retryable
 from truegauge.tasks.stages import stage_tasks
 from truegauge.tasks.validation import validate
 
@@ -105,8 +105,13 @@ def fetch_weather(run: Run) -> list[Outcome]:
 
 def write_outputs(run: Run, kind: Kind, folder: Path) -> None:
     outputs.require_writable(folder)
-    retryable("export")(outputs.write_tables)(run.archive, kind, folder, run.site.timezone)
-    retryable("report")(outputs.write_page)(run.archive, kind, folder / outputs.REPORT, run.site.timezone, Scope())
+    archive, timezone = run.archive, run.site.timezone
+    # DuckDB writes the tables without the interpreter, which the report needs.
+    with (
+        archive.for_another_thread() as own,
+        meanwhile("export", Call(outputs.write_tables, own, kind, folder, timezone)),
+    ):
+        retryable("report")(outputs.write_page)(archive, kind, folder / outputs.REPORT, timezone, Scope())
     run.summary.lines.append(
         f"Outputs: {folder / outputs.REPORT}, with {outputs.FLAGS} and {outputs.EVENTS} beside it."
     )

@@ -1,6 +1,7 @@
 """How many of the readings that were due have arrived, at the pace that each point or buoy kept at the time."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,6 +10,16 @@ PACE_READINGS = 21  # whose median interval is the pace there; a site may go fro
 LATE = 1.75  # intervals; a manual round may slip by less without one having been missed
 STRETCHES = 60
 NOT_DUE, COVERED, PARTLY, NO_DATA = range(4)
+
+
+class Rhythm(NamedTuple):
+    """A series' distinct times, with each run of readings that came on time cut to its first, whose pace is NaN."""
+
+    time: list[int]
+    has_value: list[bool]
+    pace: list[float]
+    received: int
+    """Readings with a value in the period."""
 
 
 @dataclass(frozen=True)
@@ -42,13 +53,25 @@ def paces(time: np.ndarray) -> np.ndarray:
     return pace
 
 
-def coverage(time: np.ndarray, has_value: np.ndarray, start: int, end: int) -> Coverage:
-    """From `start` to `end`, both included. Nothing is due before the first reading; a blank one counts as missed."""
-    if not len(time) or end < start:
-        return Coverage(0, 0, np.full(STRETCHES, NOT_DUE))
+def rhythm_of(time: np.ndarray, has_value: np.ndarray, start: int, end: int) -> Rhythm:
+    if not len(time):
+        return Rhythm([], [], [], 0)
     firsts = np.flatnonzero(np.r_[True, np.diff(time) > 0])
     time, has_value = time[firsts], np.logical_or.reduceat(has_value, firsts)
     pace = paces(time)
+    breaks = ~has_value | np.r_[np.diff(time) > LATE * pace[:-1], True]
+    kept = breaks | np.r_[True, breaks[:-1]]
+    received = int(np.count_nonzero(has_value & (time >= start) & (time <= end)))
+    return Rhythm(
+        time[kept].tolist(), has_value[kept].tolist(), np.where(breaks, pace, np.nan)[kept].tolist(), received
+    )
+
+
+def coverage(rhythm: Rhythm, start: int, end: int) -> Coverage:
+    """From `start` to `end`, both included. Nothing is due before the first reading; a blank one counts as missed."""
+    if not rhythm.time or end < start:
+        return Coverage(0, 0, np.full(STRETCHES, NOT_DUE))
+    time, has_value, pace = np.array(rhythm.time), np.array(rhythm.has_value), np.array(rhythm.pace, float)
     gap = np.r_[np.diff(time), max(end - time[-1], 0)]
     skipped = np.where(gap > LATE * pace, np.round(gap / pace) - 1, 0)
     skipped[-1] = np.floor(gap[-1] / pace[-1]) if gap[-1] > LATE * pace[-1] else 0
@@ -61,8 +84,7 @@ def coverage(time: np.ndarray, has_value: np.ndarray, start: int, end: int) -> C
     inside = (time >= start) & (time <= end)
     missed = due_by(end) - due_by(start - 1) + np.count_nonzero(inside & ~has_value)
     covers = np.where(has_value, np.where(skipped > 0, pace, gap), 0)
-    received = np.count_nonzero(inside & has_value)
-    return Coverage(int(received), int(missed), _stretches(time, has_value, covers, start, end))
+    return Coverage(rhythm.received, int(missed), _stretches(time, has_value, covers, start, end))
 
 
 def _stretches(time: np.ndarray, has_value: np.ndarray, covers: np.ndarray, start: int, end: int) -> np.ndarray:

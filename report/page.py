@@ -1,9 +1,11 @@
 """The report as one HTML file that opens offline."""
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from truegauge.archive.publication import Scope
 from truegauge.archive.series import DAM, Kind
@@ -13,11 +15,12 @@ from truegauge.readers.options import zone_of
 from truegauge.report.agenda import agenda, matters
 from truegauge.report.buoy import BuoyDetails
 from truegauge.report.dam import DamDetails
+from truegauge.report.drawings import Details, Drawing, drawings_of
 from truegauge.report.packing import digest, pack, plotting_library
 from truegauge.report.period import period_in
 from truegauge.report.records import records_of
 from truegauge.report.style import TEMPLATE
-from truegauge.report.subjects import Details, by_urgency, subjects_in
+from truegauge.report.subjects import by_urgency, events_by_name, subjects_of
 from truegauge.report.templating import template
 
 SHOWN = 6  # matters on the first screen
@@ -26,17 +29,18 @@ STYLES = ("page.css", "subject.css", "print.css")
 
 
 def write_report(
-    archive: Archive, kind: Kind, path: Path, *, timezone: str, start: datetime | None, end: datetime | None
-) -> None:
-    """Report on the readings from `start` up to, but not including, `end`."""
+    archive: Archive, kind: Kind, path: Path, timezone: str, scope: Scope, earlier: Mapping[str, Any]
+) -> dict[str, Drawing]:
+    """Report on the readings of the scope's period. Return the drawings to pass as `earlier` the next time."""
     with ThreadPoolExecutor(1) as aside:
         # Compressing and hashing release the interpreter, so the library is packed while the archive is read.
         library = aside.submit(plotting_library)
-        period = period_in(archive, kind, Scope(None, start, end), zone_of(timezone))
+        period = period_in(archive, kind, scope, zone_of(timezone))
         details: Details = DamDetails(archive, period) if kind is DAM else BuoyDetails(archive, period)
         items = agenda(archive, kind, period)
         listed = matters(items, period)
-        subjects = subjects_in(archive, kind, period, details, items, listed[:SHOWN])
+        drawings, lasting = drawings_of(archive, kind, period, details, listed[:SHOWN], earlier)
+        subjects, events = subjects_of(drawings, period, items), events_by_name(archive, kind, period)
         records = records_of(archive, kind, period)
     names = [subject.name for subject in subjects]
     script = _static(SCRIPTS)
@@ -57,6 +61,7 @@ def write_report(
         overview=details.overview(names),
         records=records,
         index=pack(for_scripts | {"template": TEMPLATE}),
+        events=pack([events[name] for name in names]),
         library=library.result(),
         script=script,
         script_digest=digest(script.encode()),
@@ -64,6 +69,7 @@ def write_report(
     )
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(page)
+    return lasting
 
 
 def _site_name(archive: Archive) -> str:

@@ -4,7 +4,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from truegauge.archive.export import flags_query, replacing, write_table
+from truegauge.archive.editions import recall, remember
+from truegauge.archive.export import replacing, write_table
+from truegauge.archive.flags_file import write_flags
 from truegauge.archive.inputs import among, names_held
 from truegauge.archive.publication import Scope, as_last_checked, kinds_checked, latest
 from truegauge.archive.series import BUOY, DAM, Kind
@@ -40,7 +42,7 @@ def are_stale(archive: Archive, kind: Kind, folder: Path) -> bool:
 
 
 def write_tables(archive: Archive, kind: Kind, folder: Path, timezone: str) -> None:
-    write_table(archive, flags_query(archive, kind, Scope()), folder / FLAGS, timezone)
+    write_flags(archive, kind, folder / FLAGS, timezone)
     write_table(archive, f"FROM {kind.kind}_events ORDER BY {kind.name}, start, kind", folder / EVENTS, timezone)
 
 
@@ -60,7 +62,8 @@ def write_tracks(archive: Archive, query: str, scope: Scope, path: Path) -> int:
 
 def write_page(archive: Archive, kind: Kind, path: Path, timezone: str, scope: Scope) -> None:
     with replacing(archive, path) as draft:
-        write_report(archive, kind, draft, timezone=timezone, start=scope.start, end=scope.end)
+        drawings = write_report(archive, kind, draft, timezone, scope, recall(path))
+    remember(path, drawings if scope.all_time else {})
 
 
 def write_reports(site: Site, first: str | None, last: str | None, *, last_month: bool = False) -> list[Path]:

@@ -1,7 +1,8 @@
 """The one kind of task that the flows use."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -43,6 +44,17 @@ def retryable(name: str) -> Callable[[Callable[Parameters, T]], Callable[Paramet
         return run
 
     return decorate
+
+
+@contextmanager
+def meanwhile(name: str, call: Call) -> Iterator[None]:
+    """Run a task on another thread while the block runs, and wait for it."""
+    future = task_named(name).submit(call)
+    try:
+        yield
+    finally:
+        future.wait()
+    future.result()
 
 
 def _may_pass(_task: Task[..., Any], _run: TaskRun, state: State) -> bool:

@@ -70,9 +70,11 @@ function spansIn(columns) {
 }
 
 async function subjectAt(number) {
-  const subject = await unpack(number);
-  if (!subject.name)
-    Object.assign(subject, { number, name: report.names[number], findings: spansIn(subject.findings) });
+  const [subject, events] = await Promise.all([unpack(number), unpack("events")]);
+  if (!subject.name) {
+    const findings = spansIn(subject.findings);
+    Object.assign(subject, { number, name: report.names[number], events: events[number], findings });
+  }
   return subject;
 }
 

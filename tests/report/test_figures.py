@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from truegauge.report.columns import columns_of
-from truegauge.report.completeness import COVERED, NO_DATA, NOT_DUE, coverage
+from truegauge.report.completeness import COVERED, NO_DATA, NOT_DUE, coverage, rhythm_of
 from truegauge.report.templating import percent
 from truegauge.report.time_figure import time_figure
 
@@ -66,7 +66,8 @@ def test_a_bad_clock_does_not_stretch_the_time_axis_but_years_off_station_do():
 
 def covered(days, start, end, blank=()):
     days = np.asarray(days)
-    return coverage((days * DAY).astype(np.int64), ~np.isin(days, blank), start * DAY, end * DAY)
+    period = start * DAY, end * DAY
+    return coverage(rhythm_of((days * DAY).astype(np.int64), ~np.isin(days, blank), *period), *period)
 
 
 @pytest.mark.parametrize(
