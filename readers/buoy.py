@@ -69,17 +69,12 @@ def _wide(grid: Grid, times: np.ndarray, pairs: dict[str, dict[str, int]]) -> pd
     """A fix for each pair of cells that is not blank."""
     grid.shape = "wide"
     tracks, gives = [], np.zeros(len(grid), bool)
+    no_weather = dict.fromkeys(TO_METRIC, np.full(len(grid), np.nan))
     for code, (name, columns) in enumerate(pairs.items()):
         names = pd.Categorical.from_codes(np.full(len(grid), code), list(pairs))
         lat, lon, text = read_positions(grid, columns, names)
         holds = (filled(grid.cells(columns["lat"])) | filled(grid.cells(columns["lon"]))) & grid.wants(name)
-        track = {
-            "buoy": names,
-            "time": times,
-            "lat": lat,
-            "lon": lon,
-            **dict.fromkeys(TO_METRIC, np.full(len(grid), np.nan)),
-        }
+        track = {"buoy": names, "time": times, "lat": lat, "lon": lon, **no_weather}
         tracks.append(grid.frame(track, text)[holds[grid.kept]])
         gives |= holds
     del grid.used["lat"], grid.used["lon"]

@@ -30,10 +30,9 @@ def read_positions(
     grid.used |= {axis: [column] for axis, column in columns.items()}
     (lat, lat_text), (lon, lon_text) = (_read_axis(grid, axis, column) for axis, column in columns.items())
     if (lon > 181).any():  # a buoy that reports 0 to 360 degrees, as opposed to one bad fix
-        usual = (
-            pd.Series(np.where(_is_code(lon, "lon"), np.nan, lon)).groupby(names.codes).transform("median").to_numpy()
-        )
-        beyond = (usual > 179) & (lon > 180) & (lon <= 360) & ~_is_code(lon, "lon")
+        real = np.where(_is_code(lon, "lon"), np.nan, lon)
+        usual = pd.Series(real).groupby(names.codes).transform("median").to_numpy()
+        beyond = (usual > 179) & (real > 180) & (real <= 360)
         lon = np.where(beyond, np.round(lon - 360, 10), lon)
     unusual = lat_text | lon_text
     if not unusual.any():
@@ -85,9 +84,8 @@ def _parts_beside(grid: Grid, axis: str) -> dict[int, int]:
             r"(.+?)(min(?:utes?)?|分|sec(?:onds?)?|秒)(?:1e(\d))?", headings.squeezed(grid.headings[column])
         )
         if found and headings.is_a(found[1], axis):
-            parts[grid.use(f"{axis} {found[2]}", [column])[0]] = (60 if found[2][0] in "m分" else 3600) * 10 ** int(
-                found[3] or 0
-            )
+            grid.use(f"{axis} {found[2]}", [column])
+            parts[column] = (60 if found[2][0] in "m分" else 3600) * 10 ** int(found[3] or 0)
     return parts
 
 
@@ -118,9 +116,9 @@ def _angle(text: str, axis: str) -> tuple[float, int, bool]:
     The angle is infinite for text that is not written as one, and NaN for an impossible one.
     """
     found = _ANGLE.fullmatch(unicodedata.normalize("NFKC", text).upper().replace("−", "-").lstrip("'"))
-    letter = found["before"] + found["after"] if found else ""
     if not found:
         return np.inf, 0, False
+    letter = found["before"] + found["after"]
     if letter and letter not in HEMISPHERES[axis]:
         return np.nan, 0, False
     degrees, minutes, seconds = (

@@ -41,9 +41,7 @@ def _tidy_loads(grid: Grid) -> pd.DataFrame:
 
 def tidy_readings(grid: Grid, *, loads: bool = False) -> pd.DataFrame:
     if grid.find("lat") and grid.find("lon") and not (grid.mapped("value") or grid.find("value")):
-        raise NoTableError(
-            "it holds positions. Use `truegauge buoy`, or give --map value=COLUMN.", grid.header.lines[-1]
-        )
+        raise grid.no_table("it holds positions. Use `truegauge buoy`, or give --map value=COLUMN.")
     stamps = read_time_columns(grid)
     wide = grid.options.layout == "wide"
     name_columns = grid.name_columns("point") or (grid.name_columns("load") if loads else [])
@@ -153,7 +151,7 @@ def _wide(
     wanted = np.array([grid.wants(point) for point in points.categories])
     if not wanted.any():
         shown = ", ".join(points.categories[:10])
-        raise NoTableError(f"--only matches none of its points, such as {shown}.", grid.header.lines[-1])
+        raise grid.no_table(f"--only matches none of its points, such as {shown}.")
     kept, holds, gives = grid.kept, np.zeros(len(grid), bool), np.zeros(len(grid), bool)
     pieces: dict[str, list] = {"row": [], "point": [], "value": [], "dry": [], "text": []}
     for column, codes in zip(by_column, points.codes.reshape(len(by_column), -1), strict=True):
@@ -195,14 +193,9 @@ def _point_names(grid: Grid, owners: pd.Categorical, columns: list[int], *, load
         owned = set(columns)
     else:
         # In PZ-4.csv, `level` and `temperature` are that piezometer's; in loads.csv they are the site's.
-        general = [
-            "quantity",
-            "value",
-            *["condition"] * (_is_tag(re.sub(r"(19|20)\d\d.*", "", grid.owner)) and not loads),
-        ]
-        owned = {
-            column for column in columns if headings.is_a(grid.headings[column], *(["value"] if tagged else general))
-        }
+        of_instrument = _is_tag(re.sub(r"(19|20)\d\d.*", "", grid.owner)) and not loads
+        general = ["value"] if tagged else ["value", "quantity", *["condition"] * of_instrument]
+        owned = {column for column in columns if headings.is_a(grid.headings[column], *general)}
     grid.uses_owner = grid.uses_owner and bool(owned)
     return {
         column: [f"{owner} {label}" if column in owned else label for owner in owners.categories]

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.flags import GROSS_ERROR, MISSING, NOT_EVALUATED, PASSED, REVIEW
+from truegauge.detectors.flags import FLAG_NAMES
 from truegauge.readers.grid import Grid
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table
@@ -37,10 +37,7 @@ def _tidy_decisions(grid: Grid) -> pd.DataFrame:
         (end < start, "the end is before the start. Swap them"),
         (decision.isna(), "the decision is neither accept nor reject. Write one of them, or drop the row"),
         *((pd.isna(texts), f"{role} is blank. Fill it in") for role, texts in signed.items()),
-        (
-            ~np.isnan(flag) & ~np.isin(flag, (PASSED, NOT_EVALUATED, REVIEW, GROSS_ERROR, MISSING)),
-            "the flag is unknown",
-        ),
+        (~np.isnan(flag) & ~np.isin(flag, list(FLAG_NAMES)), "the flag is unknown"),
         ((run % 1 > 0) | (np.abs(run) > 2**31), "the run is no run's number"),
     ):
         refuse(grid, np.asarray(rows), problem)

@@ -25,7 +25,7 @@ def files_in(paths: Iterable[Path]) -> list[Path]:
     return list(files.values())
 
 
-def is_table(path: Path) -> bool:
+def _is_table(path: Path) -> bool:
     """Not hidden, not the lock file of an open workbook, and not one of our outputs."""
     name = path.name.lower()
     if name.startswith((".", "~$")) or name in OWN_OUTPUTS or path.stem.lower() in NOT_TABLES:
@@ -36,7 +36,7 @@ def is_table(path: Path) -> bool:
 def _tables_under(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if not path.is_dir():
-            if is_table(path):
+            if _is_table(path):
                 yield path
         elif not (path.name.startswith((".", "__MACOSX")) or path.is_symlink() or _holds_outputs(path)):
             yield from _tables_under(path)

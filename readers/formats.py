@@ -14,6 +14,7 @@ from truegauge.readers import sheet as limits
 from truegauge.readers.delimited import read_delimited
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.sheet import Book, Cells, Merge, Sheet, SheetError, check_size
+from truegauge.readers.times import clock_text
 
 ZIP, COMPOUND_FILE, PARQUET, GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b"
 
@@ -94,8 +95,7 @@ def _as_text(cell: object) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
     if isinstance(cell, datetime.timedelta):  # a time of day formatted as a duration
-        minutes, seconds = divmod(round(cell.total_seconds()), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        return clock_text(cell.total_seconds())
     return cell.value if isinstance(cell, calamine.CellError) else str(cell)
 
 

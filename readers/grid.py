@@ -39,7 +39,7 @@ class Grid:
         self._reasons = [""]
         self._reason_of_row = np.zeros(len(self.body), np.int8)
         if not len(self.body):
-            raise NoTableError("there are headings but no rows under them. Export it again.", header.lines[-1])
+            raise self.no_table("there are headings but no rows under them. Export it again.")
         if sheet.widths is not None:
             self._set_aside_ragged(sheet.widths[header.size :], sheet.widths[np.isin(sheet.lines, header.lines)].max())
 
@@ -103,10 +103,15 @@ class Grid:
     def error(self, message: str) -> SheetError:
         return SheetError(message, self.header.lines[-1])
 
-    def lacks(self, role: str) -> NoTableError:
-        shown = ", ".join(filter(None, self.headings))[:300]
-        message = f"found no {role} column among: {shown}. Name it with --map {role}=COLUMN."
+    def no_table(self, message: str) -> NoTableError:
         return NoTableError(message, self.header.lines[-1])
+
+    def lacks(self, role: str) -> NoTableError:
+        return self.no_table(f"found no {role} column among: {self._listed}. Name it with --map {role}=COLUMN.")
+
+    @property
+    def _listed(self) -> str:
+        return ", ".join(filter(None, self.headings))[:300]
 
     @cached_property
     def _mapped(self) -> dict[str, list[int]]:
@@ -116,8 +121,7 @@ class Grid:
             columns = [self._column_headed(part) for part in parts]
             if None in columns:
                 problem = f"--map {role}={text}: no column is headed {parts[columns.index(None)].strip()!r}"
-                shown = ", ".join(filter(None, self.headings))[:300]
-                raise NoTableError(f"{problem}. The headings are: {shown}.", self.header.lines[-1])
+                raise self.no_table(f"{problem}. The headings are: {self._listed}.")
             mapped[role] = [column for column in columns if column is not None]
         return mapped
 
@@ -204,7 +208,7 @@ class Grid:
         """Each row's name, joined from these columns; rows with none are set aside."""
         if not columns:
             self.uses_owner = True
-            return pd.Categorical.from_codes(np.zeros(len(self), np.int8), [self.owner])
+            return repeated(self.owner, len(self))
         cells = self.labels(columns[0])
         for column in columns[1:]:
             cells = pc.coalesce(pc.binary_join_element_wise(cells, self.labels(column), " "), cells)
@@ -251,7 +255,7 @@ class Grid:
         return pd.DataFrame({**self.places(rows.lines), "reason": as_text(reasons), "text": as_text(rows.row_texts())})
 
     def places(self, lines: np.ndarray) -> dict[str, object]:
-        return {"sheet": pd.Categorical.from_codes(np.zeros(len(lines), np.int8), [self.body.name]), "line": lines}
+        return {"sheet": repeated(self.body.name, len(lines)), "line": lines}
 
     def frame(self, columns: Mapping[str, Any], text: Cells | None = None) -> pd.DataFrame:
         """The kept rows of these columns, with where each came from."""
@@ -298,6 +302,10 @@ class Grid:
 def tidy_name(text: str) -> str:
     """One spelling for each name, less the apostrophe that keeps a spreadsheet from running it as a formula."""
     return re.sub(r"^'(?='*[-=+@])", "", " ".join(unicodedata.normalize("NFC", text).split()))
+
+
+def repeated(name: str, count: int) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.zeros(count, np.int8), [name])
 
 
 def as_text(cells: Cells | pa.Array) -> pd.api.extensions.ExtensionArray:

@@ -6,7 +6,7 @@ from datetime import UTC, timedelta, timezone, tzinfo
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, field_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, field_validator
 
 # fmt: off
 ROLES = (
@@ -31,6 +31,14 @@ def zone_of(text: str) -> tzinfo:
         return ZoneInfo(text)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise ValueError(f"{text!r} is no time zone; give a name like Asia/Shanghai or an offset like +08:00") from None
+
+
+def _known_zone(text: str) -> str:
+    zone_of(text)
+    return text
+
+
+Zone = Annotated[str, AfterValidator(_known_zone)]
 
 
 def _as_several(given: Any) -> Any:
@@ -74,7 +82,7 @@ class ReadOptions(BaseModel):
     date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
         default=None, description="The order of day, month and year, where 03/04/2020 could be read both ways."
     )
-    timezone: str = Field(
+    timezone: Zone = Field(
         default="UTC", description="The zone of times that give none: a name like Asia/Shanghai or an offset, +08:00."
     )
     coordinates: Literal["degrees", "ddmm"] | None = Field(
@@ -96,12 +104,6 @@ class ReadOptions(BaseModel):
             if not column.strip():
                 raise ValueError(f"give {role} a column, as in {role}=COLUMN")
         return columns
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, text: str) -> str:
-        zone_of(text)
-        return text
 
     @field_validator("encoding")
     @classmethod

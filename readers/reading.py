@@ -1,7 +1,8 @@
 """The one way through a file: open it, read each sheet that holds a table, and join what they gave."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from pandas.api.types import union_categoricals
 from truegauge.readers.formats import open_book
 from truegauge.readers.grid import Grid, tidy_name
 from truegauge.readers.options import ReadOptions
-from truegauge.readers.sheet import Book, NoTableError, Sheet, SheetError
+from truegauge.readers.sheet import NoTableError, SheetError
 from truegauge.readers.table import Layout, SheetLayout, Table
 
 # A sheet named so is a page of the file, or a period. Any other name is that of its point or buoy.
@@ -45,32 +46,19 @@ def read_table(
     preview: bool = False,
 ) -> Table:
     """Read each sheet with `tidy`, whose first column holds the names. `roles` are the columns that mark the header."""
-    try:
-        book = open_book(path, options, preview=preview)
-        return read_book(path, book, options, roles, tidy)
-    except SheetError as error:
-        raise error.placed(path) from None
-
-
-def require_opens(path: Path, options: ReadOptions) -> None:
-    """Refuse a file whose size or first bytes already show that it cannot be read."""
-    try:
-        open_book(path, options, preview=True)
-    except SheetError as error:
-        raise error.placed(path) from None
-
-
-def read_book(
-    path: Path, book: Book, options: ReadOptions, roles: Sequence[str], tidy: Callable[[Grid], pd.DataFrame]
-) -> Table:
     parts, skipped = [], {}
-    for sheet in book.sheets:
-        try:
-            parts.append(_read_sheet(path, book, sheet, options, roles, tidy))
-        except SheetError as error:
-            if not isinstance(error, NoTableError) or book.size == 1 or options.sheet:
-                raise error.placed(path, sheet.name) from None
-            skipped[sheet.name] = (len(sheet), error)
+    with _naming(path):
+        book = open_book(path, options, preview=preview)
+        for sheet in book.sheets:
+            named_by_sheet = book.size > 1 and not NAMES_NO_POINT.fullmatch(sheet.name.strip())
+            given = options.name or (sheet.name if named_by_sheet else "")
+            try:
+                grid = Grid(sheet, options, roles, tidy_name(given or stem_of(path)))
+                parts.append(_part(grid, tidy, named=bool(given)))
+            except SheetError as error:
+                if not isinstance(error, NoTableError) or book.size == 1 or options.sheet:
+                    raise error.placed(path, sheet.name) from None
+                skipped[sheet.name] = (len(sheet), error)
     if not parts:
         name = max(skipped, key=lambda name: skipped[name][0], default="")
         raise (skipped[name][1] if skipped else SheetError("it has no worksheet.")).placed(path, name)
@@ -84,23 +72,31 @@ def read_book(
     return Table(_stacked([part.rows for part in parts]), _stacked([part.set_aside for part in parts]), layout)
 
 
-def _read_sheet(
-    path: Path,
-    book: Book,
-    sheet: Sheet,
-    options: ReadOptions,
-    roles: Sequence[str],
-    tidy: Callable[[Grid], pd.DataFrame],
-) -> Part:
-    given = options.name or (sheet.name if book.size > 1 and not NAMES_NO_POINT.fullmatch(sheet.name.strip()) else "")
-    stem = Path(path.name[:-3] if path.name.lower().endswith(".gz") else path.name).stem
-    grid = Grid(sheet, options, roles, tidy_name(given or stem))
+def require_opens(path: Path, options: ReadOptions) -> None:
+    """Refuse a file whose size or first bytes already show that it cannot be read."""
+    with _naming(path):
+        open_book(path, options, preview=True)
+
+
+def stem_of(path: Path) -> str:
+    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except SheetError as error:
+        raise error.placed(path) from None
+
+
+def _part(grid: Grid, tidy: Callable[[Grid], pd.DataFrame], *, named: bool) -> Part:
     rows, set_aside = tidy(grid), grid.rows_set_aside()
     if rows.empty:
         first = set_aside.iloc[0]
         problem = f"no row gave a reading; this one was set aside ({first['reason']})"
         raise NoTableError(f"{problem}. `truegauge inspect` shows how a file is read.", first["line"])
-    return Part(rows, set_aside, grid.layout(), grid.columns_ignored(), bool(given) or not grid.uses_owner)
+    return Part(rows, set_aside, grid.layout(), grid.columns_ignored(), named or not grid.uses_owner)
 
 
 def _part_namesakes(parts: list[Part]) -> None:

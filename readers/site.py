@@ -16,14 +16,13 @@ from pydantic import (
     PositiveInt,
     ValidationError,
     ValidationInfo,
-    field_validator,
 )
 
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.errors import InputError, explain
 from truegauge.readers.open_meteo_options import OpenMeteoOptions
-from truegauge.readers.options import ReadOptions, zone_of
+from truegauge.readers.options import ReadOptions, Zone
 
 SITE_FILE = "truegauge.toml"
 
@@ -100,7 +99,7 @@ class Site(Section):
 
     archive: SitePath = Field(default=Path("archive.duckdb"), description="The DuckDB file.")
     out: SitePath = Field(default=Path("out"), description="The folder for flags.csv, events.csv and report.html.")
-    timezone: str = Field(default="UTC", description="The zone of times without one, of outputs and of the schedule.")
+    timezone: Zone = Field(default="UTC", description="The zone of times without one, of outputs and of the schedule.")
     refresh_outputs: bool = Field(default=True, description="Whether reprocess and backfill write the outputs again.")
     wait: NonNegativeFloat = Field(default=600, description="Seconds to wait for an archive that is in use.")
     keep_runs: PositiveInt = Field(default=2, description="How many checks keep their stage tables.")
@@ -109,12 +108,6 @@ class Site(Section):
     buoy: Fleet = Fleet()
     schedule: Schedule = Schedule()
     _file: Path | None = None
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, text: str) -> str:
-        zone_of(text)
-        return text
 
     @property
     def file(self) -> Path | None:

@@ -62,6 +62,11 @@ def looks_like_clock(text: str) -> bool:
     return re.match(r"(1899-12-3\d |1900-01-0[01] |[上下]午 ?)?\d\d?[:h时点](\d|$)", text) is not None
 
 
+def clock_text(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
+
+
 def read_stamps(cells: Cells, lines: np.ndarray, options: ReadOptions) -> Stamps:
     times, absolute = np.full(len(cells), NOT_A_TIME), np.zeros(len(cells), bool)
     start = 0

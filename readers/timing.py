@@ -13,7 +13,15 @@ from truegauge.readers import headings
 from truegauge.readers.grid import Grid
 from truegauge.readers.options import zone_of
 from truegauge.readers.sheet import Cells, NoTableError, SheetError, distinct, filled, matches
-from truegauge.readers.times import Stamps, looks_like_clock, looks_like_date, read_stamps, to_utc
+from truegauge.readers.times import (
+    EXCEL_EPOCH,
+    Stamps,
+    clock_text,
+    looks_like_clock,
+    looks_like_date,
+    read_stamps,
+    to_utc,
+)
 
 # Dates that are about the instrument or the file, not the reading.
 NOT_THE_READING = re.compile(r"install|calibrat|creat|updat|modif|export|laid|reset|埋设|安装|率定|出现|创建|更新")
@@ -65,7 +73,7 @@ def _dated_columns(grid: Grid) -> list[int]:
     counted = [column for column in named if column not in clocks + dated and _are_counts(samples[column])]
     candidates = [column for column in named if column in dated + counted] or dated
     if not candidates:
-        calendar = _present(grid, CALENDAR, [])
+        calendar = _present(grid, CALENDAR)
         return named[:1] if len(calendar) < 3 else calendar + clocks[: len(calendar) == 3]
     _refuse_rival_times(grid, candidates, by_name=candidates[0] in named)
 
@@ -86,7 +94,7 @@ def _dated_columns(grid: Grid) -> list[int]:
     clocks = [column for column in clocks if not headings.keys(grid.headings[column]) & {"day", "data", "dt", "ts"}]
     if clocks:
         return [best, min(clocks, key=lambda column: abs(column - best - 0.1))]
-    return [best, *_present(grid, CALENDAR[3:], [])]
+    return [best, *_present(grid, CALENDAR[3:])]
 
 
 def _may_be_dated(grid: Grid, column: int) -> bool:
@@ -108,10 +116,14 @@ def _refuse_rival_times(grid: Grid, candidates: list[int], *, by_name: bool) -> 
             raise grid.error(f"{problem}. Choose with --map time=#{first + 1}, or give each table its own sheet.")
 
 
-def _present(grid: Grid, parts: list[str], taken: list[int]) -> list[int]:
+def _present(grid: Grid, parts: list[str]) -> list[int]:
     """The columns of these parts, up to the first that is missing. NDBC heads both month and minute `MM`."""
-    columns = [column for column in sorted(grid.find(parts[0])) if column not in taken] if parts else []
-    return _present(grid, parts[1:], [*taken, columns[0]]) if columns else taken
+    taken: list[int] = []
+    for part in parts:
+        if not (columns := set(grid.find(part)) - set(taken)):
+            break
+        taken.append(min(columns))
+    return taken
 
 
 def _joined(grid: Grid, columns: list[int]) -> Cells:
@@ -120,16 +132,15 @@ def _joined(grid: Grid, columns: list[int]) -> Cells:
         return parts[0]
     if len(parts) >= 3 and _share(grid.sample(columns[0]), re.compile(r"\d{1,4}(\.0)?$").match) > 0.5:
         year, month, day = (pc.replace_substring_regex(part, r"\.0$", "") for part in parts[:3])
-        year = pc.replace_substring_regex(
-            pc.replace_substring_regex(year, r"^([5-9]\d)$", r"19\1"), r"^(\d\d)$", r"20\1"
-        )
+        for short, full in ((r"^([5-9]\d)$", r"19\1"), (r"^(\d\d)$", r"20\1")):
+            year = pc.replace_substring_regex(year, short, full)
         date, clock = pc.binary_join_element_wise(year, month, day, "-"), parts[3:]
     else:
         date, clock = _respelt(parts[0], _date_text), parts[1:]
     if not clock:
         return date
     if len(clock) == 1:
-        time = _respelt(clock[0], _clock_text(clock[0]))
+        time = _respelt(clock[0], _clock_spelling(clock[0]))
     else:
         time = pc.binary_join_element_wise(*(pc.utf8_lpad(part, 2, "0") for part in clock), ":")
     return pc.coalesce(pc.binary_join_element_wise(date, time, " "), date)
@@ -144,19 +155,18 @@ def _respelt(cells: Cells, spell: Callable[[str], str]) -> Cells:
 def _date_text(text: str) -> str:
     """A date that a clock time can follow."""
     if re.fullmatch(r"\d{5}", text):
-        return f"{pd.Timestamp('1899-12-30') + pd.Timedelta(days=int(text)):%Y-%m-%d}"
+        return str(EXCEL_EPOCH.astype("datetime64[D]") + int(text))
     return re.sub(r"[ T]0?0:00(:00(\.0*)?)?$", "", text)
 
 
-def _clock_text(cells: Cells) -> Callable[[str], str]:
+def _clock_spelling(cells: Cells) -> Callable[[str], str]:
     """Spells out clock times kept as a fraction of a day, as hours, or as hhmm or hhmmss without leading zeros."""
     digits = pc.max(pc.utf8_length(cells.filter(matches(cells, r"^\d+$")))).as_py() or 0
     fractions = matches(cells, r"^0[.,]\d").any()
 
     def spell(text: str) -> str:
         if fractions and re.fullmatch(r"0([.,]\d+)?", text):
-            seconds = round(float(text.replace(",", ".")) * 86_400)
-            return f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+            return clock_text(float(text.replace(",", ".")) * 86_400)
         return text.zfill(digits + digits % 2) if text.isdigit() else re.sub(r"^(1899|1900)-\S+ ", "", text)
 
     return spell

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from truegauge.detectors.flags import NO_DATA_CODES
-from truegauge.readers.grid import Grid
+from truegauge.readers.grid import Grid, repeated
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table
 from truegauge.readers.table import Table
@@ -39,7 +39,7 @@ def tidy_weather(grid: Grid) -> pd.DataFrame:
     names = grid.names(name_columns) if name_columns else None
     # A lone `station` is the weather station, not a buoy.
     if names is None or (len(names.categories) == 1 and not _names_buoys(grid, name_columns[0])):
-        names = pd.Categorical.from_codes(np.zeros(len(grid), np.int8), [grid.options.name or ""])
+        names = repeated(grid.options.name or "", len(grid))
     times = instants(grid, stamps, names)
     grid.set_aside(np.isnan(weather["wind_speed"]) & np.isnan(weather["wave_height"]), "no wind or wave")
     return grid.frame({"buoy": names, "time": times, **weather})
