@@ -115,31 +115,35 @@ def _after_clocks_went_back(times: pd.DatetimeIndex, names: np.ndarray) -> np.nd
 
 def _read_others(cells: Cells, lines: np.ndarray, options: ReadOptions) -> Stamps:
     """Numbers, then text. Millions of different times share few dates and clock times, so those are read apart."""
-    numeric = matches(cells, r"^(\d{1,7}|\d{9,})([.,]\d*)?$")
+    colons = pc.find_substring(cells, ":").to_numpy()
+    numeric = colons < 0  # far quicker than the pattern
+    numeric[numeric] = matches(cells.filter(numeric), r"^(\d{1,7}|\d{9,})([.,]\d*)?$")
+    if not numeric.any():
+        varied = pc.count_distinct(cells[: 2 * MANY_TIMES]).as_py() > MANY_TIMES
+        return _read_apart(cells, colons, lines, options) if varied else _read_distinct(cells, lines, options)
     times, absolute, found = np.full(len(cells), NOT_A_TIME), np.zeros(len(cells), bool), None
-    if numeric.any():
-        numbers = pc.replace_substring(cells.filter(numeric), ",", ".").cast(pa.float64()).to_numpy()
-        times[numeric], absolute[numeric] = _read_counts(numbers)
+    numbers = pc.replace_substring(cells.filter(numeric), ",", ".").cast(pa.float64()).to_numpy()
+    times[numeric], absolute[numeric] = _read_counts(numbers)
     if not numeric.all():
-        written, lines = (cells.filter(~numeric), lines[~numeric]) if numeric.any() else (cells, lines)
-        varied = pc.count_distinct(written[: 2 * MANY_TIMES]).as_py() > MANY_TIMES
-        stamps = (_read_apart if varied else _read_distinct)(written, lines, options)
+        stamps = _read_others(cells.filter(~numeric), lines[~numeric], options)
         times[~numeric], absolute[~numeric], found = stamps.times, stamps.absolute, stamps.date_order
     return Stamps(times, absolute, found)
 
 
-def _read_apart(cells: Cells, lines: np.ndarray, options: ReadOptions) -> Stamps:
-    paired = matches(cells, r"^[\d/.-]{6,10} \d\d?:")
+def _read_apart(cells: Cells, colons: np.ndarray, lines: np.ndarray, options: ReadOptions) -> Stamps:
+    spaces = pc.find_substring(cells, " ").to_numpy()
+    paired = (spaces > 0) & (colons > spaces + 1) & (colons <= spaces + 3)  # an hour follows the first space
     halves = pc.split_pattern(cells if paired.all() else pc.if_else(paired, cells, "_ 0:00"), " ", max_splits=1)
-    days = _read_distinct(pc.if_else(paired, pc.list_element(halves, 0), cells), lines, options)
+    dates = pc.list_element(halves, 0)
+    days = _read_distinct(dates if paired.all() else pc.if_else(paired, dates, cells), lines, options)
     clocks = _read_distinct(pc.list_element(halves, 1), lines, options, prefix="1970-01-01 ")
     return Stamps(days.times + (clocks.times - UNIX_EPOCH), days.absolute | clocks.absolute, days.date_order)
 
 
 def _read_distinct(cells: Cells, lines: np.ndarray, options: ReadOptions, prefix: str = "") -> Stamps:
     codes, texts = distinct(cells)
-    first_lines = np.zeros(len(texts), int)
-    first_lines[codes[::-1]] = lines[::-1]
+    # Codes are given out in the order in which the texts first appear.
+    first_lines = lines[np.searchsorted(np.maximum.accumulate(codes), np.arange(len(texts), dtype=codes.dtype))]
     stamps = _read_written(pc.binary_join_element_wise(prefix, texts, ""), first_lines, options)
     return Stamps(stamps.times[codes], stamps.absolute[codes], stamps.date_order)
 
@@ -147,7 +151,7 @@ def _read_distinct(cells: Cells, lines: np.ndarray, options: ReadOptions, prefix
 def _read_written(written: pa.Array, lines: np.ndarray, options: ReadOptions) -> Stamps:
     texts = pc.utf8_lower(pc.utf8_normalize(written, "NFKC"))
     texts = pc.replace_substring_regex(pc.replace_substring(texts, "日", "日 "), r"\s+", " ")
-    texts = pc.utf8_trim(pc.replace_substring_regex(texts, "[‐‑–−]", "-"), ' "')
+    texts = pc.utf8_trim(pc.replace_substring_regex(texts, "[‐‑–−]", "-"), ' ",_-')
     parts = pc.extract_regex(texts, _STAMP)
     if parts.null_count == len(parts):
         return Stamps(_read_months(texts), np.zeros(len(texts), bool))

@@ -69,10 +69,14 @@ def test_a_workbook_may_keep_the_clock_time_apart(rows, workbook):
     assert rows(path) == [("P1", "2020-03-15 08:30:00", 1)]
 
 
-def test_many_different_times_read_as_few_do(read):
+@pytest.mark.parametrize(
+    "form",
+    ["%m/%d/%Y %I:%M:%S %p", "%d/%m/%Y, %H:%M:%S", "%d-%b-%y %H:%M:%S", "%Y年%m月%d日 %H:%M:%S", "%d %b %Y %H:%M:%S"],
+)
+def test_many_different_times_read_as_few_do(read, form):
     instants = pd.date_range("2020-03-12", periods=40_000, freq="7s", unit="us")
-    cells = [*instants.strftime("%m/%d/%Y %I:%M:%S %p"), "20 Mar 2020 08:00 +0800", "Total"]
-    table = read("time,P1\n" + "".join(f"{cell},1\n" for cell in cells))
+    cells = [*instants.strftime(form), "20 Mar 2020 08:00 +0800", "Total"]
+    table = read("time;P1\n" + "".join(f"{cell};1\n" for cell in cells))
     assert list(table.rows["time"]) == [*instants, pd.Timestamp("2020-03-20")]
     assert list(table.set_aside["line"]) == [40_003]
 
