@@ -22,6 +22,7 @@ from truegauge.readers.times import Stamps, looks_like_date
 from truegauge.readers.timing import instants, read_time_columns
 
 ROLES = ("time", "point", "value")
+LOAD_ROLES = (*ROLES, "load")
 DRY = r"(?i)^(dry|sec[oa]?|s[eè]che|trocken|干|干孔|孔干|干涸|无水)\.?$|^dry\b|\b(is|was|found|read|hole|well) dry\b"
 
 
@@ -32,10 +33,10 @@ def read_dam(path: Path, options: ReadOptions, *, preview: bool = False) -> Tabl
 
 def read_loads(path: Path, options: ReadOptions) -> Table:
     """Columns load, time and value."""
-    return read_table(path, options, (*ROLES, "load"), _tidy_loads)
+    return read_table(path, options, LOAD_ROLES, tidy_loads)
 
 
-def _tidy_loads(grid: Grid) -> pd.DataFrame:
+def tidy_loads(grid: Grid) -> pd.DataFrame:
     return tidy_readings(grid, loads=True).drop(columns="dry").rename(columns={"point": "load"})
 
 

@@ -24,7 +24,8 @@ def read_decisions(path: Path, options: ReadOptions) -> Table:
 def _tidy_decisions(grid: Grid) -> pd.DataFrame:
     refuse_ragged(grid)
     names = pd.Series(texts_in(grid, "point")).fillna(pd.Series(texts_in(grid, "buoy")))
-    start, end = times_in(grid, "start"), times_in(grid, "end")
+    start, end = times_in(grid, "start"), times_in(grid, "end", day_ends=True)
+    end = np.where(np.isnat(end), times_in(grid, "start", day_ends=True), end)
     decision = pd.Series(texts_in(grid, "decision")).str.casefold().map(DECISIONS).astype("str")
     signed = {role: texts_in(grid, role) for role in ("who", "why")}
     for role in ("buoy" if "buoy" in grid.used else "point", "start", "decision", *signed):
@@ -41,7 +42,7 @@ def _tidy_decisions(grid: Grid) -> pd.DataFrame:
         ((run % 1 > 0) | (np.abs(run) > 2**31), "the run is no run's number"),
     ):
         refuse(grid, np.asarray(rows), problem)
-    period = {"start": start, "end": np.where(np.isnat(end), start, end)}
     flag, run = (pd.array(np.where(grid.kept, column, np.nan), dtype="Int64") for column in (flag, run))
     seen = {"flag": flag, "value": value, "run": run}
-    return grid.frame({"name": pd.Categorical(names), **period, "decision": decision.array, **signed, **seen})
+    decided = {"name": pd.Categorical(names), "start": start, "end": end, "decision": decision.array}
+    return grid.frame(decided | signed | seen)

@@ -69,7 +69,8 @@ def read_delimited(path: Path, options: ReadOptions, *, packed: bool, preview: b
     if partial:
         sheet = replace(sheet.part(slice(-1)), partial=True, unfinished=False)
     separator = next(name for name, mark in DELIMITERS.items() if mark == delimiter)
-    return Book(f"{'gzipped ' * packed}text, {encoding.replace('_', '-')}, {separator}-separated", [sheet])
+    doubt = "" if options.encoding or encoding.startswith("utf") else " (a guess: if names look wrong, give --encoding)"
+    return Book(f"{'gzipped ' * packed}text, {encoding.replace('_', '-')}{doubt}, {separator}-separated", [sheet])
 
 
 def _survey(stream: pa.NativeFile, preview: bool) -> Survey:

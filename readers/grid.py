@@ -65,7 +65,7 @@ class Grid:
 
     def take(self, role: str) -> int | None:
         """The one column of a role, if there is any."""
-        columns = self.mapped(role) or self.find(role)
+        columns = self.used.get(role) or self.mapped(role) or self.find(role)
         if len(self.mapped(role)) > 1:
             raise SheetError(f"{role} cannot be joined from several columns. Give --map {role}=COLUMN.")
         same = [column for column in columns if self.headings[column] == self.headings[columns[0]]]

@@ -16,6 +16,11 @@ from truegauge.readers.times import looks_like_clock, looks_like_date
 SEARCHED_ROWS = 200
 SEARCHED_CELLS = 100_000
 NDBC_UNITS = ["#yr", "mo", "dy", "hr", "mn"]
+# The columns by which a register is known.
+REGISTERS = {
+    "register": ("range_min", "range_max", "least_error", "action_min", "action_max", "reset"),
+    "moorings": ("chain_length",),
+}
 Rows = list[list[str]]
 
 
@@ -43,6 +48,7 @@ def find_header(sheet: Sheet, options: ReadOptions, roles: Sequence[str]) -> Hea
     else:
         chosen = _heading_rows(top, rows, options, roles)
     size = chosen[-1] + 1
+    _refuse_entries(top, rows, chosen)
     units = [""] * len(sheet.columns)
     # Where rows have no dates, `P1, mm` is an entry.
     if size < len(rows) and _is_units_row(rows[size]) and ("time" in roles or is_unit(rows[size][0])):
@@ -68,6 +74,21 @@ def _given_rows(top: Sheet, lines: Sequence[int]) -> list[int]:
         if line not in top.lines:
             raise NoTableError("this row is empty, so it holds no headings. Check --header-row.", line)
     return [int(np.searchsorted(top.lines, line)) for line in sorted(set(lines))]
+
+
+def _refuse_entries(top: Sheet, rows: Rows, chosen: list[int]) -> None:
+    """A row that is like those under it is one of them. Taken for headings, it and all above it would be lost."""
+    below = (Counter(map(_content, filter(None, cells))) for cells in zip(*rows[chosen[-1] + 1 :][:20], strict=True))
+    usual = {column: counts.most_common(1)[0][0] for column, counts in enumerate(below) if counts}
+    for row in chosen:
+        alike = [content for column, content in usual.items() if _content(rows[row][column]) == content]
+        if "number" in alike and ("date" in alike or len(alike) == len(usual)):
+            problem = "this row holds entries like those below it, not headings"
+            raise NoTableError(f"{problem}. Add a row of headings, or check --header-row.", top.lines[row])
+
+
+def _content(cell: str) -> str:
+    return cell and ("date" if looks_like_date(cell) else "number" if looks_like_number(cell) else "text")
 
 
 def _is_text(cell: str) -> bool:
@@ -146,8 +167,17 @@ def _first_dated_row(rows: Rows) -> tuple[int | None, int]:
 def _no_dates(rows: Rows) -> str:
     if any(sum(map(looks_like_date, row)) > 2 for row in rows):
         return "the dates run across the sheet. Transpose it, so that each date has a row."
-    shown = ", ".join(filter(None, rows[0]))[:200]
-    return f"found no column of times under {shown!r}. Name it with --map time=COLUMN, or give --header-row."
+    return no_time_column(rows[0])
+
+
+def no_time_column(headings: list[str]) -> str:
+    problem = f"found no time column among: {', '.join(filter(None, headings))[:300]}"
+    for option, roles in REGISTERS.items():
+        if any(is_a(heading, *roles) for heading in headings):
+            return (
+                f"{problem}. If this is the {option} file, give it with --{option}, or inspect it with --kind {option}."
+            )
+    return f"{problem}. Name it with --map time=COLUMN, or give --header-row."
 
 
 def _is_measurements(row: list[str]) -> bool:

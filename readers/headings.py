@@ -15,7 +15,7 @@ UNITS = frozenset(_words("""
     m mm cm km um μm ft feet in inch metres meters 米 毫米 厘米 kpa mpa pa hpa bar mbar psi mh2o mca masl kn n hz
     digits ms mps kmh kph mph kt kts knot knots 节 米秒 c f degc degf deg degree degrees degt degn dege degreesnorth
     degreeseast dd 度 rad mrad arcsec με ue ls lps lmin m3s m3h mls v mv volts volt ma w s sec seconds utc gmt ts rn
-    percent pct
+    percent pct kmhr kmph fathom fathoms shackle shackles
 """))
 _STATISTICS = frozenset(_words("avg mean average smp local"))
 _IDS = _words("name id code no number 名称 名 编号 号 代码")

@@ -3,26 +3,41 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
-from truegauge.readers import buoy, dam, weather
+from truegauge.readers import buoy, dam, registers, weather
 from truegauge.readers.grid import Grid
 from truegauge.readers.options import ReadOptions
-from truegauge.readers.reading import read_table
+from truegauge.readers.reading import read_table, stem_of
 from truegauge.readers.table import Table
 
 LISTED = 12
 TIDIERS: dict[str, Callable[[Grid], pd.DataFrame]] = {
     "dam": dam.tidy_readings,
+    "loads": dam.tidy_loads,
     "buoy": buoy.tidy_fixes,
     "weather": weather.tidy_weather,
 }
-# What the rows, their names and the source's table in truegauge.toml are called.
+REGISTERS = {"register": registers.read_register, "moorings": registers.read_moorings}
+ROLES = {"dam": dam.ROLES, "loads": dam.LOAD_ROLES, "buoy": buoy.ROLES}
+
+
+class Words(NamedTuple):
+    title: str
+    rows: str
+    names: str
+    source: str  # its table in truegauge.toml
+
+
 WORDS = {
-    "dam": ("readings", "Points", "dam.sources"),
-    "buoy": ("fixes", "Buoys", "buoy.sources"),
-    "weather": ("weather records", "Buoys", "buoy.weather"),
+    "dam": Words("dam readings", "readings", "Points", "[[dam.sources]]"),
+    "loads": Words("loads", "readings", "Loads", "[[dam.loads]]"),
+    "register": Words("register of points", "rows", "Points", "[dam.register]"),
+    "buoy": Words("buoy fixes", "fixes", "Buoys", "[[buoy.sources]]"),
+    "weather": Words("weather records", "weather records", "Buoys", "[[buoy.weather]]"),
+    "moorings": Words("moorings", "rows", "Buoys", "[buoy.moorings]"),
 }
 
 
@@ -35,12 +50,19 @@ def describe(path: Path, options: ReadOptions, kind: str | None = None) -> str:
         rows, kind = TIDIERS[chosen](grid), chosen
         return rows
 
-    roles = {"dam": dam.ROLES, "buoy": buoy.ROLES}.get(kind or "", ("time", "name", "value", "lat", "lon"))
-    table = read_table(path, options, roles, tidy, preview=True)
+    if kind in REGISTERS:
+        table = REGISTERS[kind](path, options)
+    else:
+        roles = ROLES.get(kind or "", ("time", "name", "value", "lat", "lon"))
+        table = read_table(path, options, roles, tidy, preview=True)
     assert kind is not None
-    facts = [*_layout(table), *_content(table, options, kind), *_left_out(table)]
+    facts = [
+        *_layout(table, "entry" if kind in REGISTERS else "reading"),
+        *_content(table, options, kind),
+        *_left_out(table),
+    ]
     lines = [f"{label + ':' if label else '':<11} {fact}" for label, fact in facts]
-    return "\n".join([f"{path}: {kind} {WORDS[kind][0].split()[-1]}", *lines, "", *_source(path, options, table, kind)])
+    return "\n".join([f"{path}: {WORDS[kind].title}", *lines, "", *_source(path, options, table, kind)])
 
 
 def _kind_of(grid: Grid) -> str:
@@ -59,11 +81,15 @@ def _listed(items: Iterable[object]) -> str:
     return ", ".join(texts[:LISTED]) + f" and {len(texts) - LISTED:,} more" * (len(texts) > LISTED)
 
 
-def _layout(table: Table) -> Iterator[tuple[str, str]]:
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"
+
+
+def _layout(table: Table, entry: str) -> Iterator[tuple[str, str]]:
     yield "Format", table.layout.format
     for sheet in table.layout.sheets[:LISTED]:
         place = f"sheet {sheet.sheet!r}, " if sheet.sheet else ""
-        shape = "a column for each name" if sheet.shape == "wide" else "a row for each reading"
+        shape = "a column for each name" if sheet.shape == "wide" else f"a row for each {entry}"
         rows = " and ".join(map(str, sheet.header_rows))
         yield "Layout", f"{place}{sheet.shape} ({shape}), headings in {'row' if sheet.sheet else 'line'} {rows}"
         yield "Columns", ", ".join(f"{role} = {heading}" for role, heading in sheet.columns.items())
@@ -74,18 +100,22 @@ def _layout(table: Table) -> Iterator[tuple[str, str]]:
 
 
 def _content(table: Table, options: ReadOptions, kind: str) -> Iterator[tuple[str, str]]:
-    rows, (noun, named, _) = table.rows, WORDS[kind]
+    rows, words = table.rows, WORDS[kind]
     names = rows[rows.columns[0]].unique()
     if any(sheet.partial for sheet in table.layout.sheets):
         yield "Preview", f"the file is large, so what follows is of its first {rows['line'].max():,} rows"
     after = "" if table.layout.named else " (named after the file)"
-    yield named, f"{len(names):,}: {_listed(names)}{after}" if any(names) else "all"
-    first, last = (time.tz_localize("UTC").tz_convert(options.zone) for time in rows["time"].agg(["min", "max"]))
-    yield "Dates", f"{first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} ({options.timezone})"
-    measures = list(rows.columns[2:4] if kind != "dam" else ["value"])
-    blank = rows[measures].isna().all(axis=1) if kind == "weather" else rows[measures].isna().any(axis=1)
-    repeated = rows.duplicated([*rows.columns[:2], *measures]).sum()
-    yield "Read", f"{len(rows):,} {noun}; {repeated:,} repeated, {blank.sum():,} without a number"
+    yield words.names, f"{len(names):,}: {_listed(names)}{after}" if any(names) else "all"
+    if kind in REGISTERS:
+        measures = list(rows.select_dtypes("float").columns)
+        yield "Read", _rows(len(rows))
+    else:
+        first, last = (time.tz_localize("UTC").tz_convert(options.zone) for time in rows["time"].agg(["min", "max"]))
+        yield "Dates", f"{first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} ({options.timezone})"
+        measures = ["value"] if kind in ("dam", "loads") else list(rows.columns[2:4])
+        blank = rows[measures].isna().all(axis=1) if kind == "weather" else rows[measures].isna().any(axis=1)
+        repeated = rows.duplicated([*rows.columns[:2], *measures]).sum()
+        yield "Read", f"{len(rows):,} {words.rows}; {repeated:,} repeated, {blank.sum():,} without a number"
     for measure in measures:
         if len(values := rows[measure].dropna()):
             yield "", f"{measure} from {values.min():.8g} to {values.max():.8g}, median {values.median():.8g}"
@@ -99,7 +129,7 @@ def _left_out(table: Table) -> Iterator[tuple[str, str]]:
     ignored = pd.Series(table.layout.ignored, dtype="str")
     for why, names in ignored.groupby(ignored, sort=False):
         yield "Not read", f"{_listed(names.index)} ({str(why).rstrip('.')})"
-    yield "Set aside", f"{len(table.set_aside):,} {'row' if len(table.set_aside) == 1 else 'rows'}"
+    yield "Set aside", _rows(len(table.set_aside))
     for reason, rows in table.set_aside.groupby("reason", sort=False):
         first = rows.iloc[0]
         place = f"sheet {first['sheet']!r}, row" if first["sheet"] else "line"
@@ -109,13 +139,13 @@ def _left_out(table: Table) -> Iterator[tuple[str, str]]:
 def _source(path: Path, options: ReadOptions, table: Table, kind: str) -> list[str]:
     """With what the cells showed, since next month's file may not show it."""
     settings: dict[str, object] = {"files": path.as_posix()}
-    if not table.layout.named:
-        settings["name"] = table.rows.iloc[0, 0] if table.layout.sheets[0].shape == "long" else path.stem
+    if not table.layout.named and kind != "loads":
+        settings["name"] = table.rows.iloc[0, 0] if table.layout.sheets[0].shape == "long" else stem_of(path)
     for option in table.layout.sheets[0].found:
         if len(values := {sheet.found.get(option) for sheet in table.layout.sheets}) == 1:
             settings[option] = values.pop()
     settings |= options.model_dump(exclude_defaults=True)
-    return ["# For truegauge.toml", f"[[{WORDS[kind][2]}]]", *(f"{key} = {_toml(settings[key])}" for key in settings)]
+    return ["# For truegauge.toml", WORDS[kind].source, *(f"{key} = {_toml(settings[key])}" for key in settings)]
 
 
 def _toml(value: object) -> str:

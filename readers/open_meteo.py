@@ -11,13 +11,13 @@ import pandas as pd
 
 from truegauge.detectors.errors import InputError
 from truegauge.readers.open_meteo_options import OpenMeteoOptions
+from truegauge.readers.units import HEIGHTS, SPEEDS
 
 CREDIT = "Weather data by Open-Meteo.com (https://open-meteo.com/), CC BY 4.0"
 # The default wave model begins here; earlier waves come from the ERA5 reanalysis.
 FIRST_WAVE_DAY = date(2021, 10, 1)
 PUBLIC_HOSTS = ("archive-api.open-meteo.com", "marine-api.open-meteo.com")
-# Metres, or metres a second, in each unit in which the service may reply.
-UNITS = {"m": 1.0, "ft": 0.3048, "m/s": 1.0, "km/h": 1 / 3.6, "kn": 1852 / 3600, "mp/h": 0.44704}
+UNITS = {"m": 1.0, "ms": 1.0} | HEIGHTS | SPEEDS
 
 
 class WeatherUnavailable(RuntimeError):
@@ -80,9 +80,9 @@ def _series(reply: httpx.Response, variable: str) -> pd.Series:
         values = np.array(body["hourly"][variable], float)
         # A variable with no data has the unit "undefined".
         if np.isfinite(values).any():
-            values *= UNITS[body["hourly_units"][variable]]
+            values *= UNITS[body["hourly_units"][variable].replace("/", "")]
         return pd.Series(values, times.as_unit("us"))
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise WeatherUnavailable(f"The reply from {reply.url.host} holds no hourly {variable}.") from None
 
 

@@ -14,11 +14,11 @@ from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table
 from truegauge.readers.strict import names_in, numbers_in, refuse, texts_in, times_in
 from truegauge.readers.table import Table
+from truegauge.readers.units import CHAINS_AND_DEPTHS, factor_of
 
 REGISTER_TEXT = ("line", "kind", "unit")
 REGISTER_NUMBERS = ("range_min", "range_max", "least_error", "action_min", "action_max")
 MOORING_SIZES = ("chain_length", "depth")
-TO_METRES = {"ft": 0.3048, "feet": 0.3048, "fathoms": 1.8288, "fm": 1.8288, "shackles": 27.5, "节": 27.5, "cm": 0.01}
 
 
 def read_register(path: Path, options: ReadOptions) -> Table:
@@ -69,7 +69,7 @@ def _metres(grid: Grid, role: str) -> np.ndarray:
     sizes = numbers_in(grid, role)
     refuse(grid, sizes < 0, f"{role} is negative. Give it in metres, or leave it blank")
     units = grid.unit_words(grid.used[role][0]) if role in grid.used else set()
-    return sizes * next((factor for unit, factor in TO_METRES.items() if unit in units), 1.0)
+    return sizes * factor_of(units, CHAINS_AND_DEPTHS)
 
 
 def _refuse_misspelt(grid: Grid, roles: tuple[str, ...]) -> None:

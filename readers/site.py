@@ -156,4 +156,4 @@ def locate(site: Path | None, archive: Path | None = None, out: Path | None = No
         return Site(archive=archive or out / Site().archive, out=out)
     if archive:
         return Site(archive=archive, out=archive.parent)
-    raise InputError(f"There is no {SITE_FILE} here. Name one with --site, or an archive with --archive.")
+    raise InputError(f"There is no {SITE_FILE} here. Name the results' folder with --out, or give --site or --archive.")

@@ -57,11 +57,17 @@ def numbers_in(grid: Grid, role: str) -> np.ndarray:
     return values
 
 
-def times_in(grid: Grid, role: str) -> np.ndarray:
+def times_in(grid: Grid, role: str, *, day_ends: bool = False) -> np.ndarray:
+    """With `day_ends`, a date with no clock time gives its last instant instead of its first."""
     column = grid.take(role)
     if column is None:
         return np.full(len(grid), NOT_A_TIME)
-    times = to_utc(read_stamps(grid.cells(column), grid.body.lines, grid.options), grid.options.zone)
+    stamps = read_stamps(grid.cells(column), grid.body.lines, grid.options)
+    if day_ends:
+        midnight = stamps.times == stamps.times.astype("datetime64[D]")
+        days = midnight & ~stamps.absolute & ~matches(grid.cells(column), r"\d[:h时点]")
+        stamps.times[days] += np.timedelta64(1, "D") - np.timedelta64(1, "us")
+    times = to_utc(stamps, grid.options.zone)
     refuse(grid, np.isnat(times) & _given(grid, column), f"{grid.label(column)} is no date. Write one like 2020-04-03")
     return times
 

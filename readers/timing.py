@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from truegauge.readers import headings
 from truegauge.readers.grid import Grid
+from truegauge.readers.header import no_time_column
 from truegauge.readers.options import zone_of
 from truegauge.readers.sheet import Cells, NoTableError, SheetError, distinct, filled, matches
 from truegauge.readers.times import (
@@ -35,7 +36,7 @@ def read_time_columns(grid: Grid) -> Stamps:
     """Choose the time columns and read them. Rows with no time are set aside."""
     columns = grid.use("time", grid.mapped("time") or _dated_columns(grid))
     if not columns:
-        raise grid.lacks("time")
+        raise grid.no_table(no_time_column(grid.headings))
     cells = _joined(grid, columns)
     stamps = read_stamps(cells, grid.body.lines, grid.options)
     if stamps.date_order and not grid.options.date_order:

@@ -11,13 +11,9 @@ from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table
 from truegauge.readers.table import Table
 from truegauge.readers.timing import instants, read_time_columns
+from truegauge.readers.units import HEIGHTS, SPEEDS, factor_of
 
-KNOT = 1852 / 3600
-TO_METRIC = {
-    "wind_speed": dict.fromkeys(("kn", "kt", "kts", "knot", "knots", "节"), KNOT)
-    | {"kmh": 1 / 3.6, "kph": 1 / 3.6, "kmhr": 1 / 3.6, "mph": 0.44704, "cms": 0.01},
-    "wave_height": {"ft": 0.3048, "feet": 0.3048, "cm": 0.01, "厘米": 0.01, "mm": 0.001},
-}
+TO_METRIC = {"wind_speed": SPEEDS, "wave_height": HEIGHTS}
 # Beyond any on record at sea, in m/s and m: so a logger's code for no data.
 GREATEST = {"wind_speed": 90.0, "wave_height": 40.0}
 OTHER_UNITS = {"deg", "degrees", "degt", "dir", "direction", "sec", "period", "bft", "beaufort", "级", "度"}
@@ -60,9 +56,9 @@ def weather_columns(grid: Grid) -> dict[str, np.ndarray]:
             weather[role] = np.full(len(grid), np.nan)
             continue
         written = grid.numbers(column).values
-        units = grid.unit_words(column)
-        values = written * next((factor for unit, factor in factors.items() if unit in units), 1.0)
-        coded = np.isin(written, np.abs(NO_DATA_CODES)) & units.isdisjoint(("cm", "厘米", "mm", "cms"))
+        factor = factor_of(grid.unit_words(column), factors)
+        values = written * factor
+        coded = np.isin(written, np.abs(NO_DATA_CODES)) & (factor > 0.1)  # 99 cm is a wave like any other
         values[coded | (values < 0) | (values > GREATEST[role])] = np.nan
         weather[role] = values
     return weather

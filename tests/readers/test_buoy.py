@@ -155,3 +155,18 @@ def test_weather_is_for_all_unless_it_names_buoys(rows):
     assert rows(f"buoy,time,wind\nNo.1,{DAY},5\n", read_weather) == [("No.1", DAY, 5)]
     with pytest.raises(InputError, match="--map wind_speed"):
         rows(f"time,pressure\n{DAY},1013\n", read_weather)
+
+
+@pytest.mark.parametrize(
+    ("headings", "metric"),
+    [
+        ("wind speed (miles per hour),wave height (foot)", [4.4704, 3.048]),
+        ("wind_kmhr,wave height (centimetres)", [10 / 3.6, 0.1]),
+        ("wind (ft/s),wave height (inches)", [3.048, 0.254]),
+        ("wind (metres per second),wave height in m", [10, 10]),
+    ],
+)
+def test_units_may_be_spelt_out(read, headings, metric):
+    wave = headings.partition(",")[2]
+    weather = read(f"time,{headings}\n2020-03-15,10,10\n", read_weather, map={"wave_height": wave}).rows
+    assert list(weather.loc[0, ["wind_speed", "wave_height"]]) == pytest.approx(metric)

@@ -5,6 +5,7 @@ import gzip
 import io
 import zipfile
 from datetime import date
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -98,6 +99,37 @@ def test_the_format_goes_by_content_not_by_name(rows, workbook):
     cells = [["point", "time", "value"], ["007", date(2020, 3, 15), 1.5], ["P2", "2020-03-16", "-2,25"]]
     assert rows(workbook({"Sheet1": cells}, file="book.csv")) == READINGS
     assert rows(CLEAN.replace(",", "\t"), file="export.xls") == READINGS
+
+
+@pytest.mark.parametrize("file", ["survey.xls", "survey.ods"])
+def test_other_workbooks_keep_their_types(read, rows, file):
+    """Invented readings under a title. The .xls merges a name over two rows; the .ods is padded to a full sheet."""
+    path = Path(__file__).with_name(file)
+    assert rows(path) == [
+        ("007", "2020-03-15 08:30:00", 1.5),
+        ("坝顶", "2020-03-16 17:00:00", -2.25),
+        ("坝顶", "2020-03-17 17:00:00", None),
+    ]
+    assert read(path).rows[["line", "dry"]].to_numpy().tolist() == [[3, False], [4, False], [5, True]]
+
+
+@pytest.mark.parametrize(
+    ("reader", "content", "options"),
+    [
+        (read_dam, "time,P1\n2020-03-15,1.5\n2020-03-16,2.5\n", {"header_row": 2}),
+        (read_dam, "time,P1,P2\n2020-03-15,1.5,<4\n2020-03-16,2.5,5\n", {"header_row": [1, 2]}),
+        (read_dam, "\n1600000000,1.5\n1600003600,2.5\n", {"header_row": 2, "map": {"time": "#1"}}),
+        (read_moorings, "\nA,24.1,118.1\nB,24.2,118.1\n", {"map": {"buoy": "#1", "lat": "#2", "lon": "#3"}}),
+    ],
+)
+def test_an_entry_is_never_taken_for_headings(read, reader, content, options):
+    with pytest.raises(InputError, match="line 2: this row holds entries"):
+        read(content, reader, **options)
+
+
+@pytest.mark.parametrize("corner", ["time", ""])
+def test_points_may_be_headed_by_numbers(rows, corner):
+    assert rows(f"{corner},1,2\n2020-03-15,5,6\n", header_row=1) == [("1", "2020-03-15", 5), ("2", "2020-03-15", 6)]
 
 
 def test_a_logger_file_gives_its_instruments_only(read):

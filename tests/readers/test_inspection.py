@@ -1,5 +1,6 @@
 """Options, folders, and what `truegauge inspect` says."""
 
+import gzip
 import tomllib
 
 import pytest
@@ -9,6 +10,7 @@ from truegauge.detectors.errors import InputError
 from truegauge.readers.folders import files_in
 from truegauge.readers.inspection import describe
 from truegauge.readers.options import ReadOptions
+from truegauge.readers.site import Site
 
 
 def _source(text, kind):
@@ -40,6 +42,40 @@ def test_the_kind_of_file_is_told(write):
     assert "Telemetry:  voltage" in fixes
     assert "[[buoy.weather]]" in describe(write("time,wave_height\n2020-03-15,1\n"), ReadOptions())
     assert "[[dam.sources]]" in describe(write("time,wave_height\n2020-03-15,1\n"), ReadOptions(), "dam")
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "fact"),
+    [
+        ("loads", "date,level\n2020-03-15,630.5\n", "value from 630.5"),
+        ("register", "point,action_max\nP1,12\n", "action_max from 12"),
+        ("moorings", "buoy,lat,lon,chain (ft)\nA,24.3,118.2,100\n", "chain_length from 30.48"),
+        ("moorings", "buoy,lat,lon,chain,laid\nA,24.3,118.2,30,2020-03-15\n", "laid = laid"),
+    ],
+)
+def test_the_files_beside_the_readings_are_described_too(write, kind, content, fact):
+    text = describe(write(content), ReadOptions(), kind)
+    assert fact in text
+    site = Site.model_validate(tomllib.loads(text.partition("# For truegauge.toml")[2]))
+    assert len((site.dam.by_role | site.buoy.by_role)[kind]) == 1
+    if kind != "loads":
+        with pytest.raises(InputError, match=f"--kind {kind}"):
+            describe(write(content), ReadOptions())
+
+
+def test_a_packed_file_names_the_same_points_in_a_site(write):
+    text = describe(write(gzip.compress(b"time,X,Y\n2020-03-15,1,2\n"), "IP1.csv.gz"), ReadOptions())
+    assert "IP1 X, IP1 Y" in text
+    assert _source(text, "dam")["name"] == "IP1"
+
+
+def test_an_encoding_that_was_guessed_is_said_to_be(write):
+    content = "point,time,value\nПЗ-1,2020-03-15,1\n"
+    assert "give --encoding" in describe(write(content.encode("cp1251")), ReadOptions())
+    for encoding, options in (("cp1251", ReadOptions(encoding="cp1251")), ("utf-8", ReadOptions())):
+        text = describe(write(content.encode(encoding)), options)
+        assert "ПЗ-1" in text
+        assert "guess" not in text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])

@@ -72,3 +72,24 @@ def test_decisions_are_read(read):
 def test_a_bad_row_is_an_error(read, reader, content, message):
     with pytest.raises(InputError, match=message):
         read(content, reader)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "last"),
+    [
+        ("2020-03-28", "2020-03-29", "2020-03-29 21:59:59.999999"),  # a day of 23 hours
+        ("28/03/2020", "", "2020-03-28 22:59:59.999999"),
+        ("2020-03-28 10:00", "2020-03-28", "2020-03-28 22:59:59.999999"),
+        ("2020-03-27", "2020-03-28 00:00", "2020-03-27 23:00"),
+        ("2020-03-28T01:00:00+01:00", "", "2020-03-28 00:00"),
+    ],
+)
+def test_a_decision_covers_the_whole_of_a_day_with_no_clock_time(read, start, end, last):
+    table = read(f"{DECISIONS}P1,{start},{end},accept,Li,Flood\n", read_decisions, timezone="Europe/Berlin")
+    assert table.rows["end"][0] == pd.Timestamp(last)
+
+
+@pytest.mark.parametrize("headings", ["chain (shackle),depth (fathom)", "chain_length_shackles,depth_fathoms"])
+def test_a_mooring_may_be_in_a_seaman_s_units(read, headings):
+    mooring = read(f"buoy,lat,lon,{headings}\nA,24.3,118.2,2,10\n", read_moorings).rows
+    assert list(mooring.loc[0, ["chain_length", "depth"]]) == pytest.approx([55, 18.288])
