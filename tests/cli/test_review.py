@@ -1,4 +1,5 @@
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -102,3 +103,10 @@ def test_a_decision_made_on_an_old_report_does_not_reach_a_corrected_value(cli):
 def test_a_decision_that_cannot_stand_is_refused(cli, sql, arguments, words):
     assert words in cli("review", "accept", *SIGNED, *arguments, status=2).err
     assert sql("FROM decisions").empty
+
+
+def test_the_hint_for_deciding_works_where_there_is_no_site(cli, checked):
+    Path("truegauge.toml").unlink()
+    assert "--out" in cli("review", status=2).err
+    *_, first, hint = cli("review", "--out", ".").out.splitlines()
+    cli(*shlex.split(hint.replace("accept|reject EPISODE", f"accept {first.split()[0]}"))[3:])

@@ -68,3 +68,10 @@ def test_reading_commands_need_no_prefect():
 for command in ("runs", "review", "export a.csv", "inspect dam.csv", "diff 1 1", "report"):
     truegauge(command.split(), standalone_mode=False)"""
     assert not {"prefect", "great_expectations"} & modules_after(code)
+
+
+def test_a_forgotten_time_zone_is_pointed_out(cli):
+    Path("P1.csv").write_text("time,value\n2024-01-01 08:00,1\n")
+    assert "Warning" not in cli("dam", "P1.csv", "--timezone", "Asia/Shanghai").err
+    assert "run it again with --timezone Asia/Shanghai" in cli("dam", "P1.csv").err
+    assert "Warning" not in cli("dam", "P1.csv").err

@@ -1,7 +1,10 @@
 """Commands that run a check."""
 
+import logging
+from contextlib import suppress
+from datetime import UTC
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,9 +12,13 @@ from truegauge.cli import options
 from truegauge.cli.options import PATH, given, reading_options, site_file
 from truegauge.cli.running import conclude, orchestrated
 from truegauge.cli.terminal import say, show
-from truegauge.detectors.errors import InputError
-from truegauge.readers.options import ReadOptions
+from truegauge.detectors.errors import InputError, RunError
+from truegauge.readers.options import ReadOptions, zone_of
 
+if TYPE_CHECKING:
+    from truegauge.readers.site import Site
+
+log = logging.getLogger(__name__)
 ROWS_SHOWN = 50
 named_files = click.argument("files", nargs=-1, required=True, type=PATH)
 
@@ -31,7 +38,7 @@ def dam(
 ) -> None:
     """Add files of dam readings to the archive, and check them."""
     parameters = _parameters(*loads, register, **shared)
-    with orchestrated("flows.dam", "detectors.dam.pipeline", first=lambda: _try_opening(parameters)):
+    with orchestrated("flows.dam", "detectors.dam.pipeline", first=lambda: _look_ahead("dam", parameters)):
         from truegauge.flows.dam import dam as flow
 
         settings = given(method=method, sensitivity=sensitivity)
@@ -56,7 +63,7 @@ def buoy(
     """Add files of buoy positions to the archive, and check them."""
     parameters = _parameters(*weather, moorings, **shared)
     parameters.update(weather=list(weather), moorings=moorings, fetch_weather=fetch_weather)
-    with orchestrated("flows.buoy", "detectors.buoy.pipeline", first=lambda: _try_opening(parameters)):
+    with orchestrated("flows.buoy", "detectors.buoy.pipeline", first=lambda: _look_ahead("buoy", parameters)):
         from truegauge.flows.buoy import buoy as flow
 
         summary = flow(settings=given(method=method), **parameters)
@@ -136,13 +143,36 @@ def _parameters(
     return {"files": list(files), "site": site, "archive": archive, "out": out, "options": chosen}
 
 
-def _try_opening(parameters: dict[str, Any]) -> None:
-    """Refuse an empty, damaged or oversized file without waiting for the server."""
+def _look_ahead(kind: str, parameters: dict[str, Any]) -> None:
+    """Refuse an empty, damaged or oversized file without waiting for the server, and warn of a forgotten zone."""
     from truegauge.readers.reading import require_opens
 
-    if not parameters["site"]:  # else its sources may have options of their own for these files
-        for path in filter(Path.is_file, parameters["files"]):
-            require_opens(path, ReadOptions(**parameters["options"]))
+    if parameters["site"]:  # it has a zone, and its sources may have options of their own for these files
+        return
+    for path in filter(Path.is_file, parameters["files"]):
+        require_opens(path, ReadOptions(**parameters["options"]))
+    if "timezone" not in parameters["options"]:
+        _warn_of_another_zone(kind, options.located(None, parameters["archive"], parameters["out"]))
+
+
+def _warn_of_another_zone(kind: str, site: "Site") -> None:
+    """Read as UTC, this month's local times would lie hours away from last month's."""
+    import duckdb
+
+    from truegauge.archive.publication import as_last_checked
+    from truegauge.archive.series import KINDS
+    from truegauge.archive.store import open_archive
+
+    # An archive that is missing, busy or damaged is the run's to deal with.
+    with suppress(InputError, RunError, OSError, duckdb.Error), open_archive(site.archive, wait=0) as archive:
+        zone = as_last_checked(site, archive, KINDS[kind]).timezone
+        if zone_of(zone) != UTC:
+            log.warning(
+                "Warning: the last check here was in %s, but this one takes times without a zone as UTC. "
+                "If they are local, run it again with --timezone %s, which replaces them.",
+                zone,
+                zone,
+            )
 
 
 def _refuse_a_namesake(archive: Path, first: Path) -> None:

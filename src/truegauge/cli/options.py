@@ -43,7 +43,7 @@ site = click.option("--site", type=PATH, metavar="FILE", help="The site's truega
 place = together(
     site,
     click.option("--archive", type=PATH, metavar="FILE", help="The DuckDB file; else the site's, or the one in --out."),
-    click.option("--out", type=PATH, metavar="DIR", help="The folder for flags.csv, events.csv and report.html."),
+    click.option("--out", type=PATH, metavar="DIR", help="The folder of results: flags, events, report and archive."),
 )
 period = together(
     click.option("--from", "start", metavar="DATE", help="The first day, month or moment, such as 2024-03-01."),

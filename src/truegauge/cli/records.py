@@ -58,7 +58,10 @@ def export(
     kind: str | None,
     **place: Any,
 ) -> None:
-    """Write readings and flags as .csv, .parquet or .xlsx, or tracks as .geojson."""
+    """Write readings and flags to a file.
+
+    Its name gives the format: .csv, .parquet, .xlsx or, for tracks, .geojson.
+    """
     from truegauge.archive.export import flags_query, write_table, write_wide
     from truegauge.archive.inputs import matching, names_held
     from truegauge.archive.publication import Scope
@@ -126,7 +129,7 @@ def diff(earlier: int, later: int, new: bool, save: Path | None, **place: Any) -
 @click.option("--seed", default=0, type=click.IntRange(0), help="Another number gives another draw of errors.")
 @options.together(options.kind, options.place)
 def evaluate(methods: tuple[str, ...], seed: int, kind: str | None, **place: Any) -> None:
-    """Add known errors to a copy of your readings, and score each method."""
+    """Score each method on errors added to a copy of your data."""
     from truegauge.archive.inputs import load_inputs
     from truegauge.evaluate import evaluate_buoys, evaluate_dam
 

@@ -1,6 +1,7 @@
 """Commands by which people overrule flags."""
 
 import getpass
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,8 @@ def review(context: click.Context, every_row: bool, fail_on_review: bool, **plac
         lists = [items for kind in kinds_checked(archive) if len(items := awaiting(archive, kind))]
     for items in lists:
         show(items.drop(columns="kind"), site.timezone, None if every_row else ITEMS_SHOWN)
-    say("Decide with: truegauge review accept|reject EPISODE --why TEXT" if lists else "Nothing awaits review.")
+    where = "".join(f" --{option} {shlex.quote(str(path))}" for option, path in options.given(**place).items())
+    say(f"Decide with: truegauge review accept|reject EPISODE --why TEXT{where}" if lists else "Nothing awaits review.")
     if lists and fail_on_review:
         context.exit(3)
 
@@ -62,7 +64,10 @@ def decide(
     why: str,
     **place: Any,
 ) -> None:
-    """Overrule flags, by episode or by name and time."""
+    """Overrule flags: accept gives flag 1, and reject flag 4.
+
+    Choose the readings by episode, as `truegauge review` lists them, or by name and time.
+    """
     from truegauge.archive import decisions
     from truegauge.readers.period import INSTANT, period_of
 
@@ -97,7 +102,10 @@ def undo(decision: int, who: str, why: str, **place: Any) -> None:
 @click.argument("file", type=PATH)
 @options.together(options.place, options.reading)
 def import_decisions(file: Path, site: Path | None, archive: Path | None, out: Path | None, **reading: Any) -> None:
-    """Log the decisions in a CSV file, such as the report saves: all, or none."""
+    """Log a CSV file of decisions, such as the report saves.
+
+    If one cannot stand, none is logged.
+    """
     from truegauge.archive import decisions
     from truegauge.readers.decisions import read_decisions
 

@@ -54,7 +54,12 @@ def init(folder: Path) -> None:
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
-@options.together(options.kind, options.reading)
+@click.option(
+    "--kind",
+    type=click.Choice(["dam", "loads", "register", "buoy", "weather", "moorings"]),
+    help="What the file holds. Dam readings, buoy fixes and weather are told by their headings.",
+)
+@options.reading
 def inspect(file: Path, kind: str | None, **reading: Any) -> None:
     """Show how a file will be read, and its lines for truegauge.toml."""
     from truegauge.readers.inspection import describe
