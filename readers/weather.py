@@ -6,18 +6,14 @@ import numpy as np
 import pandas as pd
 
 from truegauge.detectors.flags import NO_DATA_CODES
-from truegauge.readers.grid import Grid
+from truegauge.readers.grid import Grid, repeated
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table
 from truegauge.readers.table import Table
 from truegauge.readers.timing import instants, read_time_columns
+from truegauge.readers.units import HEIGHTS, SPEEDS, factor_of
 
-KNOT = 1852 / 3600
-TO_METRIC = {
-    "wind_speed": dict.fromkeys(("kn", "kt", "kts", "knot", "knots", "节"), KNOT)
-    | {"kmh": 1 / 3.6, "kph": 1 / 3.6, "kmhr": 1 / 3.6, "mph": 0.44704, "cms": 0.01},
-    "wave_height": {"ft": 0.3048, "feet": 0.3048, "cm": 0.01, "厘米": 0.01, "mm": 0.001},
-}
+TO_METRIC = {"wind_speed": SPEEDS, "wave_height": HEIGHTS}
 # Beyond any on record at sea, in m/s and m: so a logger's code for no data.
 GREATEST = {"wind_speed": 90.0, "wave_height": 40.0}
 OTHER_UNITS = {"deg", "degrees", "degt", "dir", "direction", "sec", "period", "bft", "beaufort", "级", "度"}
@@ -39,7 +35,7 @@ def tidy_weather(grid: Grid) -> pd.DataFrame:
     names = grid.names(name_columns) if name_columns else None
     # A lone `station` is the weather station, not a buoy.
     if names is None or (len(names.categories) == 1 and not _names_buoys(grid, name_columns[0])):
-        names = pd.Categorical.from_codes(np.zeros(len(grid), np.int8), [grid.options.name or ""])
+        names = repeated(grid.options.name or "", len(grid))
     times = instants(grid, stamps, names)
     grid.set_aside(np.isnan(weather["wind_speed"]) & np.isnan(weather["wave_height"]), "no wind or wave")
     return grid.frame({"buoy": names, "time": times, **weather})
@@ -60,9 +56,9 @@ def weather_columns(grid: Grid) -> dict[str, np.ndarray]:
             weather[role] = np.full(len(grid), np.nan)
             continue
         written = grid.numbers(column).values
-        units = grid.unit_words(column)
-        values = written * next((factor for unit, factor in factors.items() if unit in units), 1.0)
-        coded = np.isin(written, np.abs(NO_DATA_CODES)) & units.isdisjoint(("cm", "厘米", "mm", "cms"))
+        factor = factor_of(grid.unit_words(column), factors)
+        values = written * factor
+        coded = np.isin(written, np.abs(NO_DATA_CODES)) & (factor > 0.1)  # 99 cm is a wave like any other
         values[coded | (values < 0) | (values > GREATEST[role])] = np.nan
         weather[role] = values
     return weather
