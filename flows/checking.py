@@ -16,6 +16,7 @@ from truegauge.archive.series import BUOY, Kind
 from truegauge.archive.store import Archive, open_archive
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.silence import fallen_silent
+from truegauge.detectors.buoy.tables import events_table
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.errors import InputError
 from truegauge.detectors.stages import Findings
@@ -141,4 +142,4 @@ def _publish(run: Run, check: Check) -> None:
             # One buoy's new fixes can show that another, which was not checked, has fallen silent.
             cadences = run.archive.frame(publication.latest(BUOY, "cadences"))
             run.archive.execute("DELETE FROM buoy_events WHERE kind = 'silent' AND ongoing")
-            run.archive.insert("buoy_events", fallen_silent(cadences, run.site.buoy.settings))
+            run.archive.insert("buoy_events", events_table(fallen_silent(cadences, run.site.buoy.settings)))

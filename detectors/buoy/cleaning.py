@@ -94,9 +94,9 @@ def _least_jump(usual: swing.Swing, noise: np.ndarray, settings: BuoySettings) -
 
 def _expected(places: np.ndarray, seconds: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """Where the kept fixes before and after each fix put the buoy at its time."""
-    good = np.flatnonzero(kept if kept.sum() > 1 else np.ones_like(kept))
-    position = np.arange(len(places))
-    before, after = np.searchsorted(good, position) - 1, np.searchsorted(good, position, "right")
+    kept = kept if kept.sum() > 1 else np.ones_like(kept)
+    good, after = np.flatnonzero(kept), np.cumsum(kept)
+    before = after - kept - 1
     before, after = good[np.where(before < 0, after, before)], good[np.where(after == len(good), before, after)]
     share = (seconds - seconds[before]) / np.maximum(seconds[after] - seconds[before], 1e-6)
     return places[before] + share * (places[after] - places[before])

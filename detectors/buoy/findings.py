@@ -9,7 +9,7 @@ import pandas as pd
 from truegauge.detectors.buoy.cleaning import Cleaned
 from truegauge.detectors.buoy.incidents import Incidents
 from truegauge.detectors.buoy.offsets import Offsets
-from truegauge.detectors.buoy.projection import course
+from truegauge.detectors.buoy.projection import distances_from
 from truegauge.detectors.buoy.screen import Screened
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.silence import fallen_silent
@@ -84,8 +84,7 @@ class Ledger:
         neighbourhoods = {"row": rows} | {column: columns[column][rows] for column in ("epsilon", "core", "noise")}
         tables = {"neighbourhoods": pd.DataFrame(neighbourhoods, copy=False)}
         tables |= {name: table(name, self.parts[name]) for name in ("cadences", "offsets", "envelopes", "frequency")}
-        events = pd.concat([events_table(self.events), fallen_silent(tables["cadences"], settings)])
-        events = events.sort_values(["buoy", "start", "kind"], ignore_index=True)
+        events = events_table([*self.events, *fallen_silent(tables["cadences"], settings)])
         return Findings(pd.DataFrame(flags, copy=False), events, tables)
 
 
@@ -93,6 +92,7 @@ def _distances(track: Track, station: np.ndarray, centres: np.ndarray, positione
     """Metres from the centre of each fix's station; off station, from the one that the buoy was last on."""
     latest = np.maximum.accumulate(station).clip(1)[positioned] - 1
     distances = np.full(len(track), np.nan)
-    lat, lon = centres[latest].T
-    distances[positioned] = course(lat, lon, track.lat[positioned], track.lon[positioned])[0]
+    distances[positioned] = distances_from(
+        centres[:, 0], centres[:, 1], latest, track.lat[positioned], track.lon[positioned]
+    )
     return distances

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.buoy.projection import course
+from truegauge.detectors.buoy.projection import distances_from
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.track import HOUR, Track
 from truegauge.detectors.errors import InputError
@@ -83,7 +83,7 @@ def watch(track: Track, moorings: Moorings | None, span: np.ndarray, grain: floa
     slack = np.timedelta64(int(settings.laid_hours * HOUR), "s")
     earlier, later = moorings.at(track.time - slack), moorings.at(track.time + slack)
     for candidate in (earlier, later) if (earlier != later).any() else (earlier,):
-        apart = course(moorings.lat[candidate], moorings.lon[candidate], track.lat, track.lon)[0]
+        apart = distances_from(moorings.lat, moorings.lon, candidate, track.lat, track.lon)
         nearer = (candidate >= 0) & ~(apart >= distance)
         mooring[nearer], distance[nearer] = candidate[nearer], apart[nearer]
     radius = moorings.radius[mooring]

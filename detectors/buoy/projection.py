@@ -4,6 +4,7 @@ A place on the plane is a complex number, east + north·j, so `abs(a - b)` is a 
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -31,11 +32,11 @@ class Plane:
 
     def project(self, lat: ArrayLike, lon: ArrayLike) -> Any:
         origin, phi, turn = np.radians(self.lat), np.radians(lat), np.radians(np.subtract(lon, self.lon))
-        sin, cos = np.sin(phi), np.cos(phi)
+        sin, cos, origin_sin, origin_cos = np.sin(phi), np.cos(phi), np.sin(origin), np.cos(origin)
         forward = cos * np.cos(turn)
-        east, north = cos * np.sin(turn), np.cos(origin) * sin - np.sin(origin) * forward
+        east, north = cos * np.sin(turn), origin_cos * sin - origin_sin * forward
         chord = np.sqrt(east * east + north * north)
-        arc = np.arctan2(chord, np.sin(origin) * sin + np.cos(origin) * forward)
+        arc = np.arctan2(chord, origin_sin * sin + origin_cos * forward)
         return (east + 1j * north) * (EARTH_RADIUS * arc / np.maximum(chord, 1e-300))
 
     def unproject(self, place: Any) -> tuple[Any, Any]:
@@ -51,6 +52,17 @@ def course(from_lat: ArrayLike, from_lon: ArrayLike, lat: ArrayLike, lon: ArrayL
     """Great-circle distance in metres, and bearing in degrees clockwise from north."""
     place = Plane(from_lat, from_lon).project(lat, lon)
     return np.abs(place), np.degrees(np.arctan2(place.real, place.imag)) % 360
+
+
+def distances_from(
+    origin_lat: np.ndarray, origin_lon: np.ndarray, origin: np.ndarray, lat: np.ndarray, lon: np.ndarray
+) -> np.ndarray:
+    """Metres to each position from the origin that it names by number. Positions come in long runs of one origin."""
+    distances = np.empty(len(origin))
+    for start, stop in pairwise([*np.flatnonzero(np.diff(origin, prepend=origin[:1] - 1)), len(origin)]):
+        plane = Plane(origin_lat[origin[start]], origin_lon[origin[start]])
+        distances[start:stop] = np.abs(plane.project(lat[start:stop], lon[start:stop]))
+    return distances
 
 
 def wrapped(lon: Any) -> Any:

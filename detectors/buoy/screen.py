@@ -104,7 +104,7 @@ def _without_position(track: Track) -> list[Verdict]:
         return Verdict(track.number[which], flag, reason, said)
 
     return [
-        Verdict(track.number[blank], MISSING, "no-position", "The latitude or the longitude is blank."),
+        Verdict(track.number[blank], MISSING, "no-position", "The latitude or the longitude is blank or unreadable."),
         verdict(coded, MISSING, "no-position", "are what a receiver sends when it has no fix"),
         verdict(impossible & ~swapped, GROSS_ERROR, "impossible-position", "are no place on Earth"),
         verdict(swapped, GROSS_ERROR, "swapped-coordinates", "are a position only when exchanged"),

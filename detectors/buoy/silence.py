@@ -6,7 +6,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from truegauge.detectors.buoy import sentences
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.tables import events_table
 from truegauge.detectors.buoy.track import HOUR, Event
 
 # A buoy's reporting interval can be changed, so it is the median of only this many gaps.
@@ -32,17 +31,18 @@ def silences(times: np.ndarray, settings: BuoySettings) -> tuple[list[Event], np
     return events, times[last], float(np.median(gaps[:last][-RECENT:])) if last > 1 else np.nan
 
 
-def fallen_silent(cadences: pd.DataFrame, settings: BuoySettings) -> pd.DataFrame:
+def fallen_silent(cadences: pd.DataFrame, settings: BuoySettings) -> list[tuple[str, Event]]:
     """An ongoing event for each buoy that is overdue at the fleet's newest time."""
-    known = cadences.dropna(subset=["last", "cadence"])
-    known = known.assign(quiet=(known["last"].max() - known["last"]).dt.total_seconds() if len(known) else 0.0)
-    overdue = known.loc[known["quiet"] > _patience(known["cadence"], settings), ["buoy", "last", "quiet", "cadence"]]
-    return events_table(
-        [(buoy, _silence(last, last, quiet, cadence, ongoing=True)) for buoy, last, quiet, cadence in overdue.values]
-    )
+    buoy, last, cadence = (cadences[column].to_numpy() for column in ("buoy", "last", "cadence"))
+    known = ~np.isnat(last) & ~np.isnan(cadence)
+    if not known.any():
+        return []
+    quiet = (last[known].max() - last) / np.timedelta64(1, "s")
+    overdue = np.flatnonzero(known & (quiet > _patience(cadence, settings)))
+    return [(buoy[at], _silence(last[at], last[at], quiet[at], cadence[at], ongoing=True)) for at in overdue]
 
 
-def _patience(cadence: float | pd.Series, settings: BuoySettings) -> np.ndarray:
+def _patience(cadence: float | np.ndarray, settings: BuoySettings) -> np.ndarray:
     return np.maximum(settings.silent_hours * HOUR, settings.silent_reports * cadence)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from truegauge.detectors.buoy.track import Event
+from truegauge.detectors.tables import TIME, typed_table
 
-TIME = "datetime64[us]"
 STATION = {"buoy": "str", "station": "int64"}
 
 
@@ -34,11 +34,10 @@ def table(name: str, parts: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     """Stack parts whose values are columns, or single values that hold for the whole part."""
     columns = COLUMNS[name]
     spread = [np.broadcast_arrays(*(np.atleast_1d(part[column]) for column in columns)) for part in parts]
-    stacked = [np.concatenate(pieces) for pieces in zip(*spread, strict=True)] or [np.empty(0)] * len(columns)
-    typed = zip(columns.items(), stacked, strict=True)
-    return pd.DataFrame({column: pd.Series(values, dtype=dtype) for (column, dtype), values in typed})
+    return typed_table(columns, map(np.concatenate, zip(*spread, strict=True)))
 
 
 def events_table(events: Sequence[tuple[str, Event]]) -> pd.DataFrame:
-    found = pd.DataFrame([(buoy, *event) for buoy, event in events], columns=["buoy", *Event._fields])
-    return found.astype(COLUMNS["events"]).sort_values(["buoy", "start", "kind"], ignore_index=True)
+    """In order of buoy, start and kind."""
+    ordered = sorted(events, key=lambda named: (named[0], named[1].start, named[1].kind))
+    return typed_table(COLUMNS["events"], zip(*((buoy, *event) for buoy, event in ordered), strict=True))

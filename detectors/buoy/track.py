@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,9 @@ class Track:
     def __len__(self) -> int:
         return len(self.number)
 
-    def __getitem__(self, which: Any) -> "Track":
+    def __getitem__(self, which: np.ndarray) -> "Track":
+        if which.dtype == bool and which.all():
+            return self
         return Track(*(getattr(self, field.name)[which] for field in fields(self)))
 
     @cached_property

@@ -1,6 +1,6 @@
 """What the stages conclude, and how it becomes the flags, events and tables of a `Findings`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,8 +9,8 @@ import pandas as pd
 
 from truegauge.detectors.flags import PASSED
 from truegauge.detectors.stages import Findings
+from truegauge.detectors.tables import TIME, typed_table
 
-TIME = "datetime64[us]"
 EVENT_COLUMNS = {
     "point": "str", "kind": "str", "start": TIME, "end": TIME,
     "size": "float64", "ongoing": "bool", "explanation": "str",
@@ -90,7 +90,7 @@ class Outcome:
 
 def table_of(name: str, records: Iterable[Sequence[Any]]) -> pd.DataFrame:
     """The stage table `name`, from a tuple for each row."""
-    return _typed(TABLES[name], records)
+    return typed_table(TABLES[name], zip(*records, strict=True))
 
 
 def assemble(outcome: Outcome, value: np.ndarray, stands_for: np.ndarray) -> Findings:
@@ -119,7 +119,7 @@ def assemble(outcome: Outcome, value: np.ndarray, stands_for: np.ndarray) -> Fin
         "witnesses": _text([verdict.witnesses for verdict in verdicts], numbers),
     }
     events = sorted(outcome.events, key=lambda event: (event.point, event.start, event.kind))
-    return Findings(pd.DataFrame(flags, copy=False), _typed(EVENT_COLUMNS, events), tables)
+    return Findings(pd.DataFrame(flags, copy=False), typed_table(EVENT_COLUMNS, zip(*events, strict=True)), tables)
 
 
 def _column(pairs: Iterable[tuple[Any, Any]], count: int) -> np.ndarray:
@@ -135,15 +135,3 @@ def _text(texts: list[str], numbers: np.ndarray) -> pd.Categorical:
     code_of = {text: code for code, text in enumerate(categories)}
     codes = np.array([*(code_of.get(text, -1) for text in texts), -1], np.int32)
     return pd.Categorical.from_codes(codes[numbers], pd.Index(categories, dtype="str"), validate=False)
-
-
-def _typed(dtypes: Mapping[str, str], records: Iterable[Sequence[Any]]) -> pd.DataFrame:
-    columns = list(zip(*records, strict=True)) or [()] * len(dtypes)
-
-    def typed(column: Sequence[Any], dtype: str) -> Any:
-        if dtype == "str":
-            return pd.array([text or None for text in column], dtype="str")
-        return np.array(column, np.int64).view(TIME) if dtype == TIME else np.array(column, dtype)
-
-    arrays = {name: typed(column, dtype) for (name, dtype), column in zip(dtypes.items(), columns, strict=True)}
-    return pd.DataFrame(arrays, copy=False)
