@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from truegauge.archive.series import KINDS, SERIES, Series
+from truegauge.archive.series import KINDS, SERIES, Kind, Series
 from truegauge.archive.store import Archive, quoted
 from truegauge.detectors.errors import InputError
 from truegauge.readers.options import ReadOptions
@@ -76,6 +76,16 @@ def unread(archive: Archive, origins: list[Origin]) -> list[Origin]:
     # Where two sources match one file, the later holds: else each run would undo the other's reading of it.
     by_part = {_part(origin.role, origin.stored_path(archive), origin.stored_options): origin for origin in origins}
     return [origin for part, origin in by_part.items() if latest.get(part) != (origin.sha256, origin.stored_options)]
+
+
+def last_local_zone(archive: Archive, kind: Kind) -> str:
+    """The zone in which times without one were last read. A file whose layout does not say may have had some."""
+    zone: str | None = archive.value(
+        """SELECT options ->> 'timezone' FROM files WHERE role = $role AND problem IS NULL
+        AND coalesce(list_bool_or((layout ->> '$.sheets[*].local')::BOOLEAN[]), true) ORDER BY file_id DESC LIMIT 1""",
+        role=kind.readings.role,
+    )
+    return zone or "UTC"
 
 
 def take_in(archive: Archive, run_id: int, origin: Origin, table: Table) -> Receipt:

@@ -22,7 +22,7 @@ from truegauge.readers.site import Site
 # A score or a distance in metres means nothing beyond these, and short numbers store and print far smaller.
 DECIMALS = {"reachability": 3, "lof": 3, "own": 3, "corrected": 3, "distance": 2, "jump": 2, "epsilon": 2}
 # These are in the point's own unit, which may be of any size.
-DIGITS = {"expected": 9, "deviation": 4}
+DIGITS = {"expected": 9, "deviation": 4, "size": 6}
 ROWS_AT_ONCE = 8 * 122_880  # whole row groups of DuckDB's
 
 
@@ -69,7 +69,7 @@ def publish(archive: Archive, run_id: int, check: Check) -> None:
                 archive.execute(f"INSERT INTO {kind.kind}_results BY NAME FROM found WHERE {scope.holds(kind.name)}")
     overlaps = scope.holds(kind.name, "start", '"end"')
     archive.execute(f"DELETE FROM {kind.kind}_events WHERE {overlaps}")
-    with archive.holding("found", check.found.events):
+    with archive.holding("found", _rounded(check.found.events)):
         archive.execute(f"INSERT INTO {kind.kind}_events BY NAME FROM found WHERE {overlaps}")
     _record_check(archive, run_id, check)
     _replace_stage_tables(archive, run_id, check)

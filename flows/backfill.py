@@ -1,8 +1,9 @@
 """The backfill flow: check the archive again, and replace the flags of one period."""
 
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 from prefect import flow
@@ -70,17 +71,28 @@ def backfill(
 def _plans(
     site: Site, archive: Archive, start: str | None, end: str | None, only: list[str] | None, settings: dict[str, Any]
 ) -> list[tuple[Kind, Site, Scope]]:
-    held = {kind: names_held(archive, kind) for kind in KINDS.values()}
-    for pattern in only or ["*"]:
-        if not any(matching(names, [pattern]) for names in held.values()):
+    held, patterns = {kind: names_held(archive, kind) for kind in KINDS.values()}, only or ["*"]
+    chosen = {kind: found for kind, names in held.items() if (found := matching(names, patterns))}
+    for pattern in patterns:
+        if not matching(list(chain(*chosen.values())), [pattern]):
             raise InputError(f"{archive.path} holds no point or buoy that matches {pattern!r}.")
     plans = []
-    for kind, names in held.items():
-        if chosen := matching(names, only or ["*"]):
-            site_of_kind = as_last_checked(site, archive, kind).with_settings(kind.kind, settings)
-            scope = Scope(chosen if only else None, *period_of(start, end, site_of_kind.timezone))
-            plans.append((kind, site_of_kind, scope))
+    for kind, names in chosen.items():
+        # A setting that only the other kind knows is meant for that one. One that neither knows is refused.
+        own = {
+            key: value
+            for key, value in settings.items()
+            if _knows(site, kind, key, value) or not any(_knows(site, other, key, value) for other in chosen)
+        }
+        site_of_kind = as_last_checked(site, archive, kind).with_settings(kind.kind, own)
+        scope = Scope(names if only else None, *period_of(start, end, site_of_kind.timezone))
+        plans.append((kind, site_of_kind, scope))
     return plans
+
+
+def _knows(site: Site, kind: Kind, key: str, value: Any) -> bool:
+    field = type(site.section(kind.kind).settings).model_fields.get(key)
+    return field is not None and (key != "method" or value in get_args(field.annotation))
 
 
 def _dry_run(archive: Archive, plans: list[tuple[Kind, Site, Scope]]) -> Summary:
@@ -97,4 +109,4 @@ def _dry_run(archive: Archive, plans: list[tuple[Kind, Site, Scope]]) -> Summary
 
 
 def _registers(site: Site, kind: Kind) -> list[Origin]:
-    return [intake.origin_of(*source) for source in sources_of(site, kind)[0] if source[0] == kind.register]
+    return [intake.origin_of(*source) for source in sources_of(site, kind, only=kind.register)[0]]

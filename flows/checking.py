@@ -80,6 +80,7 @@ def check_and_publish(run: Run, kind: Kind, scope: Scope) -> None:
     after = attention.awaiting(archive, kind)
     notices.announce_for_review(archive, run.run_id, attention.newly_awaiting(before, after))
     summary.tell_of_flags(archive, kind, after)
+    summary.tell_of_unused(archive, kind)
     summary.lines += [f"Finding: {finding}." for finding in findings]
     changed = archive.value(
         "SELECT count(*) FROM flag_history WHERE run_id = $run_id AND kind = $kind AND previous <> flag",

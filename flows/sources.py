@@ -10,15 +10,16 @@ from truegauge.readers.options import ReadOptions
 from truegauge.readers.site import Site
 
 
-def sources_of(site: Site, kind: Kind) -> tuple[list[tuple[str, Path, ReadOptions]], list[str]]:
-    """Each file with its role and reading options; and a problem for each source that has no file."""
+def sources_of(site: Site, kind: Kind, *, only: str = "") -> tuple[list[tuple[str, Path, ReadOptions]], list[str]]:
+    """Each file, or `only` those of one role, with its role and reading options; and each source that has no file."""
     files, problems = [], []
     for role, sources in site.section(kind.kind).by_role.items():
-        for source in sources:
+        for source in sources if only in ("", role) else ():
             paths = _files(source.matches(site.file.parent if site.file else Path()))
             files += [(role, path, source.options(site.timezone)) for path in paths]
             if role == kind.register and len(paths) != 1:
-                raise InputError(f"{site.file}: {role} must name one file, and {source.files!r} names {len(paths)}.")
+                found = f"names {len(paths)} files. Name one" if paths else "is not there. Paths start at the site file"
+                raise InputError(f"{site.file}: the {role} file {source.files!r} {found}.")
             if not paths:
                 problems.append(f"No file matches {source.files!r}.")
     return files, problems

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from truegauge.archive.series import KINDS, SERIES, Kind
+from truegauge.archive.inputs import register_file
+from truegauge.archive.series import BUOY, KINDS, SERIES, Kind
 from truegauge.archive.store import Archive
 from truegauge.detectors.flags import FLAG_NAMES, GROSS_ERROR
 
@@ -39,8 +40,7 @@ class Summary:
                     f"{counted(total.set_aside, 'row')} set aside."
                 )
         if not_read := list(dict.fromkeys(part for outcome in outcomes for part in outcome.not_read)):
-            listed = ", ".join(not_read[:PARTS_SHOWN]) + ", ..." * (len(not_read) > PARTS_SHOWN)
-            self.lines.append(f"Columns and sheets not read: {listed}. `truegauge inspect FILE` says why.")
+            self.lines.append(f"Columns and sheets not read: {_listed(not_read)}. `truegauge inspect FILE` says why.")
 
     def tell_of_flags(self, archive: Archive, kind: Kind, awaiting: pd.DataFrame) -> None:
         """Say how the whole archive stands."""
@@ -56,6 +56,25 @@ class Summary:
             f"Awaiting review: {_by_reason(Counter(awaiting['reason']), in_order=True)}.",
         ]
         self.awaiting += len(awaiting)
+
+    def tell_of_unused(self, archive: Archive, kind: Kind) -> None:
+        """A mistyped name in a register, or weather of another year, would otherwise fail without a word."""
+        strays = archive.column(
+            f"""SELECT {kind.name} FROM {kind.kind}_{kind.register} WHERE file_id = $file
+            EXCEPT SELECT name FROM subjects WHERE kind = $kind
+            EXCEPT SELECT load FROM dam_loads ORDER BY 1""",
+            file=register_file(archive, kind),
+            kind=kind.kind,
+        )
+        if strays:
+            self.lines.append(f"In the {kind.register}, but with no {kind.noun} of that name: {_listed(strays)}.")
+        if kind is BUOY and archive.row("FROM buoy_weather LIMIT 1"):
+            known = archive.value("SELECT count(coalesce(wind_used, wave_used)) FROM buoy_results")
+            self.lines.append(f"Wind or waves are known for {known:,} of the fixes.")
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:PARTS_SHOWN]) + ", ..." * (len(names) > PARTS_SHOWN)
 
 
 def counted(count: int, noun: str) -> str:

@@ -11,7 +11,6 @@ from truegauge.readers.coordinates import LIMITS, read_positions
 from truegauge.readers.grid import Grid, tidy_name
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table
-from truegauge.readers.registers import read_moorings as read_moorings
 from truegauge.readers.series import refuse_hidden_names, unread_labels
 from truegauge.readers.sheet import NoTableError, filled
 from truegauge.readers.table import Table

@@ -14,7 +14,6 @@ from truegauge.readers.grid import Grid, as_text, tidy_name
 from truegauge.readers.numbers import PLACEHOLDER, Numbers
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table
-from truegauge.readers.registers import read_register as read_register
 from truegauge.readers.series import refuse_hidden_names, refuse_mixed_channels, unread_labels
 from truegauge.readers.sheet import Cells, NoTableError, filled, matches
 from truegauge.readers.table import Table

@@ -35,6 +35,7 @@ class Grid:
         self.used: dict[str, list[int]] = {}
         self.ignored: dict[int, str] = {}
         self.found: dict[str, str] = {}
+        self.local = False
         self.uses_owner = False
         self._reasons = [""]
         self._reason_of_row = np.zeros(len(self.body), np.int8)
@@ -291,7 +292,8 @@ class Grid:
 
     def layout(self) -> SheetLayout:
         columns = {role: "+".join(map(self.label, columns)) for role, columns in self.used.items() if role != "points"}
-        return SheetLayout(self.body.name, self.shape, self.header.lines, columns, self.found, self.body.partial)
+        body = self.body
+        return SheetLayout(body.name, self.shape, self.header.lines, columns, self.found, body.partial, self.local)
 
     def columns_ignored(self) -> dict[str, str]:
         unread = dict.fromkeys(self.free(), "not needed") | self.ignored

@@ -15,6 +15,7 @@ class SheetLayout:
     columns: dict[str, str]  # role -> heading
     found: dict[str, str] = field(default_factory=dict)  # option -> the value that the cells showed
     partial: bool = False  # only the start was read, for a preview
+    local: bool = False  # some times had no zone of their own, and took that of the options
 
 
 @dataclass(frozen=True)

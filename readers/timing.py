@@ -55,6 +55,7 @@ def read_time_columns(grid: Grid) -> Stamps:
 
 
 def instants(grid: Grid, stamps: Stamps, names: pd.Categorical | None = None) -> np.ndarray:
+    grid.local = not stamps.absolute[grid.kept].all()
     times = to_utc(stamps, grid.options.zone, None if names is None else names.codes)
     grid.set_aside(np.isnat(times), f"no such time in {grid.options.timezone}: the clocks went forward")
     return times

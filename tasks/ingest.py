@@ -8,9 +8,10 @@ from truegauge.archive import intake
 from truegauge.archive.intake import Origin, Receipt
 from truegauge.archive.store import Archive
 from truegauge.detectors.errors import InputError
-from truegauge.readers.buoy import read_fixes, read_moorings
-from truegauge.readers.dam import read_dam, read_loads, read_register
+from truegauge.readers.buoy import read_fixes
+from truegauge.readers.dam import read_dam, read_loads
 from truegauge.readers.options import ReadOptions
+from truegauge.readers.registers import read_moorings, read_register
 from truegauge.readers.table import Table
 from truegauge.readers.weather import read_weather
 from truegauge.tasks.retrying import retryable

@@ -6,7 +6,7 @@ from contextlib import suppress
 from uuid import UUID
 
 import pandas as pd
-from prefect import get_client
+from prefect import get_client, get_run_logger
 from prefect.artifacts import create_markdown_artifact
 from prefect.events import emit_event
 from prefect.exceptions import PrefectException
@@ -41,6 +41,8 @@ def announce_problem(problem: str) -> None:
 
 
 def leave_summary(command: str, lines: Sequence[str]) -> None:
+    for line in lines:
+        get_run_logger().info("%s", line)
     # Names and paths are users' text, and must not become links or markup.
     escaped = (re.sub(r"([\\`*_\[\]<>&|~!#])", r"\\\1", " ".join(line.split())) for line in lines)
     create_markdown_artifact("\n".join(f"- {line}" for line in escaped), key=f"truegauge-{command}")

@@ -92,7 +92,6 @@ def _distances(track: Track, station: np.ndarray, centres: np.ndarray, positione
     """Metres from the centre of each fix's station; off station, from the one that the buoy was last on."""
     latest = np.maximum.accumulate(station).clip(1)[positioned] - 1
     distances = np.full(len(track), np.nan)
-    distances[positioned] = distances_from(
-        centres[:, 0], centres[:, 1], latest, track.lat[positioned], track.lon[positioned]
-    )
+    lat, lon = centres.T
+    distances[positioned] = distances_from(lat, lon, latest, track.lat[positioned], track.lon[positioned])
     return distances

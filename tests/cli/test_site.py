@@ -70,8 +70,14 @@ for command in ("runs", "review", "export a.csv", "inspect dam.csv", "diff 1 1",
     assert not {"prefect", "great_expectations"} & modules_after(code)
 
 
-def test_a_forgotten_time_zone_is_pointed_out(cli):
+def test_a_forgotten_time_zone_is_refused_where_it_would_move_readings(cli, sql):
     Path("P1.csv").write_text("time,value\n2024-01-01 08:00,1\n")
-    assert "Warning" not in cli("dam", "P1.csv", "--timezone", "Asia/Shanghai").err
-    assert "run it again with --timezone Asia/Shanghai" in cli("dam", "P1.csv").err
-    assert "Warning" not in cli("dam", "P1.csv").err
+    Path("P2.csv").write_text("time,value\n2024-01-01 08:00+08:00,1\n")
+    cli("dam", "P1.csv", "--out", ".", "--timezone", "Asia/Shanghai")
+    assert "Give --timezone Asia/Shanghai" in cli("dam", "P1.csv", "--out", ".", status=2).err
+    cli("dam", "P2.csv", "--out", ".")
+    assert sql("FROM dam_flags").time.dt.hour.tolist() == [0, 0]
+    assert "Give --timezone Asia/Shanghai" in cli("dam", "P1.csv", "--out", ".", status=2).err
+    cli("dam", "P1.csv", "--out", ".", "--timezone", "UTC")
+    cli("dam", "P1.csv", "--out", ".")
+    assert sql("FROM dam_flags ORDER BY point").time.dt.hour.tolist() == [8, 0]

@@ -155,3 +155,24 @@ def test_a_period_report_is_named_after_it(cli, site, readings):
     cli("report", "--from", "2025-03", "--to", "2025-03")
     assert Path("out/report-2025-03.html").stat().st_size > 0
     assert pd.read_csv("out/flags.csv").time.min().startswith("2025-01-01T00:00:00+00:00")
+
+
+def test_a_backfill_gives_the_dam_and_the_fleet_each_its_own_settings(cli, site, readings, fleet, sql):
+    readings.head(50).to_csv("dam/a.csv", index=False)
+    fleet[0].head(50).to_csv("fleet/a.csv", index=False)
+    cli("reprocess")
+    cli("backfill", "--sensitivity", 2, "--method", "dbscan")
+    changed = sql("SELECT changed_settings FROM checks WHERE run_id = 2 ORDER BY kind").changed_settings
+    assert changed.tolist() == ['{"method":"dbscan"}', '{"sensitivity":2.0}']
+    assert "no such setting" in cli("backfill", "--sensitivity", 2, "--only", "B*", status=2).err
+
+
+def test_a_register_or_weather_that_matches_nothing_is_pointed_out(cli, site, fleet):
+    fleet[0].head(50)[["buoy", "time", "lat", "lon"]].to_csv("fleet/a.csv", index=False)
+    site(buoy="moorings = 'moorings.csv'\nweather = 'weather.csv'")
+    assert "'moorings.csv' is not there" in cli("reprocess", status=2).err
+    Path("moorings.csv").write_text(f"buoy,lat,lon\n{fleet[0].buoy[0]},51.2,2.6\nNo. 99,51.2,2.7\n")
+    Path("weather.csv").write_text("time,wind_speed\n1999-01-01 00:00,5\n")
+    said = cli("reprocess").out
+    assert "In the moorings, but with no fixes of that name: No. 99." in said
+    assert "known for 0 of the fixes" in said

@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 
 from truegauge.detectors.errors import InputError
 from truegauge.readers import sheet
-from truegauge.readers.buoy import read_fixes, read_moorings
-from truegauge.readers.dam import read_dam, read_loads, read_register
+from truegauge.readers.buoy import read_fixes
+from truegauge.readers.dam import read_dam, read_loads
 from truegauge.readers.decisions import read_decisions
+from truegauge.readers.registers import read_moorings, read_register
 from truegauge.readers.weather import read_weather
 
 CLEAN = "point,time,value\n007,2020-03-15,1.5\nP2,2020-03-16,-2.25\n"

@@ -1,10 +1,7 @@
 """Commands that run a check."""
 
-import logging
-from contextlib import suppress
-from datetime import UTC
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,13 +9,9 @@ from truegauge.cli import options
 from truegauge.cli.options import PATH, given, reading_options, site_file
 from truegauge.cli.running import conclude, orchestrated
 from truegauge.cli.terminal import say, show
-from truegauge.detectors.errors import InputError, RunError
-from truegauge.readers.options import ReadOptions, zone_of
+from truegauge.detectors.errors import InputError
+from truegauge.readers.options import ReadOptions
 
-if TYPE_CHECKING:
-    from truegauge.readers.site import Site
-
-log = logging.getLogger(__name__)
 ROWS_SHOWN = 50
 named_files = click.argument("files", nargs=-1, required=True, type=PATH)
 
@@ -38,7 +31,7 @@ def dam(
 ) -> None:
     """Add files of dam readings to the archive, and check them."""
     parameters = _parameters(*loads, register, **shared)
-    with orchestrated("flows.dam", "detectors.dam.pipeline", first=lambda: _look_ahead("dam", parameters)):
+    with orchestrated("flows.dam", "detectors.dam.pipeline", first=lambda: _try_opening(parameters)):
         from truegauge.flows.dam import dam as flow
 
         settings = given(method=method, sensitivity=sensitivity)
@@ -63,7 +56,7 @@ def buoy(
     """Add files of buoy positions to the archive, and check them."""
     parameters = _parameters(*weather, moorings, **shared)
     parameters.update(weather=list(weather), moorings=moorings, fetch_weather=fetch_weather)
-    with orchestrated("flows.buoy", "detectors.buoy.pipeline", first=lambda: _look_ahead("buoy", parameters)):
+    with orchestrated("flows.buoy", "detectors.buoy.pipeline", first=lambda: _try_opening(parameters)):
         from truegauge.flows.buoy import buoy as flow
 
         summary = flow(settings=given(method=method), **parameters)
@@ -143,36 +136,13 @@ def _parameters(
     return {"files": list(files), "site": site, "archive": archive, "out": out, "options": chosen}
 
 
-def _look_ahead(kind: str, parameters: dict[str, Any]) -> None:
-    """Refuse an empty, damaged or oversized file without waiting for the server, and warn of a forgotten zone."""
+def _try_opening(parameters: dict[str, Any]) -> None:
+    """Refuse an empty, damaged or oversized file without waiting for the server."""
     from truegauge.readers.reading import require_opens
 
-    if parameters["site"]:  # it has a zone, and its sources may have options of their own for these files
-        return
-    for path in filter(Path.is_file, parameters["files"]):
-        require_opens(path, ReadOptions(**parameters["options"]))
-    if "timezone" not in parameters["options"]:
-        _warn_of_another_zone(kind, options.located(None, parameters["archive"], parameters["out"]))
-
-
-def _warn_of_another_zone(kind: str, site: "Site") -> None:
-    """Read as UTC, this month's local times would lie hours away from last month's."""
-    import duckdb
-
-    from truegauge.archive.publication import as_last_checked
-    from truegauge.archive.series import KINDS
-    from truegauge.archive.store import open_archive
-
-    # An archive that is missing, busy or damaged is the run's to deal with.
-    with suppress(InputError, RunError, OSError, duckdb.Error), open_archive(site.archive, wait=0) as archive:
-        zone = as_last_checked(site, archive, KINDS[kind]).timezone
-        if zone_of(zone) != UTC:
-            log.warning(
-                "Warning: the last check here was in %s, but this one takes times without a zone as UTC. "
-                "If they are local, run it again with --timezone %s, which replaces them.",
-                zone,
-                zone,
-            )
+    if not parameters["site"]:  # else its sources may have options of their own for these files
+        for path in filter(Path.is_file, parameters["files"]):
+            require_opens(path, ReadOptions(**parameters["options"]))
 
 
 def _refuse_a_namesake(archive: Path, first: Path) -> None:
