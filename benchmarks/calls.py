@@ -41,7 +41,8 @@ def dam(bench: Bench) -> None:
     bench.row("The paper's method, on scikit-learn's OPTICS and LOF", seconds, _accuracy(readings, result), note)
     _peer(bench, "SaQC, point by point (UniLOF, z-score)", "saqc_by_point", readings, ours, least=10)
     _peer(bench, "SaQC, across points (z-score)", "saqc_across_points", readings, ours)
-    _peer(bench, "Robust regression, tuned", "regression", readings, ours, least=2)
+    _peer(bench, "Robust regression, tuned, on statsmodels", "statsmodels_regression", readings, ours)
+    _peer(bench, "Robust regression, tuned, in plain NumPy", "regression", readings, ours, least=2)
     _peer(bench, "ioos_qc (range, flat line, spike)", "ioos_dam", readings, ours)
 
 

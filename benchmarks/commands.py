@@ -23,7 +23,8 @@ from prefect import flow
 def empty():
     pass
 
-empty()
+if __name__ == "__main__":
+    empty()
 """
 # How we read the targets "both cores busy" and "little more than start-up".
 BUSY_CORES, LITTLE_MORE = 1.5, 1.5
@@ -206,6 +207,8 @@ def _time_other_commands(site: Site, other_setting: str) -> None:
     month = f"{site.key['time'].mean():%Y-%m}"
     timed("backfill", "--from", month, "--to", month, other_setting)
     timed("diff", 1, site.query("SELECT max(run_id) FROM runs")[0][0])
+    for page in (site.folder / "out").glob("*.html"):
+        page.unlink()  # or a fleet's report would reuse its drawings
     timed("report")
     timed("export", "flags.parquet")
     timed("export", "flags.csv")

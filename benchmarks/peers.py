@@ -22,7 +22,23 @@ FLAT_READINGS = 5
 NORMAL_SPREAD = 1.4826
 
 
-def regression(readings: pd.DataFrame) -> np.ndarray:
+def biweight(design: np.ndarray, value: np.ndarray) -> np.ndarray:
+    """The residuals after ten rounds of reweighting."""
+    weights = np.ones(len(value))
+    for _ in range(10):
+        weighted = design.T * weights
+        residual = value - design @ np.linalg.solve(weighted @ design, weighted @ value)
+        weights = np.maximum(1 - (residual / (4.685 * _sigma(residual))) ** 2, 0) ** 2
+    return residual
+
+
+def statsmodels_regression(readings: pd.DataFrame) -> np.ndarray:
+    from statsmodels.api import RLM, robust
+
+    return regression(readings, lambda design, value: RLM(value, design, robust.norms.TukeyBiweight()).fit(10).resid)
+
+
+def regression(readings: pd.DataFrame, fit: Callable[[np.ndarray, np.ndarray], np.ndarray] = biweight) -> np.ndarray:
     """Hydrostatic-season-time regression by Tukey's biweight, less a 7-reading median, at 6 sigma."""
     from scipy.ndimage import median_filter
 
@@ -36,11 +52,7 @@ def regression(readings: pd.DataFrame) -> np.ndarray:
     design = np.column_stack([*(load**power for power in range(4)), *seasons, years, np.log1p(years)])
     rejected, unfilled = _flat(values), values.to_numpy()
     for point, value in enumerate(filled.T):
-        weights = np.ones(len(value))
-        for _ in range(10):
-            weighted = design.T * weights
-            residual = value - design @ np.linalg.solve(weighted @ design, weighted @ value)
-            weights = np.maximum(1 - (residual / (4.685 * _sigma(residual))) ** 2, 0) ** 2
+        residual = fit(design, value)
         read = ~np.isnan(unfilled[:, point])
         residual = residual[read] - median_filter(residual[read], 7)
         # A reading that is its window's median says nothing of the scatter.

@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 import calls
 import commands
 import psutil
+from deployment import deployment
 from measure import Bench
 
 GROUPS = {
@@ -25,6 +26,7 @@ GROUPS = {
     for group in (
         *(calls.dam, calls.buoy, calls.optics, calls.adbscan, calls.shapes, calls.csv),
         *(commands.start, commands.first_run, commands.dam_scale, commands.buoy_scale, commands.excel, commands.dask),
+        deployment,
     )
 }
 # For the stock Prefect flow, which would otherwise report home, and give up on a slow machine.
@@ -60,6 +62,7 @@ def main() -> int:
         # The user's own Prefect server, profiles and history stay out of it.
         for name in [name for name in os.environ if name.startswith("PREFECT_")]:
             del os.environ[name]
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # it doubles every start-up
         os.environ.update(PREFECT, PREFECT_HOME=f"{scratch}/prefect")
         bench = Bench(arguments.quick, arguments.peers, Path(scratch))
         for name in arguments.groups:
