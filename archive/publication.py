@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -183,9 +184,14 @@ def _results(check: Check) -> Iterator[pd.DataFrame]:
 
 
 def _parts(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """A table rounded a part at a time, so that the copies stay small."""
-    for start in range(0, len(table), ROWS_AT_ONCE):
-        yield _rounded(table.iloc[start : start + ROWS_AT_ONCE])
+    """A table rounded a part at a time, so that the copies stay small. The next is rounded while one is stored."""
+    with ThreadPoolExecutor(1) as aside:
+        starts = range(0, len(table), ROWS_AT_ONCE)
+        parts = (aside.submit(_rounded, table.iloc[start : start + ROWS_AT_ONCE]) for start in starts)
+        ready = next(parts, None)
+        while ready:
+            part, ready = ready.result(), next(parts, None)
+            yield part
 
 
 def _replace_stage_tables(archive: Archive, run_id: int, check: Check) -> None:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
 from truegauge.detectors.buoy.projection import SAME_WATERS, course
 from truegauge.detectors.buoy.settings import BuoySettings
@@ -34,9 +33,10 @@ def repeated(places: np.ndarray, least: float, settings: BuoySettings) -> np.nda
     leap = np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])
     across = np.pad(np.abs(visits[2:] - visits[:-2]), 1)
     jumped = (leap > least) & (leap > 2 * across)
-    counts = pd.Series(visits[jumped]).value_counts()
+    targets, counts = np.unique(visits[jumped], return_counts=True)
+    commonest = np.argsort(-counts, kind="stable")[:MOST_REPEATED]
     wrong = np.zeros(len(places), bool)
-    for place in counts.index[counts >= settings.least_repeats][:MOST_REPEATED]:
+    for place in targets[commonest[counts[commonest] >= settings.least_repeats]]:
         visited, there = visits == place, places == place
         first, last = np.flatnonzero(there)[[0, -1]]
         around = slice(max(first - len(FIXES_AROUND), 0), last + len(FIXES_AROUND))
