@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
+from uuid import uuid4
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
@@ -24,6 +25,11 @@ class Call:
 
     def __init__(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> None:
         self.function, self.arguments, self.options = function, arguments, options
+        self.token = uuid4().hex
+
+    def __dask_tokenize__(self) -> str:
+        """Without a name of its own, Dask would pickle and hash every array to make one."""
+        return self.token
 
 
 def task_named(name: str) -> Task[[Call], Any]:
