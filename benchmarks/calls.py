@@ -88,7 +88,7 @@ def shapes(bench: Bench) -> None:
         (f"{points:,} points of 60 readings", *(simulate_dam(n, 60) for n in (points // 10, points))),
     ):
         small = fastest(partial(check_dam, tenth.readings), 2)[0]
-        large, result = fastest(partial(check_dam, whole.readings), 1)
+        large, result = fastest(partial(check_dam, whole.readings), 2)
         note = bench.target("{} times a tenth of the size", large / small, most=NEAR_LINEAR)
         bench.row(work, large, _accuracy(whole.readings, result), note)
 

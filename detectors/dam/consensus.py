@@ -57,6 +57,10 @@ class _Judgement:
         clearness = (np.minimum(lof, 2 * rule.clear_lof) / rule.clear_lof) ** rule.lof_weight
         self.score = np.abs(self.residuals.corrected) / self.residuals.limit * clearness * self.confirmed
         self.score[np.abs(self.residuals.corrected) < self.series.point.least_error / abs(self.track.scale)] = 0
+        self.openings = {departure.start for departure in self.residuals.departures if not departure.brief}
+        self.moving = np.zeros(len(self.series), bool)
+        for drift in self.residuals.drifts:
+            self.moving[max(drift.start - SHORTEST_SPAN, 0) : drift.stop + SHORTEST_SPAN] = True
         self.doubts = {one: self._doubt(one) for one in np.flatnonzero(self.score > self.borderline).tolist()}
 
     def zone_responses(self) -> None:
@@ -132,9 +136,7 @@ class _Judgement:
             return "not-alone"
         if residuals.own[reading] / corrected < self.rule.own_share:
             return "did-not-follow"
-        if self.score[reading] < self.rule.moving_limits and any(
-            drift.start - SHORTEST_SPAN <= reading < drift.stop + SHORTEST_SPAN for drift in residuals.drifts
-        ):
+        if self.score[reading] < self.rule.moving_limits and self.moving[reading]:
             return "while-moving"
         lasts = any(
             not residuals.kept[beside] and residuals.corrected[beside] / corrected > self.rule.return_share
@@ -145,7 +147,7 @@ class _Judgement:
 
     def _overshoots(self, reading: int) -> bool:
         """Whether a lasting departure opens here and goes the same way, as when a joint slips and partly rebounds."""
-        if not any(departure.start == reading and not departure.brief for departure in self.residuals.departures):
+        if reading not in self.openings:
             return False
         # What stays is the change across the reading, less what the slopes on both sides account for.
         before, across, after = np.diff(self.track.level.take(reading + np.array([-2, -1, 1, 2]), mode="clip"))

@@ -4,8 +4,10 @@ The own residual is the reading's distance from the line through its kept neighb
 what is left of that after its witnesses' movement is taken out.
 """
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -69,7 +71,7 @@ def residuals_of(track: Track, pool: Pool, settings: DamSettings) -> Residuals:
     limit = np.hypot(calm.limit, allowance(track, own, offsets, corrected, testimony, calm.tails, settings))
     plain = kept | (np.abs(corrected) < calm.limit)
     drifts = find_drifts(track, _without_jumps(track, plain, departures), company.smooth, calm, settings)
-    drifts = [drift for drift in drifts if not any(_echoes(drift, departure) for departure in departures)]
+    drifts = _without_echoes(drifts, departures)
     measures = [measure.astype(np.float32) for measure in (own.near, corrected, limit, calm.limit, offsets.roughness)]
     own_near, corrected, limit, calm_near, roughness = measures
     return Residuals(
@@ -120,9 +122,12 @@ def _without_jumps(track: Track, plain: np.ndarray, departures: Sequence[Departu
     return np.interp(days, days[plain], (track.level - np.cumsum(jumps))[plain])
 
 
-def _echoes(drift: Drift, departure: Departure) -> bool:
-    """Whether a drift is only what is left of an offset or a step."""
-    return not departure.brief and departure.start - ECHO <= drift.start and drift.stop <= departure.stop + ECHO
+def _without_echoes(drifts: Sequence[Drift], departures: Sequence[Departure]) -> list[Drift]:
+    """Drop each drift that is only what is left of an offset or a step. The departures are in order of start."""
+    lasting = [departure for departure in departures if not departure.brief]
+    starts = [departure.start - ECHO for departure in lasting]
+    reach = [0, *accumulate((departure.stop + ECHO for departure in lasting), max)]
+    return [drift for drift in drifts if drift.stop > reach[bisect_right(starts, drift.start)]]
 
 
 def _smoothed(offsets: Offsets, step: np.ndarray) -> np.ndarray:
