@@ -11,6 +11,7 @@ from statistics import median
 from typing import TYPE_CHECKING
 
 import httpx
+import psutil
 from commands import EMPTY_FLOW, Site
 from measure import HERE, Bench
 
@@ -73,7 +74,10 @@ def _prefect(ready: str, env: dict[str, str], *arguments: str) -> Iterator[None]
                         break
             yield
         finally:
-            process.terminate()
+            # A worker turns SIGTERM into SIGINT, which a job in the background ignores.
+            for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+                with suppress(psutil.NoSuchProcess):
+                    member.kill()
 
 
 def _seconds(api: "SyncPrefectClient", name: str, **parameters: str) -> float:
