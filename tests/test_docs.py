@@ -27,11 +27,11 @@ def test_the_python_example_runs(capsys):
     assert "adrift" in capsys.readouterr().out
 
 
-def test_the_sample_files_are_checked_and_the_archive_page_knows_every_table(cli, sql):
+def test_the_sample_files_are_checked_and_the_manual_knows_every_table(cli, sql):
     cli("dam", ROOT / "data/dam.csv", "--loads", ROOT / "data/loads.csv", "--out", ".")
     cli("buoy", ROOT / "data/fleet.csv", "--moorings", ROOT / "data/moorings.csv", "--out", ".")
     lines = (ROOT / "data/dam.csv").read_text().splitlines()
     rejected = sql(example("archive.md", "sql"))
     assert [float(lines[line - 1].split(",")[2]) for line in rejected.line] == rejected.value.tolist() != []
-    page = (ROOT / "docs/archive.md").read_text()
+    page = "".join(page.read_text() for page in PAGES)
     assert [table for table in sql("SHOW TABLES").name if f"`{table}`" not in page] == []

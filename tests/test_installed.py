@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 ROOT = Path(__file__).parents[1]
-PACKAGES = ("archive", "detectors", "flows", "readers", "report", "tasks")
+PACKAGES = ("detectors", "flows", "tasks")
 
 
 def files_in(folder):
@@ -21,7 +21,9 @@ def files_in(folder):
 def test_the_demo_runs_from_an_installed_wheel(server, tmp_path):
     source, installed = tmp_path / "source", tmp_path / "installed"
     for folder in ("src/truegauge", *PACKAGES):
-        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__", *PACKAGES))
+    for name in PACKAGES:  # as git on Windows checks a link out
+        (source / "src/truegauge" / name).write_text(f"../../{name}")
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     build = [sys.executable, "-c", "import setuptools.build_meta as backend; backend.build_wheel('dist')"]

@@ -32,7 +32,7 @@ def test_an_archive_of_format_1_opens_whole_and_can_be_checked_again(format_1, c
 def test_an_older_archive_is_migrated(format_1, tmp_path, monkeypatch, write):
     script = tmp_path / "next.sql"
     script.write_text("ALTER TABLE runs ADD COLUMN machine VARCHAR DEFAULT 'unknown'")
-    monkeypatch.setattr(store, "MIGRATIONS", [*store.MIGRATIONS, script])
+    monkeypatch.setattr(store, "MIGRATIONS", [*store.MIGRATIONS, [script]])
     with open_archive(format_1, write=write) as archive:
         assert archive.column("FROM truegauge") == [len(store.MIGRATIONS)]
         assert archive.column("SELECT DISTINCT machine FROM runs") == ["unknown"]
@@ -41,7 +41,7 @@ def test_an_older_archive_is_migrated(format_1, tmp_path, monkeypatch, write):
 def test_a_migration_that_fails_changes_nothing(format_1, tmp_path, monkeypatch, sql):
     script = tmp_path / "next.sql"
     script.write_text("DELETE FROM dam_readings; SELECT error('halfway')")
-    monkeypatch.setattr(store, "MIGRATIONS", [*store.MIGRATIONS, script])
+    monkeypatch.setattr(store, "MIGRATIONS", [*store.MIGRATIONS, [script]])
     with pytest.raises(duckdb.Error, match="halfway"), open_archive(format_1):
         pass
     assert len(sql("FROM dam_readings", format_1)) == 361

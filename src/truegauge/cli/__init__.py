@@ -1,10 +1,11 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import pkgutil
 import sys
+from importlib import import_module
 
 import click
 
-from truegauge.cli import checks, records, review, setup
 from truegauge.cli.terminal import printable
 from truegauge.detectors.errors import InputError, RunError
 
@@ -19,12 +20,9 @@ def truegauge() -> None:
     """
 
 
-for _command in (
-    *(setup.demo, setup.init, setup.inspect),
-    *(checks.dam, checks.buoy, checks.reprocess, checks.backfill, checks.serve),
-    *(records.report, records.export, records.runs, records.diff, records.evaluate, review.review),
-):
-    truegauge.add_command(_command)
+for _module in pkgutil.iter_modules(__path__):
+    for _command in getattr(import_module(f"{__name__}.{_module.name}"), "COMMANDS", ()):
+        truegauge.add_command(_command)
 
 
 def main() -> None:

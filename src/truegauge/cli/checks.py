@@ -158,3 +158,6 @@ def _refuse_a_namesake(archive: Path, first: Path) -> None:
             f"{archive.parent} holds the readings of {known[0]}, which is not in the folder of {first}. "
             "Give --out: that folder to add to them, or another to keep the two apart."
         )
+
+
+COMMANDS = [dam, buoy, reprocess, backfill, serve]

@@ -159,3 +159,6 @@ def _one_kind(archive: "Archive", asked: str | None) -> "Kind":
     if len(kinds) > 1:
         raise InputError(f"{archive.path} holds a dam and a fleet. Choose with --kind dam or --kind buoy.")
     return kinds[0]
+
+
+COMMANDS = [report, export, runs, diff, evaluate]

@@ -129,3 +129,6 @@ def log(**place: Any) -> None:
 def _tell(numbers: list[int], decisions: list[Any]) -> None:
     for number, made in zip(numbers, decisions, strict=True):
         say(f"Decision {number}: {made.decision}ed {len(made.readings):,} of the {made.kind.noun} of {made.name}.")
+
+
+COMMANDS = [review]

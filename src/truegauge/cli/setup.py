@@ -65,3 +65,6 @@ def inspect(file: Path, kind: str | None, **reading: Any) -> None:
     from truegauge.readers.inspection import describe
 
     say(describe(file, options.reading_options(reading), kind))
+
+
+COMMANDS = [demo, init, inspect]

@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.resources import files
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +19,12 @@ from truegauge.detectors.errors import InputError, RunError
 
 log = logging.getLogger(__name__)
 
-# Migration N takes format N - 1 to format N. A released one is never edited.
-MIGRATIONS = sorted(files("truegauge.archive").joinpath("migrations").iterdir(), key=lambda script: script.name)
+# Migration N takes format N - 1 to format N. It is a folder of scripts, run in order of name.
+# A released one is never edited.
+MIGRATIONS = [
+    sorted(folder.iterdir(), key=attrgetter("name"))
+    for folder in sorted(files("truegauge.archive").joinpath("migrations").iterdir(), key=attrgetter("name"))
+]
 # Users' older clients can open this storage version. Small blocks keep a small site's many tables small.
 NEW_FILE = "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 65536"
 SESSION = "USE archive; SET TimeZone = 'UTC'; SET enable_progress_bar = false"
@@ -186,7 +192,7 @@ def _format_version(path: Path) -> int:
 
 def _migrate(archive: Archive, version: int) -> None:
     with archive.transaction():
-        for script in MIGRATIONS[version:]:
+        for script in chain(*MIGRATIONS[version:]):
             archive.execute(script.read_text(encoding="utf-8"))
         archive.execute("DELETE FROM truegauge")
         archive.record("truegauge", format_version=len(MIGRATIONS))
