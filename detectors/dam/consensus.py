@@ -6,14 +6,14 @@ import numpy as np
 
 from truegauge.detectors.dam.departures import Departure
 from truegauge.detectors.dam.drift import SHORTEST_SPAN, Drift
-from truegauge.detectors.dam.findings import Event, Outcome, Verdict
 from truegauge.detectors.dam.residuals import Residuals
 from truegauge.detectors.dam.sentences import Wording
-from truegauge.detectors.dam.series import DAY
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.dam.tracks import Track
 from truegauge.detectors.flags import GROSS_ERROR, PASSED, REVIEW
 from truegauge.detectors.runs import runs_of
+from truegauge.detectors.times import DAY
+from truegauge.detectors.verdicts import Event, Outcome, Verdict
 
 ONGOING_MARKS = 10  # at most so many times more readings are marked of a movement that goes on
 
@@ -156,7 +156,7 @@ class _Judgement:
 
     def _expect(self, readings: slice, deviation: np.ndarray) -> None:
         expected = self.series.value[readings] - deviation.astype(np.float64) * self.track.scale
-        self.outcome.expected.append((self.series.rows[readings], expected))
+        self.outcome.evidence.append(("expected", self.series.rows[readings], expected))
 
     def _verdict(self, start: int, stop: int, flag: int, reason: str, sentence: str) -> None:
         witnesses = self.words.witnesses(start)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from truegauge.detectors.dam.findings import Event
 from truegauge.detectors.dam.robust import quantile, rolling_median, usual_step
 from truegauge.detectors.dam.screen import Sieve
 from truegauge.detectors.flags import GROSS_ERROR, NOT_EVALUATED, REVIEW
 from truegauge.detectors.runs import runs_of
+from truegauge.detectors.verdicts import Event
 
 CONTEXT = 20  # readings on each side that show how the point behaves
 SMOOTHING = 9  # readings: no spike or burst sets the point's extreme
@@ -50,7 +50,7 @@ def screen_flat_runs(sieve: Sieve) -> None:
                 usual = sieve.point.amount(step)
                 sentence = f"{_repeats(sieve, start, stop)}, though the point usually moves {usual} between readings."
                 # The first of the run was a true reading. A load, such as a reservoir, may be held level.
-                _report(sieve, start + 1, stop, REVIEW if sieve.point.is_load else GROSS_ERROR, "stuck", sentence)
+                _report(sieve, start + 1, stop, REVIEW if sieve.point.load else GROSS_ERROR, "stuck", sentence)
     sieve.sift()
 
 
@@ -72,7 +72,7 @@ def _lone_departure(sieve: Sieve, levels: np.ndarray) -> None:
     if len(odd) == 1 and size > max(2 * COARSE * 10.0**-places, abs(usual) / 5, point.least_error):
         sentence = f"{point.amount(size)} from {point.reading(usual)}, which all {len(value) - 1} other readings give."
         sieve.take(odd, GROSS_ERROR if 0 < odd[0] < len(value) - 1 else REVIEW, "spike", sentence)
-        sieve.outcome.expected.append((sieve.series.rows[odd], np.array([usual])))
+        sieve.outcome.evidence.append(("expected", sieve.series.rows[odd], np.array([usual])))
 
 
 def _chance(steps: np.ndarray, start: int, stop: int, resolution: float) -> float:

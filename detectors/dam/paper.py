@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from truegauge.detectors.dam.distance import Distances, comprehensive_distance
-from truegauge.detectors.dam.findings import Outcome
 from truegauge.detectors.dam.lof import member_outlier_factor
 from truegauge.detectors.dam.neighbours import build_tree, nearest
 from truegauge.detectors.dam.optics import optics
@@ -23,6 +22,7 @@ from truegauge.detectors.dam.rounds import common_rounds, on_rounds
 from truegauge.detectors.dam.series import Series
 from truegauge.detectors.dam.zoning import Zoning, fuzzy_zones
 from truegauge.detectors.stages import Batched, Runner
+from truegauge.detectors.verdicts import Outcome
 
 # Larger values are cut to this, so that no sum of them overflows.
 LARGEST_VALUE = 1e290

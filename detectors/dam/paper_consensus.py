@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truegauge.detectors.dam.findings import Event, Outcome, Verdict, table_of
 from truegauge.detectors.dam.paper_settings import PaperSettings
 from truegauge.detectors.dam.points import Point
-from truegauge.detectors.dam.series import DAY, Series
+from truegauge.detectors.dam.series import Series
+from truegauge.detectors.dam.tables import table_of
 from truegauge.detectors.errors import InputError
 from truegauge.detectors.flags import GROSS_ERROR, PASSED
+from truegauge.detectors.times import DAY
+from truegauge.detectors.verdicts import Event, Outcome, Verdict
 
 WITNESSES_NAMED = 5
 
@@ -62,7 +64,7 @@ def compare_times(
     time, owner = time[by_time], np.repeat(np.arange(len(names)), [len(found.time) for found in outliers])[by_time]
     lag = round(settings.lag_days * DAY)
 
-    outcome = Outcome(expected=[(found.rows, found.expected) for found in outliers])
+    outcome = Outcome(evidence=[("expected", found.rows, found.expected) for found in outliers])
     for number, found in enumerate(outliers):
         if number in partners:
             compared = np.isin(np.arange(len(names)), partners[number])

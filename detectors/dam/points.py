@@ -8,11 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-# "Water level" alone may be a standpipe's, but a point that is taken for a load is checked all the same.
-LOAD_NAME = re.compile(
-    r"reservoir|head ?water|tail ?water|(water|upstream|downstream|lake|pool) ?level|^level$"
-    r"|temperature|(?<![a-z])(temp|load|rwl)(?![a-z])|库水位|[上下]游水位|坝前水位|尾水位|^水位|[气水]温|温度"
-)
+from truegauge.detectors.quantities import Load, load_named
+
 DESCRIPTION = re.compile(r"^(.*\d\S*)(?: [^\d\s]+)+$")
 LAST_PART = re.compile(r"(?<=\w)[-_./:| ]+[^-_./:| ]+$")
 
@@ -24,7 +21,13 @@ class Point:
     name: str
     line: str
     unit: str = ""
-    is_load: bool = False
+    line_is_given: bool = False
+    """Whether the register names the line. If not, it is only a guess from the point's name."""
+    load: Load = ""
+    same_as: str = ""
+    """The point that is this gauge in other units, if the register says so."""
+    dry_level: float = -np.inf
+    """At or below this, a piezometer is dry."""
     range_min: float = -np.inf
     range_max: float = np.inf
     least_error: float = 0.0
@@ -50,10 +53,6 @@ def line_of(name: str) -> str:
     return described[1] if described else LAST_PART.sub("", name)
 
 
-def names_a_load(text: str) -> bool:
-    return bool(LOAD_NAME.search(text.lower().replace("_", " ").replace("-", " ")))
-
-
 def describe_points(names: Sequence[str], register: pd.DataFrame | None) -> list[Point]:
     """A `Point` for each name. Of several rows for one point, the last that gives a field counts."""
     entries: dict[str, dict[str, Any]] = {}
@@ -68,7 +67,8 @@ def describe_points(names: Sequence[str], register: pd.DataFrame | None) -> list
 
 def _point(name: str, entry: dict[str, Any]) -> Point:
     given = {key: entry[key] for key in Point.__dataclass_fields__ if key in entry}
-    return Point(**{"line": line_of(name), **given, "name": name, "is_load": names_a_load(entry.get("kind", name))})
+    known = {"name": name, "line_is_given": "line" in given, "load": load_named(entry.get("kind", name))}
+    return Point(**{"line": line_of(name), **given, **known})
 
 
 def _figures(number: float, count: int) -> str:

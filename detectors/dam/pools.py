@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from truegauge.detectors.dam.distance import Distances, align_signs, comprehensive_distance
-from truegauge.detectors.dam.findings import table_of
 from truegauge.detectors.dam.points import Point
 from truegauge.detectors.dam.robust import quantile
 from truegauge.detectors.dam.rounds import common_rounds, on_rounds
 from truegauge.detectors.dam.settings import WitnessSettings
+from truegauge.detectors.dam.tables import table_of
 from truegauge.detectors.dam.tracks import Pool, Track
 from truegauge.detectors.dam.zoning import Zoning, fuzzy_zones
 
@@ -42,7 +42,7 @@ def pools_of(
     tracks: Sequence[Track], loads: Sequence[Track], distances: Distances, zoning: Zoning, size: int
 ) -> list[Pool]:
     """For each point, the nearest of those that share its zones, then the nearest others, then the loads."""
-    landmarks, is_load = distances.landmarks, np.array([track.series.point.is_load for track in tracks])
+    landmarks, is_load = distances.landmarks, np.array([bool(track.series.point.load) for track in tracks])
     pools = []
     for number, distance in enumerate(distances.comprehensive):
         shared = np.minimum(zoning.memberships[number], zoning.memberships[landmarks]).sum(axis=1)

@@ -1,16 +1,17 @@
-"""The screen: blanks, no-data codes, impossible times, ranges, conflicts and false zeros, from one point's readings.
+"""The screen: blanks, no-data codes, ranges, conflicts and false zeros, from one point's readings.
 
 These are the only rules that look at what a value is, and not only at how it changes.
 """
 
 import numpy as np
 
-from truegauge.detectors.dam.findings import Outcome, Verdict
 from truegauge.detectors.dam.robust import quantile, usual_step
-from truegauge.detectors.dam.series import DAY, NO_TIME, Series
+from truegauge.detectors.dam.series import Series
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.flags import GROSS_ERROR, MISSING, NO_DATA_CODES, NOT_EVALUATED, PASSED, REVIEW
 from truegauge.detectors.runs import runs_of
+from truegauge.detectors.times import DAY
+from truegauge.detectors.verdicts import Outcome, Verdict
 
 OVERFLOW = 1e30  # loggers write the largest number they can hold, such as 3.4e38
 CODES = np.array(NO_DATA_CODES)
@@ -24,7 +25,6 @@ class Sieve:
         self.point = series.point
         self.settings = settings
         self.outcome = Outcome()
-        self.dry_times = series.time[:0]
         self._out: list[np.ndarray] = []
 
     def take(self, chosen: np.ndarray, flag: int, reason: str, explanation: str) -> None:
@@ -48,7 +48,7 @@ class Sieve:
 def screen(series: Series, settings: DamSettings) -> Sieve:
     """Apply each rule to what the rules before it have left."""
     sieve = Sieve(series, settings)
-    for rule in (_times, _blanks, _codes, _strays, _range, _conflicts, _zeros):
+    for rule in (_blanks, _codes, _range, _conflicts, _zeros):
         if len(sieve.series):
             rule(sieve)
             sieve.sift()
@@ -63,22 +63,11 @@ def set_aside_if_short(sieve: Sieve) -> None:
         sieve.sift()
 
 
-def _times(sieve: Sieve) -> None:
-    time, settings = sieve.series.time, sieve.settings.screen
-    years = np.array([settings.earliest_year, settings.latest_year + 1]) - 1970
-    first, stop = years.astype("datetime64[Y]").astype("datetime64[us]").view(np.int64)
-    if time[0] < first or time[-1] >= stop:
-        sieve.take(time == NO_TIME, MISSING, "no-time", "The reading has no time.")
-        sentence = f"Its time lies outside the years {settings.earliest_year} to {settings.latest_year}."
-        sieve.take((time != NO_TIME) & ((time < first) | (time >= stop)), GROSS_ERROR, "impossible-time", sentence)
-
-
 def _blanks(sieve: Sieve) -> None:
     time, value, dry = sieve.series.time, sieve.series.value, sieve.series.dry
     sieve.take(np.isnan(value) & ~dry, MISSING, "blank", "No value was recorded.")
     sieve.take((np.abs(value) >= OVERFLOW) & ~dry, MISSING, "overflow", "The value is a logger's overflow, no reading.")
     if dry.any():
-        sieve.dry_times = time[dry]
         disputed = np.isin(time, time[~dry & np.isfinite(value)])
         sieve.take(dry & ~disputed, PASSED, "dry", "The piezometer was read and was dry.")
         sieve.take(dry & disputed, REVIEW, "conflict", "The piezometer is given as dry, and has a value at that time.")
@@ -102,25 +91,6 @@ def _codes(sieve: Sieve) -> None:
     for code in np.unique(value[coded]):
         sentence = f"{code:g} is a logger's code for no data, and no reading of the point comes near it."
         sieve.take(coded & (value == code), MISSING, "no-data-code", sentence)
-
-
-def _strays(sieve: Sieve) -> None:
-    """A clock that rolls over or a mistyped year puts a few readings far from the rest."""
-    time, settings = sieve.series.time, sieve.settings.screen
-    gaps = np.diff(time)
-    if not (long := gaps > settings.stray_days * DAY).any():
-        return
-    cuts = np.r_[0, np.flatnonzero(long) + 1, len(time)]
-    body = np.diff(cuts).argmax()
-    start, stop = cuts[body], cuts[body + 1]
-    span, few = time[stop - 1] - time[start], max(3, settings.stray_share * len(time))
-    for strays, gap in ((np.arange(start), start - 1), (np.arange(stop, len(time)), stop - 1)):
-        if 0 < len(strays) <= min(few, (stop - start) / 2) and gaps[gap] > span:
-            years = gaps[gap] / DAY / 365.25
-            sentence = (
-                f"Its time is {years:.0f} years or more from the point's record, so the clock may have been wrong."
-            )
-            sieve.take(strays, NOT_EVALUATED, "stray-time", sentence)
 
 
 def _range(sieve: Sieve) -> None:
@@ -156,7 +126,7 @@ def _conflicts(sieve: Sieve) -> None:
         sentence = f"The point also reads {point.reading(value[nearest[other]])} at this time"
         sentence += ", which fits the readings around; this does not." if wrong else ", and only one can be right."
         sieve.take(np.array([other]), GROSS_ERROR if wrong else REVIEW, "conflict", sentence)
-    sieve.outcome.expected.append((sieve.series.rows[others], expected[others]))
+    sieve.outcome.evidence.append(("expected", sieve.series.rows[others], expected[others]))
 
 
 def _zeros(sieve: Sieve) -> None:
@@ -175,4 +145,6 @@ def _zeros(sieve: Sieve) -> None:
         if jump > max(settings.screen.jump_steps * max(step, local), 2 * abs(after - before)) and step:
             sides = f"{sieve.point.reading(before)} and {sieve.point.reading(after)}"
             sieve.take(np.arange(start, stop), GROSS_ERROR, "false-zero", f"Exactly zero, between readings of {sides}.")
-            sieve.outcome.expected.append((sieve.series.rows[start:stop], np.full(stop - start, (before + after) / 2)))
+            sieve.outcome.evidence.append(
+                ("expected", sieve.series.rows[start:stop], np.full(stop - start, (before + after) / 2))
+            )

@@ -3,8 +3,8 @@
 from truegauge.detectors.dam.departures import Departure
 from truegauge.detectors.dam.drift import Drift
 from truegauge.detectors.dam.residuals import Residuals
-from truegauge.detectors.dam.series import DAY
 from truegauge.detectors.dam.tracks import Track
+from truegauge.detectors.times import duration
 
 DOUBTS = {
     "newest-reading": "only later readings can tell an error from the start of a movement",
@@ -87,12 +87,4 @@ class Wording:
 
     def _duration(self, start: int, stop: int) -> str:
         time = self.track.series.time
-        return duration((time[stop - 1] - time[max(start, 0)]) / DAY)
-
-
-def duration(days: float) -> str:
-    count, unit = next(
-        ((days * per_day, unit) for unit, per_day in (("day", 1), ("hour", 24)) if days * per_day >= 1),
-        (max(days * 1440, 1), "minute"),
-    )
-    return f"{count:.0f} {unit}{'' if round(count) == 1 else 's'}"
+        return duration(time[stop - 1] - time[max(start, 0)])

@@ -1,25 +1,27 @@
 """A table of readings as one series for each point."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import pandas as pd
 
 from truegauge.detectors.dam.points import Point, describe_points
 
-DAY = 86_400_000_000  # times are whole microseconds since 1970
-NO_TIME = np.iinfo(np.int64).min  # NaT
-
 
 @dataclass(frozen=True)
 class Series:
-    """One point's distinct readings in order of time. `rows` are their positions in the input."""
+    """One point's distinct readings in order of time. `rows` are their positions in the input.
+
+    `value` is corrected where a person has given a correction, and `raw` is as it was read.
+    """
 
     point: Point
     time: np.ndarray
     value: np.ndarray
     dry: np.ndarray
     rows: np.ndarray
+    raw: np.ndarray
+    ahead: np.ndarray
 
     def __len__(self) -> int:
         return len(self.time)
@@ -28,7 +30,7 @@ class Series:
         """The readings where `chosen` is true."""
         if chosen.all():
             return self
-        return Series(self.point, self.time[chosen], self.value[chosen], self.dry[chosen], self.rows[chosen])
+        return Series(self.point, *(getattr(self, field.name)[chosen] for field in fields(self)[1:]))
 
 
 def split_points(
@@ -47,7 +49,11 @@ def split_points(
 
     time = readings["time"].to_numpy("datetime64[us]").view(np.int64)
     value = readings["value"].to_numpy(np.float64)
-    dry = readings["dry"].to_numpy(bool) if "dry" in readings else np.zeros(len(readings), bool)
+    corrected = (
+        readings["corrected"].fillna(readings["value"]).to_numpy(np.float64) if "corrected" in readings else value
+    )
+    never = np.zeros(len(readings), bool)
+    dry, ahead = (readings[column].to_numpy(bool) if column in readings else never for column in ("dry", "ahead"))
     stands_for = np.arange(len(readings), dtype=np.int32)
     series = []
     for point, rows in zip(describe_points(list(names[by_name][counts > 0]), register), groups, strict=False):
@@ -58,8 +64,8 @@ def split_points(
             rows = rows[new]
         # A point whose rows are already together and in order needs no copy of them.
         taken = slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
-        point = replace(point, is_load=True) if loads else point
-        series.append(Series(point, time[taken], value[taken], dry[taken], rows))
+        point = replace(point, load=point.load or "other") if loads else point
+        series.append(Series(point, time[taken], corrected[taken], dry[taken], rows, value[taken], ahead[taken]))
     return series, stands_for
 
 

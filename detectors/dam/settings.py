@@ -19,16 +19,6 @@ class ScreenSettings(_Settings):
     """Faults that show in one point's raw readings."""
 
     least_readings: int = Field(default=8, ge=6, description="Readings. With fewer, a point's scatter is unknown.")
-    earliest_year: int = Field(default=1905, ge=1, le=9999, description="Year. Spreadsheets count from 1900 or 1904.")
-    latest_year: int = Field(default=2199, ge=1, le=9999, description="Year. A later date is a slip.")
-    stray_days: float = Field(
-        default=730,
-        gt=0,
-        description="Days. A few readings this far from the record, and farther than it is long, are strays.",
-    )
-    stray_share: float = Field(
-        default=0.05, ge=0, lt=0.5, description="Share of a point's readings that may be strays."
-    )
     jump_steps: float = Field(
         default=10,
         gt=0,

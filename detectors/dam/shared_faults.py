@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truegauge.detectors.dam.findings import Event, Outcome, Verdict
-from truegauge.detectors.dam.series import DAY, Series
+from truegauge.detectors.dam.series import Series
 from truegauge.detectors.dam.settings import MovementSettings
+from truegauge.detectors.times import DAY
+from truegauge.detectors.verdicts import Event, Outcome, Verdict
 
 ABRUPT = {"spike", "burst", "sign-slip", "decimal-slip", "false-zero", "step"}
 
@@ -53,7 +54,7 @@ def find_shared_faults(points: Sequence[Series], outcome: Outcome, settings: Mov
 def _faults(points: Sequence[Series], outcome: Outcome) -> list[_Fault]:
     abrupt = [verdict for verdict in outcome.verdicts if verdict.reason in ABRUPT]
     count = max((int(series.rows.max()) + 1 for series in points), default=0)
-    owner, place, expected = np.empty(count, np.int32), np.empty(count, np.int32), outcome.expectations(count)
+    owner, place, expected = np.empty(count, np.int32), np.empty(count, np.int32), outcome.column("expected", count)
     for number, series in enumerate(points):
         owner[series.rows], place[series.rows] = number, np.arange(len(series))
     faults = []

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from truegauge.detectors.dam.robust import quantile, rolling_median, usual_step
-from truegauge.detectors.dam.series import DAY, Series
+from truegauge.detectors.dam.series import Series
 from truegauge.detectors.kernel import kernel
+from truegauge.detectors.times import DAY
 
 STEP_WINDOW = 41  # readings over which the usual step is taken locally
 SMOOTHING = 5  # readings in the running median that sets spikes aside

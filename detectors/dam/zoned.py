@@ -8,11 +8,12 @@ import pandas as pd
 from truegauge.detectors.dam import pools
 from truegauge.detectors.dam.candidates import Candidates, confirm, find_candidates
 from truegauge.detectors.dam.consensus import Hearing, judge
-from truegauge.detectors.dam.findings import Outcome, Verdict, table_of
 from truegauge.detectors.dam.residuals import residuals_of
 from truegauge.detectors.dam.settings import DamSettings
+from truegauge.detectors.dam.tables import table_of
 from truegauge.detectors.dam.tracks import Track
 from truegauge.detectors.stages import Batched, Runner
+from truegauge.detectors.verdicts import Outcome, Verdict
 
 
 def check(tracks: Sequence[Track], loads: Sequence[Track], settings: DamSettings, run: Runner) -> Outcome:

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from truegauge import check_dam, frames
 from truegauge.detectors.dam import pipeline
-from truegauge.detectors.dam.findings import TABLES
 from truegauge.detectors.dam.settings import DamSettings
+from truegauge.detectors.dam.tables import TABLES
 from truegauge.simulate.dam import simulate_dam
 
 quick = settings(derandomize=True, deadline=None, max_examples=15)

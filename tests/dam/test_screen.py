@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from truegauge import check_dam
-from truegauge.detectors.dam.points import line_of, names_a_load
+from truegauge.detectors.dam.points import line_of
+from truegauge.detectors.quantities import load_named
 
 
 def one_point(values):
@@ -33,7 +34,7 @@ def test_times_that_cannot_be(dam):
     table.loc[[5, 6, 7, 8], "time"] = pd.to_datetime([None, "1899-12-30", "2001-08-22", "2091-01-01"])
     result = check_dam(table)
     assert result.flags["reason"][5:9].tolist() == ["no-time", "impossible-time", "stray-time", "stray-time"]
-    assert result.flags["flag"][5:9].tolist() == [9, 4, 2, 2]
+    assert result.flags["flag"][5:9].tolist() == [9, 4, 3, 3]
     assert result.events.empty  # the stray in the future makes no other point silent
 
 
@@ -121,7 +122,5 @@ def test_the_line_is_taken_from_the_name(name, line):
 
 
 def test_loads_are_known_by_name():
-    assert all(
-        map(names_a_load, ["Water_Level", "reservoir level (m)", "AirTemperature", "库水位", "上游水位", "气温"])
-    )
-    assert not any(map(names_a_load, ["PL5-1", "levelling 3", "temporary mark", "测压管水位 3"]))
+    assert all(map(load_named, ["Water_Level", "reservoir level (m)", "AirTemperature", "库水位", "上游水位", "气温"]))
+    assert not any(map(load_named, ["PL5-1", "levelling 3", "temporary mark", "测压管水位 3"]))
