@@ -19,7 +19,7 @@ import pandas as pd
 
 import truegauge
 from truegauge.detectors.dam import zoned
-from truegauge.detectors.dam.lof import member_outlier_factor
+from truegauge.detectors.dam.score.lof import member_outlier_factor
 from truegauge.detectors.dam.settings import CandidateSettings, LimitSettings
 from truegauge.simulate.dam import simulate_dam
 

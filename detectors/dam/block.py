@@ -1,13 +1,13 @@
 """Judging one block of time: screen each point, then judge what is left by the chosen method."""
 
 from truegauge.detectors.dam import zoned
-from truegauge.detectors.dam.flat import screen_flat_runs
-from truegauge.detectors.dam.screen import screen, set_aside_if_short
+from truegauge.detectors.dam.classify.shared_faults import find_shared_faults
+from truegauge.detectors.dam.screen.flat import screen_flat_runs
+from truegauge.detectors.dam.screen.scaled import Scaled, scale
+from truegauge.detectors.dam.screen.values import screen_values, set_aside_if_short
 from truegauge.detectors.dam.series import Series
 from truegauge.detectors.dam.settings import DamSettings
-from truegauge.detectors.dam.shared_faults import find_shared_faults
 from truegauge.detectors.dam.tables import TABLES, table_of
-from truegauge.detectors.dam.tracks import Track, track_of
 from truegauge.detectors.stages import Batched, Runner
 from truegauge.detectors.verdicts import Outcome
 
@@ -27,7 +27,7 @@ def judge(points: list[Series], loads: list[Series], settings: DamSettings, run:
         shared = find_shared_faults(points, outcome.add(judged), settings.movement)
         outcome.add(shared).tables["verdicts"] = zoned.verdicts_table([*judged.verdicts, *shared.verdicts])
     else:
-        from truegauge.detectors.dam import paper
+        from truegauge.detectors.dam.paper import methods as paper
 
         outcome.add(paper.check([track.series for track in tracks], settings.method, settings.paper, run))
     outcome.tables = {name: outcome.tables[name] if name in outcome.tables else table_of(name, []) for name in TABLES}
@@ -36,10 +36,10 @@ def judge(points: list[Series], loads: list[Series], settings: DamSettings, run:
     return outcome
 
 
-def screen_point(series: Series, settings: DamSettings) -> tuple[Outcome, Track | None]:
+def screen_point(series: Series, settings: DamSettings) -> tuple[Outcome, Scaled | None]:
     """The screen's verdicts, and what is left to judge, if that is enough."""
-    sieve = screen(series, settings)
+    screen = screen_values(series, settings)
     if settings.method == "zoned":  # the paper has no rule for flat runs
-        screen_flat_runs(sieve)
-    set_aside_if_short(sieve)
-    return sieve.outcome, track_of(sieve.series) if len(sieve.series) else None
+        screen_flat_runs(screen)
+    set_aside_if_short(screen)
+    return screen.outcome, scale(screen.series) if len(screen.series) else None

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from truegauge.detectors.dam.paper_settings import PaperSettings
+from truegauge.detectors.dam.paper.settings import PaperSettings
 
 
 class _Settings(BaseModel):

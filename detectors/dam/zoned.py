@@ -5,18 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.dam import pools
-from truegauge.detectors.dam.candidates import Candidates, confirm, find_candidates
-from truegauge.detectors.dam.consensus import Hearing, judge
-from truegauge.detectors.dam.residuals import residuals_of
+from truegauge.detectors.dam.classify.consensus import Evidence, judge
+from truegauge.detectors.dam.predict.residuals import residuals_of
+from truegauge.detectors.dam.score.candidates import Candidates, confirm, find_candidates
+from truegauge.detectors.dam.screen.scaled import Scaled
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.dam.tables import table_of
-from truegauge.detectors.dam.tracks import Track
+from truegauge.detectors.dam.zoning import pools
 from truegauge.detectors.stages import Batched, Runner
 from truegauge.detectors.verdicts import Outcome, Verdict
 
 
-def check(tracks: Sequence[Track], loads: Sequence[Track], settings: DamSettings, run: Runner) -> Outcome:
+def check(tracks: Sequence[Scaled], loads: Sequence[Scaled], settings: DamSettings, run: Runner) -> Outcome:
     """Judge the readings of `tracks`. The `loads` only bear witness."""
     if not tracks:
         return Outcome()
@@ -31,7 +31,7 @@ def check(tracks: Sequence[Track], loads: Sequence[Track], settings: DamSettings
     candidates = stage("candidates", find_candidates, planes, settings=settings.candidates)
     chosen, sampled = [found.chosen for found in candidates], [found.sampled for found in candidates]
     lofs = stage("confirmation", confirm, planes, chosen, sampled, settings=settings.candidates)
-    hearings = [Hearing(*evidence) for evidence in zip(tracks, residuals, chosen, lofs, strict=True)]
+    hearings = [Evidence(*evidence) for evidence in zip(tracks, residuals, chosen, lofs, strict=True)]
     outcome = Outcome().add(*stage("consensus", judge, hearings, settings=settings))
     pairs = zip(points, residuals, strict=True)
     witnesses = table_of("witnesses", [(point.name, *witness) for point, found in pairs for witness in found.witnesses])
@@ -44,7 +44,7 @@ def check(tracks: Sequence[Track], loads: Sequence[Track], settings: DamSettings
 
 
 def _stage_tables(
-    tracks: Sequence[Track],
+    tracks: Sequence[Scaled],
     planes: Sequence[np.ndarray],
     candidates: Sequence[Candidates],
     lofs: Sequence[np.ndarray],

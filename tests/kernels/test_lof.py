@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.neighbors import LocalOutlierFactor
 
-from truegauge.detectors.dam.lof import local_outlier_factor, member_outlier_factor
+from truegauge.detectors.dam.score.lof import local_outlier_factor, member_outlier_factor
 
 rng = np.random.default_rng(0)
 CLOUDS = {

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.cluster import OPTICS
 
-from truegauge.detectors.dam import optics as module
-from truegauge.detectors.dam.optics import optics
+from truegauge.detectors.dam.score import optics as module
+from truegauge.detectors.dam.score.optics import optics
 
 rng = np.random.default_rng(0)
 CLOUDS = {

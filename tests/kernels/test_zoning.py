@@ -10,9 +10,9 @@ from scipy.stats import entropy
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from threadpoolctl import threadpool_info
 
-from truegauge.detectors.dam import distance
-from truegauge.detectors.dam.distance import align_signs, comprehensive_distance
-from truegauge.detectors.dam.zoning import fuzzy_zones, silhouette
+from truegauge.detectors.dam.zoning import distance
+from truegauge.detectors.dam.zoning.distance import align_signs, comprehensive_distance
+from truegauge.detectors.dam.zoning.fcm import fuzzy_zones, silhouette
 
 
 def zones_of(series, **options):

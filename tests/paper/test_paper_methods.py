@@ -10,8 +10,9 @@ from sklearn.cluster import DBSCAN, OPTICS
 from sklearn.neighbors import LocalOutlierFactor
 
 from truegauge import check_dam, frames
-from truegauge.detectors.dam import paper, pipeline
-from truegauge.detectors.dam.paper_settings import PaperSettings
+from truegauge.detectors.dam import pipeline
+from truegauge.detectors.dam.paper import methods as paper
+from truegauge.detectors.dam.paper.settings import PaperSettings
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.errors import InputError
 from truegauge.simulate.dam import simulate_dam

@@ -1,9 +1,9 @@
 """The one plain sentence that goes with each verdict of the default method."""
 
-from truegauge.detectors.dam.departures import Departure
-from truegauge.detectors.dam.drift import Drift
-from truegauge.detectors.dam.residuals import Residuals
-from truegauge.detectors.dam.tracks import Track
+from truegauge.detectors.dam.classify.departures import Departure
+from truegauge.detectors.dam.classify.slow_movement import Drift
+from truegauge.detectors.dam.predict.residuals import Residuals
+from truegauge.detectors.dam.screen.scaled import Scaled
 from truegauge.detectors.times import duration
 
 DOUBTS = {
@@ -25,7 +25,7 @@ SLIPS = {
 class Wording:
     """Sentences on the readings of one point, in its own unit."""
 
-    def __init__(self, track: Track, residuals: Residuals) -> None:
+    def __init__(self, track: Scaled, residuals: Residuals) -> None:
         self.track, self.residuals = track, residuals
 
     def witnesses(self, reading: int) -> str:

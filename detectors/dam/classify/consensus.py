@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from truegauge.detectors.dam.departures import Departure
-from truegauge.detectors.dam.drift import SHORTEST_SPAN, Drift
-from truegauge.detectors.dam.residuals import Residuals
-from truegauge.detectors.dam.sentences import Wording
+from truegauge.detectors.dam.classify.departures import Departure
+from truegauge.detectors.dam.classify.sentences import Wording
+from truegauge.detectors.dam.classify.slow_movement import SHORTEST_SPAN, Drift
+from truegauge.detectors.dam.predict.residuals import Residuals
+from truegauge.detectors.dam.screen.scaled import Scaled
 from truegauge.detectors.dam.settings import DamSettings
-from truegauge.detectors.dam.tracks import Track
 from truegauge.detectors.flags import GROSS_ERROR, PASSED, REVIEW
 from truegauge.detectors.runs import runs_of
 from truegauge.detectors.times import DAY
@@ -19,16 +19,16 @@ ONGOING_MARKS = 10  # at most so many times more readings are marked of a moveme
 
 
 @dataclass(frozen=True)
-class Hearing:
+class Evidence:
     """All the evidence on one point. `lof` has a value for each reading that is a `candidate`."""
 
-    track: Track
+    track: Scaled
     residuals: Residuals
     candidate: np.ndarray
     lof: np.ndarray
 
 
-def judge(hearing: Hearing, settings: DamSettings) -> Outcome:
+def judge(hearing: Evidence, settings: DamSettings) -> Outcome:
     """Give the verdicts on one point. A later one replaces an earlier, so each reading keeps the most exact."""
     judgement = _Judgement(hearing, settings)
     judgement.zone_responses()
@@ -43,7 +43,7 @@ def judge(hearing: Hearing, settings: DamSettings) -> Outcome:
 
 
 class _Judgement:
-    def __init__(self, hearing: Hearing, settings: DamSettings) -> None:
+    def __init__(self, hearing: Evidence, settings: DamSettings) -> None:
         self.track, self.series, self.residuals = hearing.track, hearing.track.series, hearing.residuals
         self.rule, self.borderline = settings.movement, settings.candidates.borderline
         self.words = Wording(self.track, self.residuals)

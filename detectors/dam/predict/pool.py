@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truegauge.detectors.dam.tracks import Pool, Track
+from truegauge.detectors.dam.screen.scaled import Pool, Scaled
 from truegauge.detectors.kernel import kernel
 
 
-class Company(NamedTuple):
+class PoolReadings(NamedTuple):
     """A row for each member of the pool, the nearest of the point's zone first."""
 
     changes: np.ndarray  # from each round to the next; NaN where it was not read in both
@@ -17,13 +17,13 @@ class Company(NamedTuple):
     in_zone: int  # so many of the first rows share the point's zone
 
 
-def company_of(track: Track, pool: Pool) -> Company:
+def company_of(track: Scaled, pool: Pool) -> PoolReadings:
     time, line = track.series.time.copy(), track.series.point.line
     changes, smooth = np.empty((len(pool.tracks), len(time) - 1)), np.empty((len(pool.tracks), len(time)), np.float32)
     for row, other in enumerate(pool.tracks):
         _match(time, other.series.time.copy(), other.level, other.smooth, changes[row], smooth[row])
     same_line = np.array([other.series.point.line == line for other in pool.tracks], bool)
-    return Company(changes, smooth, same_line, pool.in_zone)
+    return PoolReadings(changes, smooth, same_line, pool.in_zone)
 
 
 @kernel

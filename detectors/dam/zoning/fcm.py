@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.dam.blas import one_blas_thread
-from truegauge.detectors.dam.distance import Distances
+from truegauge.detectors.dam.zoning.blas import one_blas_thread
+from truegauge.detectors.dam.zoning.distance import Distances
 
 # Centres and silhouettes come from at most this many points, which is plenty for ten zones.
 MOST_FITTED = 200

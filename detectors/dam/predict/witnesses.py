@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truegauge.detectors.dam.company import Company
-from truegauge.detectors.dam.proportions import weigh_joint_jumps
+from truegauge.detectors.dam.predict.pool import PoolReadings
+from truegauge.detectors.dam.predict.proportions import weigh_joint_jumps
 from truegauge.detectors.dam.robust import NORMAL_SPREAD, fit
+from truegauge.detectors.dam.screen.scaled import Scaled
 from truegauge.detectors.dam.settings import WitnessSettings
-from truegauge.detectors.dam.tracks import Track
 from truegauge.detectors.kernel import kernel, summing_kernel
 
 LARGE_MOVE = 2.5  # usual steps: larger moves count as this much in correlations and means
@@ -29,7 +29,7 @@ class Witness(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Testimony:
+class WitnessPrediction:
     """What the other points say of each reading of one point, in its usual steps."""
 
     witnesses: list[Witness]
@@ -41,12 +41,12 @@ class Testimony:
     line_unrest: np.ndarray  # and of those on the point's own line
 
 
-def hear(track: Track, company: Company, pool: Sequence[Track], settings: WitnessSettings) -> Testimony:
+def hear(track: Scaled, company: PoolReadings, pool: Sequence[Scaled], settings: WitnessSettings) -> WitnessPrediction:
     """Ask the pool how far the point should have moved between each reading and the next."""
     own = track.level[1:] - track.level[:-1]
     witnesses, believed, predicted = _predict(track, own, company, pool, settings)
     joint = weigh_joint_jumps(track, own, company, predicted, settings)
-    return Testimony(
+    return WitnessPrediction(
         witnesses,
         present=np.concatenate([believed[:, :1], believed], axis=1),
         carried=np.concatenate([[0.0], joint.predicted.cumsum()]),
@@ -58,7 +58,7 @@ def hear(track: Track, company: Company, pool: Sequence[Track], settings: Witnes
 
 
 def _predict(
-    track: Track, own: np.ndarray, company: Company, pool: Sequence[Track], settings: WitnessSettings
+    track: Scaled, own: np.ndarray, company: PoolReadings, pool: Sequence[Scaled], settings: WitnessSettings
 ) -> tuple[list[Witness], np.ndarray, np.ndarray]:
     """Choose the witnesses, leave out what each did alone, and weigh the rest."""
     likeness = _likeness(own, company.changes)

@@ -6,7 +6,7 @@ Only the chosen points, their neighbours and their neighbours' neighbours are lo
 
 import numpy as np
 
-from truegauge.detectors.dam.neighbours import Tree, as_points, build_tree, nearest
+from truegauge.detectors.dam.score.kdtree import Tree, as_points, build_tree, nearest
 
 # scikit-learn adds this to each mean distance, which keeps the density of duplicates finite.
 LEAST_DISTANCE = 1e-10

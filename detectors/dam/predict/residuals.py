@@ -11,14 +11,14 @@ from itertools import accumulate
 
 import numpy as np
 
-from truegauge.detectors.dam.company import company_of
-from truegauge.detectors.dam.departures import Departure, find_departures
-from truegauge.detectors.dam.drift import Drift, find_drifts
-from truegauge.detectors.dam.limit import allowance, calm_limit
+from truegauge.detectors.dam.classify.departures import Departure, find_departures
+from truegauge.detectors.dam.classify.slow_movement import Drift, find_drifts
+from truegauge.detectors.dam.predict.pool import company_of
+from truegauge.detectors.dam.predict.witnesses import Witness, hear
 from truegauge.detectors.dam.robust import fit, rolling_median
+from truegauge.detectors.dam.score.limit import allowance, calm_limit
+from truegauge.detectors.dam.screen.scaled import STEP_WINDOW, Offsets, Pool, Scaled, offsets_of
 from truegauge.detectors.dam.settings import DamSettings
-from truegauge.detectors.dam.tracks import STEP_WINDOW, Offsets, Pool, Track, offsets_of
-from truegauge.detectors.dam.witnesses import Witness, hear
 from truegauge.detectors.kernel import kernel
 
 SET_ASIDE = 0.9  # limits: such a reading is no neighbour to others, whatever its verdict
@@ -37,7 +37,7 @@ class Residuals:
     calm_limit: np.ndarray  # without what this reading's neighbours and round add
     roughness: np.ndarray  # what is left in its neighbours without it
     kept: np.ndarray  # it served as a neighbour to others
-    doubtful: np.ndarray  # these two as in `Testimony`
+    doubtful: np.ndarray  # these two as in `WitnessPrediction`
     seconded: np.ndarray
     witnesses: list[Witness]
     present: np.ndarray  # witnesses by readings
@@ -49,7 +49,7 @@ class Residuals:
         return np.column_stack([self.own / self.limit, self.corrected / self.limit])
 
 
-def residuals_of(track: Track, pool: Pool, settings: DamSettings) -> Residuals:
+def residuals_of(track: Scaled, pool: Pool, settings: DamSettings) -> Residuals:
     """Measure each reading against its neighbours in time and the witnesses found in `pool`."""
     days = track.days
     company = company_of(track, pool)
@@ -80,7 +80,7 @@ def residuals_of(track: Track, pool: Pool, settings: DamSettings) -> Residuals:
     )  # fmt: skip
 
 
-def _set_aside_worst(track: Track, unexplained: np.ndarray, carried: np.ndarray) -> tuple[np.ndarray, Offsets]:
+def _set_aside_worst(track: Scaled, unexplained: np.ndarray, carried: np.ndarray) -> tuple[np.ndarray, Offsets]:
     """Set the worst readings aside and measure again, or an error's neighbours would look wrong too."""
     days, kept = track.days, np.ones(len(carried), bool)
     offsets = offsets_of(days, unexplained, kept)
@@ -111,7 +111,7 @@ def _worst(offsets: Offsets, squares: np.ndarray, places: np.ndarray) -> np.ndar
     return worst[:count]
 
 
-def _without_jumps(track: Track, plain: np.ndarray, departures: Sequence[Departure]) -> np.ndarray:
+def _without_jumps(track: Scaled, plain: np.ndarray, departures: Sequence[Departure]) -> np.ndarray:
     """The level without the spikes, bursts and steps that are reported for themselves."""
     days, jumps = track.days, np.zeros(len(plain))
     for departure in departures:

@@ -11,16 +11,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.dam.distance import Distances, comprehensive_distance
-from truegauge.detectors.dam.lof import member_outlier_factor
-from truegauge.detectors.dam.neighbours import build_tree, nearest
-from truegauge.detectors.dam.optics import optics
-from truegauge.detectors.dam.paper_consensus import Outliers, compare_times, partners_of
-from truegauge.detectors.dam.paper_settings import PaperSettings
-from truegauge.detectors.dam.pools import zones_table
-from truegauge.detectors.dam.rounds import common_rounds, on_rounds
+from truegauge.detectors.dam.paper.consensus import Outliers, compare_times, partners_of
+from truegauge.detectors.dam.paper.settings import PaperSettings
+from truegauge.detectors.dam.score.kdtree import build_tree, nearest
+from truegauge.detectors.dam.score.lof import member_outlier_factor
+from truegauge.detectors.dam.score.optics import optics
 from truegauge.detectors.dam.series import Series
-from truegauge.detectors.dam.zoning import Zoning, fuzzy_zones
+from truegauge.detectors.dam.zoning.distance import Distances, comprehensive_distance
+from truegauge.detectors.dam.zoning.fcm import Zoning, fuzzy_zones
+from truegauge.detectors.dam.zoning.pools import zones_table
+from truegauge.detectors.dam.zoning.rounds import common_rounds, on_rounds
 from truegauge.detectors.stages import Batched, Runner
 from truegauge.detectors.verdicts import Outcome
 

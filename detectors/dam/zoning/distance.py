@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.dam.blas import one_blas_thread
+from truegauge.detectors.dam.zoning.blas import one_blas_thread
 
 DISTANCES = ("absolute", "increment", "growth_rate")
 # Past this many points, each is compared with a sample of the others, so that the work stays linear.

@@ -17,7 +17,7 @@ OVERFLOW = 1e30  # loggers write the largest number they can hold, such as 3.4e3
 CODES = np.array(NO_DATA_CODES)
 
 
-class Sieve:
+class Screen:
     """A point's readings that are still in play, and the verdicts on those taken out."""
 
     def __init__(self, series: Series, settings: DamSettings) -> None:
@@ -45,37 +45,39 @@ class Sieve:
             self.series, self._out = self.series.only(left), []
 
 
-def screen(series: Series, settings: DamSettings) -> Sieve:
+def screen_values(series: Series, settings: DamSettings) -> Screen:
     """Apply each rule to what the rules before it have left."""
-    sieve = Sieve(series, settings)
+    screen = Screen(series, settings)
     for rule in (_blanks, _codes, _range, _conflicts, _zeros):
-        if len(sieve.series):
-            rule(sieve)
-            sieve.sift()
-    return sieve
+        if len(screen.series):
+            rule(screen)
+            screen.sift()
+    return screen
 
 
-def set_aside_if_short(sieve: Sieve) -> None:
-    count, needed = len(sieve.series), sieve.settings.screen.least_readings
+def set_aside_if_short(screen: Screen) -> None:
+    count, needed = len(screen.series), screen.settings.screen.least_readings
     if count < needed:
         sentence = f"The point has only {count} of the {needed} usable readings that it takes to judge one."
-        sieve.take(np.arange(count), NOT_EVALUATED, "too-few-readings", sentence)
-        sieve.sift()
+        screen.take(np.arange(count), NOT_EVALUATED, "too-few-readings", sentence)
+        screen.sift()
 
 
-def _blanks(sieve: Sieve) -> None:
-    time, value, dry = sieve.series.time, sieve.series.value, sieve.series.dry
-    sieve.take(np.isnan(value) & ~dry, MISSING, "blank", "No value was recorded.")
-    sieve.take((np.abs(value) >= OVERFLOW) & ~dry, MISSING, "overflow", "The value is a logger's overflow, no reading.")
+def _blanks(screen: Screen) -> None:
+    time, value, dry = screen.series.time, screen.series.value, screen.series.dry
+    screen.take(np.isnan(value) & ~dry, MISSING, "blank", "No value was recorded.")
+    screen.take(
+        (np.abs(value) >= OVERFLOW) & ~dry, MISSING, "overflow", "The value is a logger's overflow, no reading."
+    )
     if dry.any():
         disputed = np.isin(time, time[~dry & np.isfinite(value)])
-        sieve.take(dry & ~disputed, PASSED, "dry", "The piezometer was read and was dry.")
-        sieve.take(dry & disputed, REVIEW, "conflict", "The piezometer is given as dry, and has a value at that time.")
+        screen.take(dry & ~disputed, PASSED, "dry", "The piezometer was read and was dry.")
+        screen.take(dry & disputed, REVIEW, "conflict", "The piezometer is given as dry, and has a value at that time.")
 
 
-def _codes(sieve: Sieve) -> None:
+def _codes(screen: Screen) -> None:
     """A code is a reading where the point's other readings come near it."""
-    time, value = sieve.series.time, sieve.series.value
+    time, value = screen.series.time, screen.series.value
     if np.abs(value).max() < np.abs(CODES).min():
         return
     coded = np.isin(value.astype(np.float32), CODES.astype(np.float32))  # some loggers keep single precision
@@ -85,16 +87,16 @@ def _codes(sieve: Sieve) -> None:
     if len(others):
         place = np.searchsorted(time[others], time[coded])[:, None] + np.arange(-2, 2)
         around = value[others[place.clip(0, len(others) - 1)]]
-        reach = sieve.settings.screen.jump_steps * usual_step(value[others])[0]
+        reach = screen.settings.screen.jump_steps * usual_step(value[others])[0]
         reach = reach or 1e-3 * abs(value[others[0]])  # the others never change
         coded[coded] = (value[coded] < around.min(axis=1) - reach) | (value[coded] > around.max(axis=1) + reach)
     for code in np.unique(value[coded]):
         sentence = f"{code:g} is a logger's code for no data, and no reading of the point comes near it."
-        sieve.take(coded & (value == code), MISSING, "no-data-code", sentence)
+        screen.take(coded & (value == code), MISSING, "no-data-code", sentence)
 
 
-def _range(sieve: Sieve) -> None:
-    point, value = sieve.point, sieve.series.value
+def _range(screen: Screen) -> None:
+    point, value = screen.point, screen.series.value
     for outside, side, end in (
         (value < point.range_min, "below", point.range_min),
         (value > point.range_max, "above", point.range_max),
@@ -102,13 +104,13 @@ def _range(sieve: Sieve) -> None:
         if outside.any():
             sentence = f"The value is {side} the instrument's range, which ends at {point.reading(end)}"
             lasting = np.logical_and.accumulate(outside[::-1])[::-1]
-            sieve.take(outside & ~lasting, GROSS_ERROR, "out-of-range", f"{sentence}.")
-            sieve.take(lasting, REVIEW, "out-of-range", f"{sentence}, and no later reading is back within it.")
+            screen.take(outside & ~lasting, GROSS_ERROR, "out-of-range", f"{sentence}.")
+            screen.take(lasting, REVIEW, "out-of-range", f"{sentence}, and no later reading is back within it.")
 
 
-def _conflicts(sieve: Sieve) -> None:
+def _conflicts(screen: Screen) -> None:
     """Of several values at one time, the one nearest to the readings around goes on to be judged."""
-    time, value, point = sieve.series.time, sieve.series.value, sieve.point
+    time, value, point = screen.series.time, screen.series.value, screen.point
     same = time[1:] == time[:-1]
     if not same.any():
         return
@@ -119,19 +121,19 @@ def _conflicts(sieve: Sieve) -> None:
     expected = np.interp(time - time[0], time[starts[guide]] - time[0], middles[guide])
     off = np.abs(value - expected)
     nearest = np.repeat(np.lexsort((off, time))[starts], counts)
-    reach = max(sieve.settings.screen.jump_steps * usual_step(middles[guide])[0], point.least_error) or np.inf
+    reach = max(screen.settings.screen.jump_steps * usual_step(middles[guide])[0], point.least_error) or np.inf
     others = np.flatnonzero(nearest != np.arange(len(time)))
     for other in others:
         wrong = off[other] - off[nearest[other]] > reach and time[other] < time[-1]
         sentence = f"The point also reads {point.reading(value[nearest[other]])} at this time"
         sentence += ", which fits the readings around; this does not." if wrong else ", and only one can be right."
-        sieve.take(np.array([other]), GROSS_ERROR if wrong else REVIEW, "conflict", sentence)
-    sieve.outcome.evidence.append(("expected", sieve.series.rows[others], expected[others]))
+        screen.take(np.array([other]), GROSS_ERROR if wrong else REVIEW, "conflict", sentence)
+    screen.outcome.evidence.append(("expected", screen.series.rows[others], expected[others]))
 
 
-def _zeros(sieve: Sieve) -> None:
+def _zeros(screen: Screen) -> None:
     """A zero that jumps away from both sides was never read. A first round or a re-zeroing is rightly zero."""
-    time, value, settings = sieve.series.time, sieve.series.value, sieve.settings
+    time, value, settings = screen.series.time, screen.series.value, screen.settings
     if value.all() or (value == 0).mean() > 0.5:
         return
     step = usual_step(value[value != 0])[0]
@@ -143,8 +145,10 @@ def _zeros(sieve: Sieve) -> None:
         local = quantile(np.abs(np.diff(around[around != 0])), 0.75)
         jump = min(abs(before), abs(after))
         if jump > max(settings.screen.jump_steps * max(step, local), 2 * abs(after - before)) and step:
-            sides = f"{sieve.point.reading(before)} and {sieve.point.reading(after)}"
-            sieve.take(np.arange(start, stop), GROSS_ERROR, "false-zero", f"Exactly zero, between readings of {sides}.")
-            sieve.outcome.evidence.append(
-                ("expected", sieve.series.rows[start:stop], np.full(stop - start, (before + after) / 2))
+            sides = f"{screen.point.reading(before)} and {screen.point.reading(after)}"
+            screen.take(
+                np.arange(start, stop), GROSS_ERROR, "false-zero", f"Exactly zero, between readings of {sides}."
+            )
+            screen.outcome.evidence.append(
+                ("expected", screen.series.rows[start:stop], np.full(stop - start, (before + after) / 2))
             )

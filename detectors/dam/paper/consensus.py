@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truegauge.detectors.dam.paper_settings import PaperSettings
+from truegauge.detectors.dam.paper.settings import PaperSettings
 from truegauge.detectors.dam.points import Point
 from truegauge.detectors.dam.series import Series
 from truegauge.detectors.dam.tables import table_of

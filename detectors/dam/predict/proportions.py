@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truegauge.detectors.dam.company import Company
+from truegauge.detectors.dam.predict.pool import PoolReadings
 from truegauge.detectors.dam.robust import quantile, slow_gains
+from truegauge.detectors.dam.screen.scaled import Scaled
 from truegauge.detectors.dam.settings import WitnessSettings
-from truegauge.detectors.dam.tracks import Track
 from truegauge.detectors.kernel import kernel
 
 LONGEST_SPAN = 30  # readings over which proportions are taken
@@ -38,7 +38,7 @@ class _Rule(NamedTuple):
 
 
 def weigh_joint_jumps(
-    track: Track, own: np.ndarray, company: Company, predicted: np.ndarray, settings: WitnessSettings
+    track: Scaled, own: np.ndarray, company: PoolReadings, predicted: np.ndarray, settings: WitnessSettings
 ) -> JointJumps:
     """Revise the witnesses' `predicted` changes where this point and others jump at once.
 
@@ -66,7 +66,7 @@ def _weigh(
     jumps: np.ndarray,
     large: np.ndarray,
     record: np.ndarray,
-    company: Company,
+    company: PoolReadings,
     gains: np.ndarray,
     left: np.ndarray,
     rule: _Rule,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from truegauge.detectors.dam.robust import rolling_median
+from truegauge.detectors.dam.screen.scaled import Scaled
 from truegauge.detectors.dam.settings import MovementSettings
-from truegauge.detectors.dam.tracks import Track
 
 TREND_WINDOW = 15  # changes over which the point's own trend is taken
 SUDDEN_WINDOW = 5  # changes against whose median a predicted one is sudden
@@ -27,7 +27,7 @@ class Departure(NamedTuple):
 
 
 def find_departures(
-    track: Track, unexplained: np.ndarray, limit: np.ndarray, settings: MovementSettings
+    track: Scaled, unexplained: np.ndarray, limit: np.ndarray, settings: MovementSettings
 ) -> list[Departure]:
     """Follow each jump that the witnesses do not explain, to see whether and when the point comes back."""
     days, interval = track.days, track.interval

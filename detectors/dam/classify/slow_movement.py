@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truegauge.detectors.dam.limit import Calm
 from truegauge.detectors.dam.robust import quantile, rolling_median, slow_gains
+from truegauge.detectors.dam.score.limit import Calm
+from truegauge.detectors.dam.screen.scaled import SMOOTHING, Scaled
 from truegauge.detectors.dam.settings import DamSettings
-from truegauge.detectors.dam.tracks import SMOOTHING, Track
 from truegauge.detectors.kernel import kernel
 from truegauge.detectors.runs import runs_of
 
@@ -26,7 +26,7 @@ class Drift(NamedTuple):
     usual: float
 
 
-def find_drifts(track: Track, level: np.ndarray, others: np.ndarray, calm: Calm, settings: DamSettings) -> list[Drift]:
+def find_drifts(track: Scaled, level: np.ndarray, others: np.ndarray, calm: Calm, settings: DamSettings) -> list[Drift]:
     """Compare each change of `level` over a span of readings with its other changes over the same span.
 
     `others` holds the smooth level of each point of the pool.

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.dam.distance import Distances, align_signs, comprehensive_distance
 from truegauge.detectors.dam.points import Point
 from truegauge.detectors.dam.robust import quantile
-from truegauge.detectors.dam.rounds import common_rounds, on_rounds
+from truegauge.detectors.dam.screen.scaled import Pool, Scaled
 from truegauge.detectors.dam.settings import WitnessSettings
 from truegauge.detectors.dam.tables import table_of
-from truegauge.detectors.dam.tracks import Pool, Track
-from truegauge.detectors.dam.zoning import Zoning, fuzzy_zones
+from truegauge.detectors.dam.zoning.distance import Distances, align_signs, comprehensive_distance
+from truegauge.detectors.dam.zoning.fcm import Zoning, fuzzy_zones
+from truegauge.detectors.dam.zoning.rounds import common_rounds, on_rounds
 
 SHARED_MEMBERSHIP = 0.5  # two points with this much membership in common are of one zone
 MOST_LOADS = 4  # where many points are loads, such as thermometers, each pool takes the nearest
 
 
-def shapes_of(tracks: Sequence[Track]) -> np.ndarray:
+def shapes_of(tracks: Sequence[Scaled]) -> np.ndarray:
     """Points by rounds, with no gross spikes, and with the size of each point's swing taken out."""
     rounds = common_rounds([track.series.time for track in tracks])
     shapes = np.array([on_rounds(rounds, track.series.time, track.smooth) for track in tracks])
@@ -39,7 +39,7 @@ def find_zones(distances: Distances, settings: WitnessSettings) -> Zoning:
 
 
 def pools_of(
-    tracks: Sequence[Track], loads: Sequence[Track], distances: Distances, zoning: Zoning, size: int
+    tracks: Sequence[Scaled], loads: Sequence[Scaled], distances: Distances, zoning: Zoning, size: int
 ) -> list[Pool]:
     """For each point, the nearest of those that share its zones, then the nearest others, then the loads."""
     landmarks, is_load = distances.landmarks, np.array([bool(track.series.point.load) for track in tracks])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from truegauge.detectors.dam.robust import quantile, rolling_median, usual_step
-from truegauge.detectors.dam.screen import Sieve
+from truegauge.detectors.dam.screen.values import Screen
 from truegauge.detectors.flags import GROSS_ERROR, NOT_EVALUATED, REVIEW
 from truegauge.detectors.runs import runs_of
 from truegauge.detectors.verdicts import Event
@@ -16,23 +16,23 @@ BRIEF_SPELL = 5  # readings, on average
 COARSE = 1.5  # steps of up to this many counts are a gauge's flicker
 
 
-def screen_flat_runs(sieve: Sieve) -> None:
+def screen_flat_runs(screen: Screen) -> None:
     """A run is stuck only if the point should have moved. At the point's extreme it is never rejected."""
-    value, settings = sieve.series.value, sieve.settings.screen
+    value, settings = screen.series.value, screen.settings.screen
     if len(value) < settings.least_readings:
         return
     step, resolution = usual_step(value)
     if not step:
-        sentence = f"All {len(value)} readings are {sieve.point.reading(value[0])}, so the gauge may be dry or dead."
-        _report(sieve, 0, len(value), NOT_EVALUATED, "never-changes", sentence)
+        sentence = f"All {len(value)} readings are {screen.point.reading(value[0])}, so the gauge may be dry or dead."
+        _report(screen, 0, len(value), NOT_EVALUATED, "never-changes", sentence)
     elif len(levels := np.unique(value)) == 2:
-        _lone_departure(sieve, levels)
+        _lone_departure(screen, levels)
     elif len(levels) >= FEW_LEVELS and (spells := _spells(value, levels, settings.rest_share)) is not None:
         sentence = (
             "The point rests at one value and leaves it in brief spells, as rainfall does, so a spike may be true."
         )
-        sieve.take(spells, NOT_EVALUATED, "intermittent", sentence)
-        sieve.let_pass(~spells)
+        screen.take(spells, NOT_EVALUATED, "intermittent", sentence)
+        screen.let_pass(~spells)
     else:
         steps = np.abs(np.diff(value))
         repeats = runs_of(steps == 0).tolist()
@@ -44,14 +44,14 @@ def screen_flat_runs(sieve: Sieve) -> None:
             at_extreme = not extremes[0] + step < value[start] < extremes[1] - step and _one_sided(value, start, stop)
             unlikely = _chance(steps, start, stop, resolution) < settings.flat_chance
             if at_extreme and (unlikely or (stop - start >= settings.dry_readings and not coarse)):
-                sentence = f"{_repeats(sieve, start, stop)}, the point's extreme, so it may be dry or over its range."
-                _report(sieve, start, stop, REVIEW, "flat-at-extreme", sentence)
+                sentence = f"{_repeats(screen, start, stop)}, the point's extreme, so it may be dry or over its range."
+                _report(screen, start, stop, REVIEW, "flat-at-extreme", sentence)
             elif unlikely:
-                usual = sieve.point.amount(step)
-                sentence = f"{_repeats(sieve, start, stop)}, though the point usually moves {usual} between readings."
+                usual = screen.point.amount(step)
+                sentence = f"{_repeats(screen, start, stop)}, though the point usually moves {usual} between readings."
                 # The first of the run was a true reading. A load, such as a reservoir, may be held level.
-                _report(sieve, start + 1, stop, REVIEW if sieve.point.load else GROSS_ERROR, "stuck", sentence)
-    sieve.sift()
+                _report(screen, start + 1, stop, REVIEW if screen.point.load else GROSS_ERROR, "stuck", sentence)
+    screen.sift()
 
 
 def _spells(value: np.ndarray, levels: np.ndarray, share: float) -> np.ndarray | None:
@@ -63,16 +63,16 @@ def _spells(value: np.ndarray, levels: np.ndarray, share: float) -> np.ndarray |
     return None
 
 
-def _lone_departure(sieve: Sieve, levels: np.ndarray) -> None:
+def _lone_departure(screen: Screen, levels: np.ndarray) -> None:
     """A gauge that changes only once shows no resolution but that of its last decimal place."""
-    value, point = sieve.series.value, sieve.point
+    value, point = screen.series.value, screen.point
     usual = quantile(value.copy(), 0.5)
     odd, size = np.flatnonzero(value != usual), levels[1] - levels[0]
     places = max(len(np.format_float_positional(level).partition(".")[2]) for level in levels)
     if len(odd) == 1 and size > max(2 * COARSE * 10.0**-places, abs(usual) / 5, point.least_error):
         sentence = f"{point.amount(size)} from {point.reading(usual)}, which all {len(value) - 1} other readings give."
-        sieve.take(odd, GROSS_ERROR if 0 < odd[0] < len(value) - 1 else REVIEW, "spike", sentence)
-        sieve.outcome.evidence.append(("expected", sieve.series.rows[odd], np.array([usual])))
+        screen.take(odd, GROSS_ERROR if 0 < odd[0] < len(value) - 1 else REVIEW, "spike", sentence)
+        screen.outcome.evidence.append(("expected", screen.series.rows[odd], np.array([usual])))
 
 
 def _chance(steps: np.ndarray, start: int, stop: int, resolution: float) -> float:
@@ -90,14 +90,14 @@ def _one_sided(value: np.ndarray, start: int, stop: int) -> bool:
     return bool(min((around > 0).sum(), (around < 0).sum()) <= len(around) / 10)
 
 
-def _repeats(sieve: Sieve, start: int, stop: int) -> str:
-    return f"{stop - start} readings in a row are {sieve.point.reading(sieve.series.value[start])}"
+def _repeats(screen: Screen, start: int, stop: int) -> str:
+    return f"{stop - start} readings in a row are {screen.point.reading(screen.series.value[start])}"
 
 
-def _report(sieve: Sieve, start: int, stop: int, flag: int, reason: str, sentence: str) -> None:
-    time = sieve.series.time
+def _report(screen: Screen, start: int, stop: int, flag: int, reason: str, sentence: str) -> None:
+    time = screen.series.time
     ongoing = stop == len(time)
-    sieve.take(np.arange(start, stop), flag, reason, sentence)
+    screen.take(np.arange(start, stop), flag, reason, sentence)
     if ongoing and flag == GROSS_ERROR:
-        sieve.take(np.array([stop - 1]), REVIEW, reason, sentence)  # the newest reading is never rejected
-    sieve.outcome.events.append(Event(sieve.point.name, "stuck", time[start], time[stop - 1], 0.0, ongoing, sentence))
+        screen.take(np.array([stop - 1]), REVIEW, reason, sentence)  # the newest reading is never rejected
+    screen.outcome.events.append(Event(screen.point.name, "stuck", time[start], time[stop - 1], 0.0, ongoing, sentence))

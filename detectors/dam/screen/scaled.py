@@ -16,7 +16,7 @@ FARTHEST = 1e9  # usual steps: any farther is as wrong, and could overflow
 
 
 @dataclass(frozen=True)
-class Track:
+class Scaled:
     """`level` is in usual steps, and `scale` turns it back into the point's unit and sign."""
 
     series: Series
@@ -36,7 +36,7 @@ class Track:
 class Pool(NamedTuple):
     """The points that may bear witness for one. The first `in_zone` of them share its zone."""
 
-    tracks: list[Track]
+    tracks: list[Scaled]
     in_zone: int
 
 
@@ -50,7 +50,7 @@ class Offsets(NamedTuple):
     span: np.ndarray  # days to them: the harmonic mean
 
 
-def track_of(series: Series) -> Track:
+def scale(series: Series) -> Scaled:
     step, resolution = usual_step(series.value)
     step = max(step, 1e-100)  # zero if the screen has left only equal readings
     level = np.clip((series.value - np.median(series.value)) / step, -FARTHEST, FARTHEST)
@@ -64,7 +64,7 @@ def track_of(series: Series) -> Track:
     gaps = np.diff(series.time) / DAY
     local_step, interval = _usual_around(np.abs(np.diff(level)), 1.0), _usual_around(gaps, quantile(gaps, 0.5))
     smooth = rolling_median(level, SMOOTHING).astype(np.float32)
-    return Track(series, level, sign * step, round(resolution / step, 6), local_step, interval, smooth)
+    return Scaled(series, level, sign * step, round(resolution / step, 6), local_step, interval, smooth)
 
 
 def offsets_of(days: np.ndarray, level: np.ndarray, kept: np.ndarray) -> Offsets:

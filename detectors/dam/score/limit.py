@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from truegauge.detectors.dam.predict.witnesses import WitnessPrediction
 from truegauge.detectors.dam.robust import mean_around, quantile, rolling_median
+from truegauge.detectors.dam.screen.scaled import STEP_WINDOW, Offsets, Scaled
 from truegauge.detectors.dam.settings import DamSettings
-from truegauge.detectors.dam.tracks import STEP_WINDOW, Offsets, Track
-from truegauge.detectors.dam.witnesses import Testimony
 
 NEARBY_WINDOW = 13
 CAP = 5  # usual steps: one huge error must not hide the others around it
@@ -27,7 +27,7 @@ class Calm(NamedTuple):
     tails: float  # 0 if normal, 1 if heavy
 
 
-def calm_limit(track: Track, corrected: np.ndarray, kept: np.ndarray, settings: DamSettings) -> Calm:
+def calm_limit(track: Scaled, corrected: np.ndarray, kept: np.ndarray, settings: DamSettings) -> Calm:
     weights = settings.limit
     size = np.abs(corrected)
     scatter = rolling_median(size, STEP_WINDOW)
@@ -48,11 +48,11 @@ def calm_limit(track: Track, corrected: np.ndarray, kept: np.ndarray, settings: 
 
 
 def allowance(
-    track: Track,
+    track: Scaled,
     own: Offsets,
     unexplained: Offsets,
     corrected: np.ndarray,
-    testimony: Testimony,
+    testimony: WitnessPrediction,
     tails: float,
     settings: DamSettings,
 ) -> np.ndarray:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.dam.lof import local_outlier_factor
-from truegauge.detectors.dam.optics import optics
 from truegauge.detectors.dam.robust import quantile
+from truegauge.detectors.dam.score.lof import local_outlier_factor
+from truegauge.detectors.dam.score.optics import optics
 from truegauge.detectors.dam.settings import CandidateSettings
 from truegauge.detectors.kernel import kernel
 

@@ -8,7 +8,7 @@ Short series skip the queue: the processor's vector instructions make all their 
 
 import numpy as np
 
-from truegauge.detectors.dam.neighbours import MOST_LEVELS, Tree, build_tree, nearest, square_to_box, square_to_point
+from truegauge.detectors.dam.score.kdtree import MOST_LEVELS, Tree, build_tree, nearest, square_to_box, square_to_point
 from truegauge.detectors.kernel import kernel
 
 # scikit-learn rounds reachability to 15 decimals, which decides its ties.

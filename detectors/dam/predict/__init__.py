@@ -1,0 +1,1 @@
+"""Predict: the value that each reading should have had."""

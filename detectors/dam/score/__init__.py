@@ -1,0 +1,1 @@
+"""Score: how unlike the point's true readings each reading is."""

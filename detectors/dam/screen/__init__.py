@@ -1,0 +1,1 @@
+"""Screen: what one point's raw readings show to be no measurement."""
