@@ -22,6 +22,7 @@ def test_the_tidy_table_has_the_agreed_types(read):
             "time": "datetime64[us]",
             "value": "float64",
             "dry": "bool",
+            "unit": "category",
             "sheet": "category",
             "line": "int64",
             "text": "str",

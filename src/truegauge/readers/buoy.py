@@ -24,9 +24,9 @@ EVIDENCE = ("station", "distance", "jump", "epsilon", "wind_used", "wave_used")
 APART = 0.002  # degrees, about 200 m: groups of fixes further apart than this are not of one moored buoy
 
 
-def read_fixes(path: Path, options: ReadOptions, *, preview: bool = False) -> Table:
+def read_fixes(path: Path, options: ReadOptions, content: bytes | None = None) -> Table:
     """Columns buoy, time, lat, lon, wind_speed and wave_height, then any other numbers under their own headings."""
-    return read_table(path, options, ROLES, tidy_fixes, preview=preview)
+    return read_table(path, options, ROLES, tidy_fixes, content=content)
 
 
 def tidy_fixes(grid: Grid) -> pd.DataFrame:

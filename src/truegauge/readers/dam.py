@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from truegauge.readers import headings
-from truegauge.readers.grid import Grid, as_text, tidy_name
+from truegauge.readers.grid import Grid, as_text, categories_of, tidy_name
 from truegauge.readers.numbers import PLACEHOLDER, Numbers
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table
@@ -25,14 +25,14 @@ LOAD_ROLES = (*ROLES, "load")
 DRY = r"(?i)^(dry|sec[oa]?|s[eè]che|trocken|干|干孔|孔干|干涸|无水)\.?$|^dry\b|\b(is|was|found|read|hole|well) dry\b"
 
 
-def read_dam(path: Path, options: ReadOptions, *, preview: bool = False) -> Table:
+def read_dam(path: Path, options: ReadOptions, content: bytes | None = None) -> Table:
     """Columns point, time, value and dry."""
-    return read_table(path, options, ROLES, tidy_readings, preview=preview)
+    return read_table(path, options, ROLES, tidy_readings, content=content)
 
 
-def read_loads(path: Path, options: ReadOptions) -> Table:
+def read_loads(path: Path, options: ReadOptions, content: bytes | None = None) -> Table:
     """Columns load, time and value."""
-    return read_table(path, options, LOAD_ROLES, tidy_loads)
+    return read_table(path, options, LOAD_ROLES, tidy_loads, content=content)
 
 
 def tidy_loads(grid: Grid) -> pd.DataFrame:
@@ -132,8 +132,17 @@ def _long(grid: Grid, names: pd.Categorical, stamps: Stamps, value: int, numbers
         dry |= np.isnan(numbers.values) & matches(grid.cells(column), DRY + r"|^(true|yes|y|1)$" * says_yes)
     if grid.kept.any() and np.isnan(numbers.values[grid.kept]).all() and not dry.any():
         raise NoTableError(f"{grid.label(value)!r} holds no number. Give --map value=COLUMN.", grid.body.lines[0])
-    columns = {"point": names, "time": times, "value": numbers.values, "dry": dry}
+    columns = {"point": names, "time": times, "value": numbers.values, "dry": dry, "unit": _units(grid, value)}
     return grid.frame(columns, grid.unusual_text(value, numbers.unusual))
+
+
+def _units(grid: Grid, value: int) -> pd.Categorical:
+    """Each row's unit, from a column of units or else from the heading."""
+    column = next(iter(grid.mapped("unit") or grid.columns_headed("unit")), None)
+    if column is None or grid.is_numeric(column):
+        unit = grid.unit(value)
+        return pd.Categorical.from_codes(np.full(len(grid), 0 if unit else -1, np.int8), pd.Index([unit], dtype="str"))
+    return categories_of(grid.labels(grid.use("unit", [column])[0]))
 
 
 def _says_dry(grid: Grid, column: int, numbers: Numbers) -> np.ndarray:
@@ -168,12 +177,15 @@ def _wide(
         pieces["row"].append(rows)
     grid.set_aside(~holds, "no value")
     grid.set_aside(~gives, "left out by --only")
+    units = pd.Categorical(pd.array([grid.unit(column) or None for column in by_column], dtype="str"))
+    units = units.repeat([len(rows) for rows in pieces["row"]])
     rows = np.concatenate(pieces.pop("row"))
     readings = {
         "point": pd.Categorical.from_codes(np.concatenate(pieces.pop("point")), points.categories),
         "time": times[rows],
         "value": np.concatenate(pieces.pop("value")),
         "dry": np.concatenate(pieces.pop("dry")),
+        "unit": units,
         **grid.places(grid.body.lines[rows]),
         "text": as_text(pa.chunked_array(pieces.pop("text"), pa.string())),
     }

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import charset_normalizer
 import numpy as np
@@ -38,11 +37,11 @@ class Survey:
     quoted: bool = False
 
 
-def read_delimited(path: Path, options: ReadOptions, *, packed: bool, preview: bool) -> Book:
+def read_delimited(content: bytes, options: ReadOptions, *, packed: bool, preview: bool) -> Book:
     def opened() -> pa.NativeFile:
-        return pa.input_stream(path.open("rb"), compression="gzip" if packed else None)
+        return pa.input_stream(pa.BufferReader(content), compression="gzip" if packed else None)
 
-    if path.stat().st_size > limits.MOST_BYTES:
+    if len(content) > limits.MOST_BYTES:
         raise _too_large()
     with opened() as stream:
         survey = _survey(stream, preview)

@@ -1,6 +1,7 @@
 """Any file to sheets of text cells. A file's first bytes tell its format, since its name often lies."""
 
 import datetime
+import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,21 +20,31 @@ from truegauge.readers.times import clock_text
 ZIP, COMPOUND_FILE, PARQUET, GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b"
 
 
-def open_book(path: Path, options: ReadOptions, *, preview: bool = False) -> Book:
-    if not path.is_file():
-        raise SheetError("this is a folder, not a file." if path.is_dir() else "no such file. Check the path.")
-    with _library_errors("file"), path.open("rb") as file:
-        start = file.read(4)
+def read_bytes(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise SheetError("this is a folder, not a file." if path.is_dir() else "no such file. Check the path.")
+        with _library_errors("file"):
+            if path.stat().st_size > limits.MOST_BYTES:
+                raise SheetError(f"it holds more than the limit of {limits.MOST_BYTES:,} bytes. Split it.")
+            return path.read_bytes()
+    except SheetError as error:
+        raise error.placed(path) from None
+
+
+def open_book(path: Path, options: ReadOptions, *, content: bytes | None = None, preview: bool = False) -> Book:
+    content = read_bytes(path) if content is None else content
+    start = content[:4]
     if not start:
         raise SheetError("the file is empty. Export it again.")
     if start in (ZIP, COMPOUND_FILE):
-        return _read_workbook(path, options, zipped=start == ZIP, preview=preview)
+        return _read_workbook(content, options, zipped=start == ZIP, preview=preview)
     if start == PARQUET:
         with _library_errors("Parquet file"):
-            return _read_parquet(path, preview)
+            return _read_parquet(content, preview)
     packed = start.startswith(GZIP)
     with _library_errors("gzip file" if packed else "text file"):
-        return read_delimited(path, options, packed=packed, preview=preview)
+        return read_delimited(content, options, packed=packed, preview=preview)
 
 
 @contextmanager
@@ -49,10 +60,10 @@ def _library_errors(what: str) -> Iterator[None]:
         raise SheetError(f"cannot be read as a {what} ({cause}). Save or copy it again.") from None
 
 
-def _read_workbook(path: Path, options: ReadOptions, *, zipped: bool, preview: bool) -> Book:
-    with _library_errors("workbook"), path.open("rb") as file:
+def _read_workbook(content: bytes, options: ReadOptions, *, zipped: bool, preview: bool) -> Book:
+    with _library_errors("workbook"), io.BytesIO(content) as file:
         parts = {part.filename: part.file_size for part in zipfile.ZipFile(file).infolist()} if zipped else {}
-        size = sum(parts.values()) or path.stat().st_size
+        size = sum(parts.values()) or len(content)
         if size > limits.MOST_WORKBOOK_BYTES:
             raise SheetError(f"it unpacks to more than the limit of {limits.MOST_WORKBOOK_BYTES:,} bytes. Use CSV.")
         file.seek(0)
@@ -99,10 +110,10 @@ def _as_text(cell: object) -> str:
     return cell.value if isinstance(cell, calamine.CellError) else str(cell)
 
 
-def _read_parquet(path: Path, preview: bool) -> Book:
+def _read_parquet(content: bytes, preview: bool) -> Book:
     import pyarrow.parquet as pq
 
-    with path.open("rb") as file:
+    with io.BytesIO(content) as file:
         stored = pq.ParquetFile(file)
         names, count = stored.schema_arrow.names, stored.metadata.num_rows
         check_size(count, len(names))

@@ -35,6 +35,7 @@ class Grid:
         self.used: dict[str, list[int]] = {}
         self.ignored: dict[int, str] = {}
         self.found: dict[str, str] = {}
+        self.notes: list[str] = []
         self.local = False
         self.uses_owner = False
         self._reasons = [""]
@@ -59,6 +60,10 @@ class Grid:
             for parts in [self.header.parts[column][-1:] if role == "time" else self.header.parts[column]]
         }
         return sorted((column for column in ranks if ranks[column]), key=lambda column: min(ranks[column]))
+
+    def columns_headed(self, role: str) -> list[int]:
+        """As `find`, but also among the columns that already have a role."""
+        return [column for column, heading in enumerate(self.headings) if headings.is_a(heading, role)]
 
     def mapped(self, role: str) -> list[int]:
         """The columns that the user gave the role."""
@@ -95,6 +100,11 @@ class Grid:
     def described(self, column: int) -> str:
         """The heading with the unit from the row below it."""
         return f"{self.headings[column]} {self.header.units[column]}"
+
+    def unit(self, column: int) -> str:
+        stated = self.header.units[column].strip("()[]（）-")
+        heading = self.headings[column]
+        return stated or heading.removeprefix(headings.without_unit(heading)).strip(" ()[]（）")
 
     def unit_words(self, column: int) -> set[str]:
         """The words among which a column's unit is: of its heading, and after the number in its cells."""
@@ -213,10 +223,8 @@ class Grid:
         cells = self.labels(columns[0])
         for column in columns[1:]:
             cells = pc.coalesce(pc.binary_join_element_wise(cells, self.labels(column), " "), cells)
-        codes, texts = distinct(cells)
-        tidied = pd.Categorical([tidy_name(text) for text in texts.to_pylist()])
-        names = pd.Categorical.from_codes(np.append(tidied.codes, np.int8(-1))[codes], tidied.categories)
-        nameless = (codes < 0) & self.kept
+        names = categories_of(cells)
+        nameless = (names.codes < 0) & self.kept
         if nameless.sum() > max(self.kept.sum() / 2, 1):
             problem = f"most rows have no name under {self.label(columns[0])!r}"
             raise SheetError(f"{problem}. Fill it in on every row.", self.body.lines[nameless.argmax()])
@@ -293,7 +301,10 @@ class Grid:
     def layout(self) -> SheetLayout:
         columns = {role: "+".join(map(self.label, columns)) for role, columns in self.used.items() if role != "points"}
         body = self.body
-        return SheetLayout(body.name, self.shape, self.header.lines, columns, self.found, body.partial, self.local)
+        unfinished = int(body.lines[-1]) if body.unfinished else None
+        return SheetLayout(
+            body.name, self.shape, self.header.lines, columns, self.found, body.partial, self.local, unfinished
+        )
 
     def columns_ignored(self) -> dict[str, str]:
         unread = dict.fromkeys(self.free(), "not needed") | self.ignored
@@ -304,6 +315,12 @@ class Grid:
 def tidy_name(text: str) -> str:
     """One spelling for each name, less the apostrophe that keeps a spreadsheet from running it as a formula."""
     return re.sub(r"^'(?='*[-=+@])", "", " ".join(unicodedata.normalize("NFC", text).split()))
+
+
+def categories_of(cells: Cells) -> pd.Categorical:
+    codes, texts = distinct(cells)
+    tidied = pd.Categorical(pd.array([tidy_name(text) for text in texts.to_pylist()], dtype="str"))
+    return pd.Categorical.from_codes(np.append(tidied.codes, np.int8(-1))[codes], tidied.categories)
 
 
 def repeated(name: str, count: int) -> pd.Categorical:

@@ -19,7 +19,8 @@ NDBC_UNITS = ["#yr", "mo", "dy", "hr", "mn"]
 # The columns by which a register is known.
 REGISTERS = {
     "register": ("range_min", "range_max", "least_error", "action_min", "action_max", "reset"),
-    "moorings": ("chain_length",),
+    "moorings": ("chain_length", "radius", "assigned_lat"),
+    "service": ("end",),
 }
 Rows = list[list[str]]
 

@@ -10,10 +10,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 # fmt: off
 ROLES = (
-    "point", "time", "value", "status",
-    "buoy", "lat", "lon", "wind_speed", "wave_height",
+    "point", "time", "zone", "value", "status",
+    "buoy", "lat", "lon", "wind_speed", "wave_height", "source", "mmsi", "off_position",
     "line", "kind", "unit", "range_min", "range_max", "least_error", "action_min", "action_max", "reset",
-    "chain_length", "depth", "laid",
+    "other_names", "replaces", "retired", "same_as", "dry_level",
+    "chain_length", "depth", "laid", "radius", "assigned_lat", "assigned_lon",
+    "start", "end", "state",
 )
 # fmt: on
 

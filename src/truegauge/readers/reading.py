@@ -35,6 +35,7 @@ class Part:
     layout: SheetLayout
     ignored: dict[str, str]
     named: bool
+    notes: list[str]
 
 
 def read_table(
@@ -43,12 +44,13 @@ def read_table(
     roles: Sequence[str],
     tidy: Callable[[Grid], pd.DataFrame],
     *,
+    content: bytes | None = None,
     preview: bool = False,
 ) -> Table:
     """Read each sheet with `tidy`, whose first column holds the names. `roles` are the columns that mark the header."""
     parts, skipped = [], {}
     with _naming(path):
-        book = open_book(path, options, preview=preview)
+        book = open_book(path, options, content=content, preview=preview)
         for sheet in book.sheets:
             named_by_sheet = book.size > 1 and not NAMES_NO_POINT.fullmatch(sheet.name.strip())
             given = options.name or (sheet.name if named_by_sheet else "")
@@ -68,7 +70,9 @@ def read_table(
     for part in parts:
         prefix = f"{part.layout.sheet}: " if len(parts) > 1 else ""
         ignored |= {prefix + column: why for column, why in part.ignored.items()}
-    layout = Layout(book.format, tuple(part.layout for part in parts), all(part.named for part in parts), ignored)
+    notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+    named = all(part.named for part in parts)
+    layout = Layout(book.format, tuple(part.layout for part in parts), named, ignored, notes)
     return Table(_stacked([part.rows for part in parts]), _stacked([part.set_aside for part in parts]), layout)
 
 
@@ -96,7 +100,7 @@ def _part(grid: Grid, tidy: Callable[[Grid], pd.DataFrame], *, named: bool) -> P
         first = set_aside.iloc[0]
         problem = f"no row gave a reading; this one was set aside ({first['reason']})"
         raise NoTableError(f"{problem}. `truegauge inspect` shows how a file is read.", first["line"])
-    return Part(rows, set_aside, grid.layout(), grid.columns_ignored(), named or not grid.uses_owner)
+    return Part(rows, set_aside, grid.layout(), grid.columns_ignored(), named or not grid.uses_owner, grid.notes)
 
 
 def _part_namesakes(parts: list[Part]) -> None:

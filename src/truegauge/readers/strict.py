@@ -7,7 +7,7 @@ from truegauge.readers.grid import Grid, as_text, tidy_name
 from truegauge.readers.sheet import SheetError, filled, matches
 from truegauge.readers.times import NOT_A_TIME, read_stamps, to_utc
 
-NOT_GIVEN = r"(?i)^([-/—–]+|n/?a|nan|nat|null|none|无)$"
+NOT_GIVEN = r"(?i)^(?:[-/—–]+|n/?a|nan|nat|null|none|无)$"
 
 
 def refuse(grid: Grid, rows: np.ndarray, problem: str) -> None:
@@ -44,6 +44,13 @@ def texts_in(grid: Grid, role: str) -> pd.api.extensions.ExtensionArray:
     if column is None:
         return pd.array([None] * len(grid), dtype="str")
     return pd.Series(as_text(grid.labels(column))).map(tidy_name, na_action="ignore").astype("str").array
+
+
+def mmsis_in(grid: Grid) -> pd.api.extensions.ExtensionArray:
+    mmsis = pd.Series(texts_in(grid, "mmsi")).str.replace(r"\s|\.0$", "", regex=True)
+    mmsis = mmsis.mask(mmsis.str.contains(NOT_GIVEN))
+    refuse(grid, (mmsis.notna() & ~mmsis.str.fullmatch(r"\d{7,9}")).to_numpy(), "the MMSI is not nine digits. Mend it")
+    return mmsis.str.zfill(9).array
 
 
 def numbers_in(grid: Grid, role: str) -> np.ndarray:

@@ -4,6 +4,14 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+# Rises whenever the same bytes and options give other rows, so that an archive knows to read its files again.
+READERS_VERSION = 2
+# Any other column of a table of fixes is telemetry.
+NOT_TELEMETRY = (
+    *("buoy", "time", "lat", "lon", "wind_speed", "wave_height", "source", "mmsi", "off_position"),
+    *("sheet", "line", "text", "other_time"),
+)
+
 
 @dataclass(frozen=True)
 class SheetLayout:
@@ -16,6 +24,7 @@ class SheetLayout:
     found: dict[str, str] = field(default_factory=dict)  # option -> the value that the cells showed
     partial: bool = False  # only the start was read, for a preview
     local: bool = False  # some times had no zone of their own, and took that of the options
+    unfinished_line: int | None = None  # the last line, if it has no line end and so may be cut short
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,7 @@ class Layout:
     sheets: tuple[SheetLayout, ...] = ()
     named: bool = True  # False where a point or buoy is named after the file
     ignored: dict[str, str] = field(default_factory=dict)  # column or sheet -> why it was not read
+    notes: tuple[str, ...] = ()  # what the user should know of how it was read, as sentences
 
 
 @dataclass(frozen=True)

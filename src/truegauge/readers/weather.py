@@ -19,9 +19,9 @@ GREATEST = {"wind_speed": 90.0, "wave_height": 40.0}
 OTHER_UNITS = {"deg", "degrees", "degt", "dir", "direction", "sec", "period", "bft", "beaufort", "级", "度"}
 
 
-def read_weather(path: Path, options: ReadOptions) -> Table:
+def read_weather(path: Path, options: ReadOptions, content: bytes | None = None) -> Table:
     """Columns buoy ("" where the weather is for all), time, wind_speed and wave_height."""
-    return read_table(path, options, ("time", "buoy", *TO_METRIC), tidy_weather)
+    return read_table(path, options, ("time", "buoy", *TO_METRIC), tidy_weather, content=content)
 
 
 def tidy_weather(grid: Grid) -> pd.DataFrame:
