@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from truegauge.archive.series import KINDS, SERIES, Kind, Series
+from truegauge.archive.series import KIND_OF_ROLE, KINDS, SERIES, Kind, Series
 from truegauge.archive.store import Archive, quoted
 from truegauge.detectors.errors import InputError
 from truegauge.readers.options import ReadOptions
@@ -119,8 +119,9 @@ def set_aside(archive: Archive, run_id: int, origin: Origin, problem: str) -> bo
 def _add_readings(archive: Archive, run_id: int, file_id: int, origin: Origin, rows: pd.DataFrame) -> tuple[int, int]:
     series = SERIES[origin.role]
     name, columns = series.name, [*series.identity, *series.carried]
-    rows = _distinct(rows, series)
-    channels = [column for column in rows if column not in (name, "time", *columns, "sheet", "line")]
+    absent = {column: None for column in (*series.labels, "off_position") if column in columns and column not in rows}
+    rows = _distinct(rows.assign(**absent), series)
+    channels = [c for c in rows if c not in (name, "time", *columns, "sheet", "line", "unit", "other_time")]
     given = ", ".join([name, "time", *columns])
     with archive.holding("file_rows", _with_channels(rows, channels)):
         telemetry = f", {_telemetry_sql(channels)} AS telemetry" if "telemetry" in columns else ""
@@ -129,7 +130,7 @@ def _add_readings(archive: Archive, run_id: int, file_id: int, origin: Origin, r
         superseded = _withdraw(archive, series, run_id, file_id)
         same_reading = _equal([name, "time", *series.identity])
         archive.execute(
-            f"""INSERT INTO sightings SELECT k.reading_id, $file_id, i.sheet, i.line, NULL
+            f"""INSERT INTO sightings SELECT k.reading_id, $file_id, i.sheet, i.line, NULL, i.line, NULL
             FROM incoming i JOIN known k ON {same_reading} WHERE NOT k.from_here""",
             file_id=file_id,
         )
@@ -146,7 +147,7 @@ def _add_readings(archive: Archive, run_id: int, file_id: int, origin: Origin, r
             file_id=file_id,
         )
     archive.execute(
-        f"""INSERT INTO sightings SELECT reading_id, file_id, sheet, line, NULL FROM {series.table}
+        f"""INSERT INTO sightings SELECT reading_id, file_id, sheet, line, NULL, line, NULL FROM {series.table}
         WHERE reading_id > $last_id""",
         last_id=last_id,
     )
@@ -232,8 +233,8 @@ def _mark_pending(archive: Archive, series: Series, last_id: int) -> None:
 
 
 def _add_register(archive: Archive, file_id: int, role: str, rows: pd.DataFrame) -> int:
-    table = next(f"{kind.kind}_{role}" for kind in KINDS.values() if kind.register == role)
-    archive.insert(table, rows[archive.column(f"DESCRIBE SELECT * EXCLUDE file_id FROM {table}")], file_id=file_id)
+    table = f"{KIND_OF_ROLE[role].kind}_{role}"
+    archive.insert(table, rows.filter(archive.column(f"DESCRIBE {table}")), file_id=file_id)
     return len(rows)
 
 
@@ -257,7 +258,7 @@ def _telemetry_sql(channels: list[str]) -> str:
     if not channels:
         return "NULL::JSON"
     keys = [quoted(json.dumps(channel, ensure_ascii=False) + ":") for channel in channels]
-    pairs = ", ".join(f"if(isfinite(channel_{at}), {key} || channel_{at}, NULL)" for at, key in enumerate(keys))
+    pairs = ", ".join(f"{key} || to_json(channel_{at})" for at, key in enumerate(keys))
     return f"'{{' || concat_ws(',', {pairs}) || '}}'"
 
 

@@ -15,12 +15,24 @@ class Series:
     carried: tuple[str, ...]
     kind: str
     """The kind of check that reads this series."""
+    labels: tuple[str, ...] = ()
+    """The columns of the identity that say who sent a reading."""
+
+    @property
+    def measured(self) -> tuple[str, ...]:
+        return tuple(column for column in self.identity if column not in self.labels)
 
 
 DAM_READINGS: Final = Series("dam", "dam_readings", "point", ("value", "dry"), ("text",), "dam")
 LOADS: Final = Series("loads", "dam_loads", "load", ("value",), ("text",), "dam")
 FIXES: Final = Series(
-    "buoy", "buoy_readings", "buoy", ("lat", "lon"), ("wind_speed", "wave_height", "telemetry", "text"), "buoy"
+    "buoy",
+    "buoy_readings",
+    "buoy",
+    ("lat", "lon", "source", "mmsi"),
+    ("wind_speed", "wave_height", "off_position", "telemetry", "text"),
+    "buoy",
+    labels=("source", "mmsi"),
 )
 WEATHER: Final = Series("weather", "buoy_weather", "buoy", ("wind_speed", "wave_height"), ("text",), "buoy")
 SERIES: Final = {series.role: series for series in (DAM_READINGS, LOADS, FIXES, WEATHER)}
@@ -32,8 +44,8 @@ class Kind:
     readings: Series
     context: Series
     """The series that explains the readings: loads or weather."""
-    register: str
-    """The role of its register, kept in the table `{kind}_{register}`."""
+    registers: tuple[str, ...]
+    """The roles of the files of which only the latest is in force. Each is kept in the table `{kind}_{role}`."""
     values: tuple[str, ...]
     noun: str
     independent: bool
@@ -43,7 +55,15 @@ class Kind:
     def name(self) -> str:
         return self.readings.name
 
+    @property
+    def register(self) -> str:
+        """The role of the register that lists its points or buoys."""
+        return self.registers[0]
 
-DAM: Final = Kind("dam", DAM_READINGS, LOADS, "register", ("value",), "readings", independent=False)
-BUOY: Final = Kind("buoy", FIXES, WEATHER, "moorings", ("lat", "lon"), "fixes", independent=True)
+
+DAM: Final = Kind("dam", DAM_READINGS, LOADS, ("register",), ("value",), "readings", independent=False)
+BUOY: Final = Kind("buoy", FIXES, WEATHER, ("moorings", "service"), ("lat", "lon"), "fixes", independent=True)
 KINDS: Final = {kind.kind: kind for kind in (DAM, BUOY)}
+KIND_OF_ROLE: Final = {
+    role: kind for kind in KINDS.values() for role in (kind.readings.role, kind.context.role, *kind.registers)
+}

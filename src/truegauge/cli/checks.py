@@ -8,7 +8,7 @@ import click
 from truegauge.cli import options
 from truegauge.cli.options import PATH, given, reading_options, site_file
 from truegauge.cli.running import conclude, orchestrated
-from truegauge.cli.terminal import say, show
+from truegauge.cli.terminal import show
 from truegauge.detectors.errors import InputError
 from truegauge.readers.options import ReadOptions
 
@@ -98,23 +98,6 @@ def backfill(
     conclude(summary, fail_on_review=fail_on_review)
 
 
-@click.command()
-@options.site
-def serve(site: Path | None) -> None:
-    """Run a site's schedule on this machine, until interrupted."""
-    from truegauge.flows.server import prefect_api
-
-    located = options.located(site)
-    with prefect_api(lambda: None, scheduling=True):
-        from truegauge.flows.schedule import serve_site
-
-        schedule = located.schedule
-        say(
-            f"Serving {located.file}: reprocess at '{schedule.reprocess}', report at '{schedule.report}'. Ctrl-C stops."
-        )
-        serve_site(located)
-
-
 def _parameters(
     *other_files: Path | None,
     files: tuple[Path, ...],
@@ -160,4 +143,4 @@ def _refuse_a_namesake(archive: Path, first: Path) -> None:
         )
 
 
-COMMANDS = [dam, buoy, reprocess, backfill, serve]
+COMMANDS = [dam, buoy, reprocess, backfill]

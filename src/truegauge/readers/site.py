@@ -79,12 +79,15 @@ class Fleet(Section):
     sources: Sources = ()
     weather: Sources = ()
     moorings: AnySource | None = None
+    service: AnySource | None = None
     open_meteo: OpenMeteoOptions | None = Field(default=None, description="Present only if weather is to be fetched.")
     settings: BuoySettings = BuoySettings()
 
     @property
     def by_role(self) -> dict[str, tuple[Source, ...]]:
-        return {"buoy": self.sources, "weather": self.weather, "moorings": (self.moorings,) if self.moorings else ()}
+        registers = {"moorings": self.moorings, "service": self.service}
+        listed = {role: (source,) for role, source in registers.items() if source}
+        return {"buoy": self.sources, "weather": self.weather, **listed}
 
 
 class Schedule(Section):
