@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from prefect import flow
+from prefect.runtime import flow_run
 
 from truegauge.flows.summary import Summary
 from truegauge.readers.site import locate
@@ -18,9 +19,12 @@ def report(site: Path, start: str | None = None, end: str | None = None, last_mo
         site: The site's truegauge.toml.
         start: The first day, as 2024-03-01; else from the first reading.
         end: The last day, included; else to the last reading.
-        last_month: Whether to report on the last whole month instead.
+        last_month: Whether to report instead on the month before the one in which this run was due.
     """
-    written = retryable("report")(outputs.write_reports)(locate(site), start, end, last_month=last_month)
+    located = locate(site)
+    if last_month:
+        start = end = outputs.month_before(flow_run.get_scheduled_start_time(), located.timezone)
+    written = retryable("report")(outputs.write_reports)(located, start, end)
     summary = Summary([f"Report: {path}" for path in written])
     notices.leave_summary("report", summary.lines)
     return summary

@@ -1,32 +1,59 @@
-"""Writing outputs from the archive. The flows run these as tasks; `truegauge report` needs no server for them."""
+"""Writing outputs from the archive. The flows run these as tasks; the commands need no server for them."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from pathlib import Path
-from tempfile import TemporaryFile
 
-from truegauge.archive.editions import recall, remember
-from truegauge.archive.export import replacing, write_table
-from truegauge.archive.flags_file import write_flags
+from truegauge.archive.export import (
+    FileInUse,
+    events_query,
+    flags_query,
+    in_order,
+    replacing,
+    require_writable,
+    write_table,
+)
 from truegauge.archive.inputs import among, names_held
 from truegauge.archive.publication import Scope, as_last_checked, kinds_checked, latest
-from truegauge.archive.series import BUOY, DAM, Kind
+from truegauge.archive.series import BUOY, DAM, KINDS, Kind
 from truegauge.archive.store import Archive, open_archive
-from truegauge.detectors.errors import InputError
 from truegauge.readers.options import zone_of
 from truegauge.readers.period import period_of
 from truegauge.readers.site import Site
-from truegauge.report.page import write_report
 
 FLAGS, EVENTS, REPORT = OUTPUTS = ("flags.csv", "events.csv", "report.html")
 
 
-def require_writable(folder: Path) -> None:
-    """Make the folder, and find out now if it cannot be written to."""
+def refresh(site: Site, archive: Archive, kind: Kind) -> list[str]:
+    """Write the three outputs. Return a sentence for each that another program holds; the others are still written."""
+    folder, whole = folder_of(site, archive, kind), Scope()
+    require_writable(folder)
+    tables = {EVENTS: events_query(kind, whole), FLAGS: in_order(kind, flags_query(archive, kind, whole))}
+    # DuckDB writes the tables without the interpreter, which the report needs.
+    with archive.for_another_thread() as own, ThreadPoolExecutor(1) as aside:
+        writing = [aside.submit(write_table, own, rows, folder / name, site.timezone) for name, rows in tables.items()]
+        problems = [_in_use(lambda: write_page(archive, kind, folder / REPORT, site.timezone, whole))]
+        problems += [_in_use(table.result) for table in writing]
+    return list(filter(None, problems))
+
+
+def refresh_stale(site: Site, archive: Archive) -> list[str]:
+    """Bring the outputs of the dam and the fleet up to date with the archive, as after a decision."""
+    return [
+        problem
+        for kind in KINDS.values()
+        if site.refresh_outputs and are_stale(archive, kind, folder_of(site, archive, kind))
+        for problem in refresh(as_last_checked(site, archive, kind), archive, kind)
+    ]
+
+
+def _in_use(write: Callable[[], object]) -> str | None:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"{folder}: cannot write here ({error.strerror}). Choose another folder.") from None
+        write()
+    except FileInUse as error:
+        return f"{error} Then run `truegauge reprocess`."
+    return None
 
 
 def are_stale(archive: Archive, kind: Kind, folder: Path) -> bool:
@@ -42,8 +69,8 @@ def are_stale(archive: Archive, kind: Kind, folder: Path) -> bool:
 
 
 def write_tables(archive: Archive, kind: Kind, folder: Path, timezone: str) -> None:
-    write_flags(archive, kind, folder / FLAGS, timezone)
-    write_table(archive, f"FROM {kind.kind}_events ORDER BY {kind.name}, start, kind", folder / EVENTS, timezone)
+    write_table(archive, in_order(kind, flags_query(archive, kind, Scope())), folder / FLAGS, timezone)
+    write_table(archive, events_query(kind, Scope()), folder / EVENTS, timezone)
 
 
 def write_tracks(archive: Archive, query: str, scope: Scope, path: Path) -> int:
@@ -61,19 +88,22 @@ def write_tracks(archive: Archive, query: str, scope: Scope, path: Path) -> int:
 
 
 def write_page(archive: Archive, kind: Kind, path: Path, timezone: str, scope: Scope) -> None:
+    from truegauge.report.page import write_report
+
     with replacing(archive, path) as draft:
-        drawings = write_report(archive, kind, draft, timezone, scope, recall(path))
-    remember(path, drawings if scope.all_time else {})
+        write_report(archive, kind, draft, timezone, scope, {})
 
 
-def write_reports(site: Site, first: str | None, last: str | None, *, last_month: bool = False) -> list[Path]:
+def month_before(moment: datetime, timezone: str) -> str:
+    return f"{moment.astimezone(zone_of(timezone)).replace(day=1) - timedelta(days=1):%Y-%m}"
+
+
+def write_reports(site: Site, first: str | None, last: str | None) -> list[Path]:
     """Report on a period for the dam, the fleet or both. A period's report is named after it."""
     written = []
     with open_archive(site.archive, wait=site.wait) as archive:
         for kind in kinds_checked(archive):
             timezone = as_last_checked(site, archive, kind).timezone
-            if last_month:
-                first = last = f"{datetime.now(zone_of(timezone)).replace(day=1) - timedelta(days=1):%Y-%m}"
             scope = Scope(None, *period_of(first, last, timezone))
             period = first if first == last else f"{first or 'start'}-to-{last or 'end'}"
             name = f"report-{period}.html".replace(":", "") if period else REPORT

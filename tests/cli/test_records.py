@@ -18,7 +18,7 @@ def test_each_format_holds_every_reading_long_and_wide(cli, sql, ending):
     assert str(long.time[0]).replace("T", " ").startswith("2024-01-01 00:00:00")
     cli("export", f"wide.{ending}", "--wide")
     wide = READ[ending](f"wide.{ending}")
-    assert list(wide)[2:] == ["P", "Q", "p"]
+    assert list(wide)[3::2] == ["P", "Q", "p"]
     assert len(wide) == 201  # the conflict has a row of its own
     assert wide.P.dropna().tolist() == stored[stored.point == "P"].value.dropna().tolist()
 

@@ -62,7 +62,7 @@ def export(
 
     Its name gives the format: .csv, .parquet, .xlsx or, for tracks, .geojson.
     """
-    from truegauge.archive.export import flags_query, write_table, write_wide
+    from truegauge.archive.export import flags_query, in_order, write_table, write_wide
     from truegauge.archive.inputs import matching, names_held
     from truegauge.archive.publication import Scope
     from truegauge.readers.period import period_of
@@ -80,11 +80,11 @@ def export(
         if tracks:
             from truegauge.tasks.outputs import write_tracks
 
-            rows = write_tracks(archive, query, scope, file)
+            rows = write_tracks(archive, in_order(chosen, query), scope, file)
         elif wide:
             rows = write_wide(archive, chosen, query, file, site.timezone)
         else:
-            rows = write_table(archive, query, file, site.timezone)
+            rows = write_table(archive, in_order(chosen, query), file, site.timezone)
     say(f"Wrote {rows:,} rows to {file}.")
 
 

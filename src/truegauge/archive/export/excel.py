@@ -1,0 +1,110 @@
+"""Queries as the sheets of an Excel workbook, written row by row."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from truegauge.archive.export.files import replacing
+from truegauge.archive.store import Archive
+from truegauge.detectors.errors import InputError
+from truegauge.detectors.flags import FLAG_NAMES, GROSS_ERROR, MISSING, NOT_EVALUATED, REVIEW
+from truegauge.readers.options import zone_of
+
+MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384
+CELLS_AT_ONCE = 500_000
+WIDEST, ROWS_MEASURED = 100, 500  # a column is as wide as its first cells, up to so many characters
+TIME_FORMAT = "yyyy-mm-dd hh:mm:ss"
+DRY = "dry"
+FILLS = {
+    FLAG_NAMES[NOT_EVALUATED]: "#EDEDED",
+    FLAG_NAMES[REVIEW]: "#FFE699",
+    FLAG_NAMES[GROSS_ERROR]: "#F8CBAD",
+    FLAG_NAMES[MISSING]: "#D0CECE",
+    DRY: "#DDEBF7",
+}
+OPTIONS = {
+    "constant_memory": True,
+    "nan_inf_to_errors": True,
+    "remove_timezone": True,  # Excel has no zones, so times are the site's wall clock
+    "default_date_format": TIME_FORMAT,
+    "use_zip64": True,
+}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    query: str
+    headings: Sequence[str] | None = None
+    """Else the query's own names."""
+    notes: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    """For each column of notes such as 'for review: step', the columns that take its colour."""
+
+
+def require_fits(path: Path, rows: int, columns: int) -> None:
+    if rows > MOST_ROWS or columns > MOST_COLUMNS:
+        raise InputError(
+            f"{path}: {rows:,} rows by {columns:,} columns do not fit an Excel sheet. "
+            "Choose a part with --from, --to or --only, or write .csv or .parquet."
+        )
+
+
+def write_workbook(archive: Archive, sheets: Sequence[Sheet], path: Path, zone: str) -> list[int]:
+    """Write the sheets, with times in `zone`. Return how many rows each has."""
+    import xlsxwriter
+
+    sizes = [archive.value(f"SELECT count(*) FROM ({sheet.query})") for sheet in sheets]
+    names = [sheet.headings or archive.column(f"DESCRIBE {sheet.query}") for sheet in sheets]
+    for rows, headings in zip(sizes, names, strict=True):
+        require_fits(path, rows, len(headings))
+    with replacing(archive, path) as draft, draft.open("wb") as file, xlsxwriter.Workbook(file, OPTIONS) as workbook:
+        for sheet, headings in zip(sheets, names, strict=True):
+            _add_sheet(workbook, sheet, headings, _rows(archive, sheet.query, len(headings), zone))
+    return sizes
+
+
+def _rows(archive: Archive, query: str, width: int, zone: str) -> Iterator[tuple[Any, ...]]:
+    zoned = pa.timestamp("us", zone_of(zone))
+    for batch in archive.connection.sql(query).to_arrow_reader(CELLS_AT_ONCE // width):
+        columns = [column.cast(zoned) if pa.types.is_timestamp(column.type) else column for column in batch.columns]
+        yield from zip(*(column.to_pylist() for column in columns), strict=True)
+
+
+def _add_sheet(workbook: Any, sheet: Sheet, headings: Sequence[str], rows: Iterator[tuple[Any, ...]]) -> None:
+    page = workbook.add_worksheet(sheet.name)
+    # The general `write` would take text for a formula or a link.
+    page.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
+    fills = {state: workbook.add_format({"bg_color": colour}) for state, colour in FILLS.items()}
+    wrapped = workbook.add_format({"text_wrap": True, "valign": "top"})
+    first = list(islice(rows, ROWS_MEASURED))
+    for at, cells in enumerate(zip(headings, *first, strict=True)):
+        width = max(len(headings[at]) + 2, *map(_width, cells))  # a heading has the filter's button beside it
+        page.set_column(at, at, min(width, WIDEST) + 2, wrapped if width > WIDEST else None)
+    page.freeze_panes(1, 1)
+    page.repeat_rows(0)
+    page.set_landscape()
+    page.write_row(0, 0, headings, workbook.add_format({"bold": True, "bottom": 1}))
+    flag = headings.index("flag") if "flag" in headings and not sheet.notes else None
+    row = 0
+    for row, cells in enumerate(chain(first, rows), 1):
+        page.write_row(row, 0, cells)
+        if flag is not None and (fill := fills.get(FLAG_NAMES.get(cells[flag], ""))):
+            page.write(row, flag, cells[flag], fill)
+        for note, coloured in sheet.notes.items():
+            if cells[note] and (fill := fills.get(cells[note].split(";")[0].split(":")[0])):
+                for at in coloured:
+                    page.write(row, at, cells[at], fill)
+    page.autofilter(0, 0, row, len(headings) - 1)
+
+
+def _width(cell: Any) -> int:
+    from rich.cells import cell_len
+
+    if isinstance(cell, float):
+        return len(f"{cell:.10g}")
+    return len(TIME_FORMAT) if isinstance(cell, datetime) else cell_len(str(cell or ""))
