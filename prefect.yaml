@@ -33,6 +33,7 @@ deployments:
       site: "{{ $TRUEGAUGE_SITE }}"
       last_month: true
     schedules:
-      - cron: "0 6 1 * *"
+      # By 13:00 UTC the old month has ended in every time zone.
+      - cron: "0 13 1 * *"
         timezone: UTC
     work_pool: *pool

@@ -1,6 +1,7 @@
 """Thin retryable tasks, and the expectation suites."""
 
 import os
+import sys
 
 # Prefect and Great Expectations read these as they are imported, so they are set here, unless the user has set them.
 for _name, _value in {
@@ -13,9 +14,18 @@ for _name, _value in {
     # Without these two, a server that stops with a short run loses that run's task history.
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "1000",
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+    # A run waits to read that its notices were delivered. The default is 5 s.
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "1",
     "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "90",
 }.items():
     os.environ.setdefault(_name, _value)
+
+if sys.platform in ("win32", "darwin"):
+    from urllib.request import getproxies
+
+    # Python ignores the system's proxies once the environment names any, as the lines below make it do.
+    for _scheme, _address in getproxies().items():
+        os.environ.setdefault(f"{_scheme}_proxy", _address)
 
 # A proxy cannot reach this machine's own server.
 _direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""

@@ -12,6 +12,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
 
 from truegauge.detectors.errors import InputError, RunError
+from truegauge.tasks.interrupts import passing_on_interrupts
 
 log = logging.getLogger(__name__)
 Parameters = ParamSpec("Parameters")
@@ -75,4 +76,5 @@ def _may_pass(_task: Task[..., Any], _run: TaskRun, state: State) -> bool:
     retry_condition_fn=_may_pass,
 )
 def _make_call(call: Call) -> Any:
-    return call.function(*call.arguments, **call.options)
+    with passing_on_interrupts():
+        return call.function(*call.arguments, **call.options)

@@ -8,6 +8,7 @@ import click
 
 from truegauge.cli.terminal import printable
 from truegauge.detectors.errors import InputError, RunError
+from truegauge.tasks.interrupts import passing_on_interrupts
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -29,7 +30,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        truegauge(prog_name="truegauge")
+        with passing_on_interrupts():
+            truegauge(prog_name="truegauge")
+    except KeyboardInterrupt:
+        sys.exit("Aborted!")  # as click ends any other Ctrl-C
     except InputError as error:
         _fail(2, str(error))
     except RunError as error:

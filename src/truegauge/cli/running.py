@@ -39,6 +39,6 @@ def orchestrated(*modules: str, first: Callable[[], None] = lambda: None) -> Ite
 def conclude(summary: "Summary", *, fail_on_review: bool = False) -> None:
     say("\n".join(summary.lines))
     if summary.problems:
-        raise InputError("\n".join(["Set aside, while the rest went on:", *summary.problems]))
+        raise InputError("\n".join(["The run finished, but these need your attention:", *summary.problems]))
     if fail_on_review and summary.awaiting:
         sys.exit(3)
