@@ -1,18 +1,84 @@
 """Telling Prefect what a run found, so that users' automations can pass it on."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
 from uuid import UUID
 
+import httpx
 import pandas as pd
 from prefect import get_client, get_run_logger
 from prefect.artifacts import create_markdown_artifact
-from prefect.events import emit_event
+from prefect.events import Event, RelatedResource, Resource, emit_event
+from prefect.events.related import related_resources_from_run_context
 from prefect.exceptions import PrefectException
+from prefect.runtime import deployment
 from prefect.states import Crashed
+from prefect.utilities.asyncutils import run_coro_as_sync
 
+from truegauge.archive.notices import mark_delivered, undelivered
 from truegauge.archive.store import Archive
+from truegauge.detectors.errors import InputError
+from truegauge.tasks.delivery import deliver
+
+LONGEST_LABEL = 200
+
+
+@contextmanager
+def delivering(archive: Archive, run_id: int, problems: list[str]) -> Iterator[None]:
+    """Announce open matters after the block, even if it fails: a buoy adrift must not wait for a broken report."""
+    try:
+        yield
+    except Exception:
+        with suppress(Exception):  # the first fault is the one to report
+            announce(archive, run_id)
+        raise
+    problems += announce(archive, run_id)
+
+
+def announce(archive: Archive, run_id: int) -> list[str]:
+    """Send each notice that has not yet arrived. Return a sentence if some are left to the next run."""
+    matters = undelivered(archive)
+    if not matters:
+        return []
+    try:
+        related = run_coro_as_sync(_related_resources()) or []
+        events = [_event_of(matter, archive, related) for matter in matters]
+        failures = deliver(events)
+    except httpx.HTTPError as error:
+        return [f"Prefect's server did not take the notices ({error}). The next run sends them again."]
+    arrived = [matter["matter"] for matter, event in zip(matters, events, strict=True) if event.id not in failures]
+    mark_delivered(archive, run_id, arrived)
+    if not failures:
+        return []
+    causes = "; ".join(sorted(set(failures.values())))
+    return [f"{len(failures)} of {len(events)} notices did not arrive: {causes}. The next run sends them again."]
+
+
+async def _related_resources() -> list[RelatedResource]:
+    """The flow, its run and its deployment, by which an automation may choose its events."""
+    async with get_client() as client:
+        return await related_resources_from_run_context(client)
+
+
+def _event_of(matter: dict[str, Any], archive: Archive, related: list[RelatedResource]) -> Event:
+    name = matter["name"][:LONGEST_LABEL]
+    payload = {key: matter[key] for key in ("matter", "name", "names", "reason", "explanation")}
+    payload |= {key: matter[key].isoformat() for key in ("start", "end")}
+    payload |= {"archive": str(archive.path), "run": matter["opened_in"], "episode": matter["matter"]}
+    event, resource = f"truegauge.review.{matter['reason']}", f"truegauge.{matter['kind']}.{name}"
+    if matter["reason"] == "held-file":
+        event, resource, payload["problem"] = "truegauge.input.set-aside", "truegauge.input", matter["explanation"]
+    labels = Resource({"prefect.resource.id": resource, "prefect.resource.name": name})
+    return Event(event=event, resource=labels, related=related, payload=payload)
+
+
+def end_run(command: str, lines: Sequence[str], problems: Sequence[str]) -> None:
+    """Leave the summary in Prefect. Nobody sees a scheduled run's exit status, so its problems make it fail."""
+    leave_summary(command, [*lines, *problems])
+    if problems and deployment.get_id():
+        raise InputError(" ".join(["The run finished, but these need your attention:", *problems]))
 
 
 def announce_for_review(archive: Archive, run_id: int, items: pd.DataFrame) -> None:

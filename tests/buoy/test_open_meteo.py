@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from truegauge.detectors.errors import InputError
-from truegauge.readers.open_meteo import WeatherUnavailable, fetch_weather
+from truegauge.readers.open_meteo import LimitReached, WeatherUnavailable, fetch_weather
 from truegauge.readers.open_meteo_options import OpenMeteoOptions
 
 DAYS = date(2024, 3, 1), date(2024, 3, 2)
@@ -80,7 +80,7 @@ def test_a_variable_with_no_data_is_nan(service):
     ("status", "body", "error", "message"),
     [
         (400, '{"error": true, "reason": "Key s3cret/+ is not valid"}', InputError, "is not valid"),
-        (429, '{"error": true, "reason": "Minutely limit exceeded"}', WeatherUnavailable, "Minutely"),
+        (429, '{"error": true, "reason": "Minutely limit exceeded"}', LimitReached, "Minutely"),
         (503, "<html>busy</html>", WeatherUnavailable, "503"),
         (200, "<html>Log in</html>", WeatherUnavailable, "no hourly wind_speed_10m"),
     ],

@@ -9,11 +9,12 @@ import httpx
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.errors import InputError
+from truegauge.detectors.errors import InputError, RunError
 from truegauge.readers.open_meteo_options import OpenMeteoOptions
 from truegauge.readers.units import HEIGHTS, SPEEDS
 
 CREDIT = "Weather data by Open-Meteo.com (https://open-meteo.com/), CC BY 4.0"
+FREE_TERMS = "Open-Meteo's free service is for non-commercial use only. For any other use, buy a key at open-meteo.com."
 # The default wave model begins here; earlier waves come from the ERA5 reanalysis.
 FIRST_WAVE_DAY = date(2021, 10, 1)
 PUBLIC_HOSTS = ("archive-api.open-meteo.com", "marine-api.open-meteo.com")
@@ -22,6 +23,14 @@ UNITS = {"m": 1.0, "ms": 1.0} | HEIGHTS | SPEEDS
 
 class WeatherUnavailable(RuntimeError):
     """The service is busy or cannot be reached, so the same call may work later."""
+
+
+class LimitReached(RunError):
+    """The service has had too many calls, so a retry within the minute is of no use."""
+
+
+def is_free_use(options: OpenMeteoOptions) -> bool:
+    return httpx.URL(options.wind_url).host in PUBLIC_HOSTS and not _key(options)
 
 
 def fetch_weather(
@@ -52,9 +61,12 @@ def fetch_weather(
     return pd.DataFrame({"wind_speed": wind, "wave_height": wave}).rename_axis("time").sort_index().reset_index()
 
 
+def _key(options: OpenMeteoOptions) -> str:
+    return os.environ.get(options.api_key_variable, "").strip()
+
+
 def _get(url: httpx.URL, options: OpenMeteoOptions) -> httpx.Response:
-    key = os.environ.get(options.api_key_variable, "").strip()
-    if key:
+    if key := _key(options):
         url = url.copy_add_param("apikey", key)
         url = url.copy_with(host=f"customer-{url.host}") if url.host in PUBLIC_HOSTS else url
     try:
@@ -68,7 +80,9 @@ def _get(url: httpx.URL, options: OpenMeteoOptions) -> httpx.Response:
     except (ValueError, KeyError, TypeError):
         reason = reply.reason_phrase
     problem = f"Open-Meteo at {url.host} answered {reply.status_code}: {_without(key, reason)}"
-    passing = reply.is_server_error or reply.status_code in (httpx.codes.TOO_MANY_REQUESTS, httpx.codes.REQUEST_TIMEOUT)
+    if reply.status_code == httpx.codes.TOO_MANY_REQUESTS:
+        raise LimitReached(problem)
+    passing = reply.is_server_error or reply.status_code == httpx.codes.REQUEST_TIMEOUT
     raise (WeatherUnavailable if passing else InputError)(problem)
 
 
