@@ -18,14 +18,14 @@ CLEARANCE = 0.05 * np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j])
 
 
 @dataclass(frozen=True)
-class Offsets:
+class StationOffsets:
     """Each table's part for each station, and each station's centre by its number less one."""
 
     tables: dict[str, list[dict[str, Any]]]
     centres: np.ndarray
 
 
-def describe(track: Track, station: np.ndarray, moorings: Moorings | None, settings: BuoySettings) -> Offsets:
+def describe(track: Track, station: np.ndarray, moorings: Moorings | None, settings: BuoySettings) -> StationOffsets:
     tables: dict[str, list[dict[str, Any]]] = {"offsets": [], "envelopes": [], "frequency": []}
     centres = []
     on_station = np.flatnonzero(station)
@@ -34,7 +34,7 @@ def describe(track: Track, station: np.ndarray, moorings: Moorings | None, setti
         centres.append((parts["offsets"]["centre_lat"], parts["offsets"]["centre_lon"]))
         for name, part in parts.items():
             tables[name].append({"station": station[fixes[0]], **part})
-    return Offsets(tables, np.array(centres))
+    return StationOffsets(tables, np.array(centres))
 
 
 def _station(track: Track, moorings: Moorings | None, settings: BuoySettings) -> dict[str, dict[str, Any]]:

@@ -4,6 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from truegauge.detectors.silence import Patience
+from truegauge.detectors.times import HOUR
+
 Limits = dict[str, tuple[float | None, float | None]]
 
 
@@ -21,17 +24,10 @@ class BuoySettings(BaseModel):
     least_fixes: int = Field(
         default=5, ge=3, description="Fixes. A shorter track has no usual swing and is not evaluated."
     )
-    stray_days: float = Field(
-        default=366,
-        gt=0,
-        description="Days. A few fixes this far in time from the rest of the record have a doubtful clock.",
-    )
 
     weather_hours: float = Field(
         default=3, ge=0, description="Hours. Weather farther in time from a fix is not used for it."
     )
-    highest_wind: float = Field(default=90, gt=0, description="m/s. A faster wind is a sensor fault or a no-data code.")
-    highest_wave: float = Field(default=30, gt=0, description="m. A higher wave is a sensor fault or a no-data code.")
 
     stretch_hours: float = Field(
         default=25, gt=0, description="Hours. The swing is measured over a tidal day at a time."
@@ -114,6 +110,15 @@ class BuoySettings(BaseModel):
     envelope_share: float = Field(
         default=0.8, gt=0, le=1, description="Least share of a station's fixes in its envelope."
     )
+
+    @property
+    def telemetry(self) -> list[str]:
+        """The columns that are watched."""
+        return sorted(self.limits)
+
+    @property
+    def patience(self) -> Patience:
+        return Patience(self.silent_reports, self.silent_hours * HOUR, HOUR)
 
     @field_validator("limits")
     @classmethod

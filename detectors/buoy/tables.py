@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.buoy.track import Event
 from truegauge.detectors.tables import TIME, typed_table
 
 STATION = {"buoy": "str", "station": "int64"}
@@ -16,10 +15,10 @@ def _numbers(names: str) -> dict[str, str]:
     return dict.fromkeys(names.split(), "float64")
 
 
+DETAILS = _numbers("speed heading lat lon from_lat from_lon wind_speed wave_height")
+EVIDENCE = ("station", "distance", "jump", "epsilon", "wind_used", "wave_used")
 COLUMNS = {
-    "events": {"buoy": "str", "kind": "str", "start": TIME, "end": TIME, "size": "float64", "ongoing": "bool"}
-    | {"explanation": "str"}
-    | _numbers("speed heading lat lon from_lat from_lon wind_speed wave_height"),
+    "neighbourhoods": {"row": "int64", "epsilon": "float64", "core": "bool", "noise": "bool"},
     "cadences": {"buoy": "str", "last": TIME, "cadence": "float64"},
     "offsets": STATION
     | {"start": TIME, "end": TIME, "fixes": "int64"}
@@ -37,7 +36,5 @@ def table(name: str, parts: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     return typed_table(columns, map(np.concatenate, zip(*spread, strict=True)))
 
 
-def events_table(events: Sequence[tuple[str, Event]]) -> pd.DataFrame:
-    """In order of buoy, start and kind."""
-    ordered = sorted(events, key=lambda named: (named[0], named[1].start, named[1].kind))
-    return typed_table(COLUMNS["events"], zip(*((buoy, *event) for buoy, event in ordered), strict=True))
+def events_table(events: pd.DataFrame) -> pd.DataFrame:
+    return events

@@ -1,9 +1,7 @@
-"""One buoy's fixes in order of time, and what the stages say about them."""
+"""One buoy's fixes in order of time."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +11,9 @@ DAY = 24 * HOUR
 
 @dataclass(frozen=True)
 class Track:
-    """Distinct fixes, oldest first. `number` counts the buoy's fixes, and stays with a fix when others are left out."""
+    """Distinct fixes, oldest first. `rows` are their positions in the input."""
 
-    number: np.ndarray
+    rows: np.ndarray
     time: np.ndarray
     lat: np.ndarray
     lon: np.ndarray
@@ -23,7 +21,7 @@ class Track:
     wave: np.ndarray
 
     def __len__(self) -> int:
-        return len(self.number)
+        return len(self.rows)
 
     def __getitem__(self, which: np.ndarray) -> "Track":
         if which.dtype == bool and which.all():
@@ -39,34 +37,6 @@ class Track:
         """The usual seconds between fixes."""
         gaps = np.diff(self.seconds)
         return float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else HOUR
-
-
-class Verdict(NamedTuple):
-    """A flag for the fixes with these numbers, and one sentence for them all or one for each."""
-
-    fixes: np.ndarray
-    flag: int
-    reason: str
-    explanation: str | Sequence[str]
-
-
-class Event(NamedTuple):
-    """A row of the events table, less the buoy's name."""
-
-    kind: str
-    start: np.datetime64
-    end: np.datetime64
-    size: float
-    ongoing: bool
-    explanation: str
-    speed: float = np.nan
-    heading: float = np.nan
-    lat: float = np.nan
-    lon: float = np.nan
-    from_lat: float = np.nan
-    from_lon: float = np.nan
-    wind_speed: float = np.nan
-    wave_height: float = np.nan
 
 
 def episodes(mask: np.ndarray, seconds: np.ndarray, hours: float) -> list[np.ndarray]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.track import HOUR
+from truegauge.detectors.quantities import HIGHEST_WAVE, HIGHEST_WIND
 
 FLEET = ""
 
@@ -18,16 +19,16 @@ class Observations(NamedTuple):
     value: np.ndarray
 
 
-def believable(values: np.ndarray, variable: str, settings: BuoySettings) -> np.ndarray:
-    highest = settings.highest_wind if variable == "wind_speed" else settings.highest_wave
+def believable(values: np.ndarray, variable: str) -> np.ndarray:
+    highest = HIGHEST_WIND if variable == "wind_speed" else HIGHEST_WAVE
     return np.where((values >= 0) & (values <= highest), values, np.nan)
 
 
-def observations(weather: pd.DataFrame | None, variable: str, settings: BuoySettings) -> dict[str, Observations]:
+def observations(weather: pd.DataFrame | None, variable: str) -> dict[str, Observations]:
     """One variable of the weather table by buoy. Of two values at one time the higher counts."""
     if weather is None:
         return {}
-    known = weather[["buoy", "time"]].assign(value=believable(weather[variable].to_numpy(), variable, settings))
+    known = weather[["buoy", "time"]].assign(value=believable(weather[variable].to_numpy(), variable))
     highest = known.dropna().groupby(["buoy", "time"], observed=True)["value"].max().reset_index("time")
     return {
         str(buoy): Observations(rows["time"].to_numpy("datetime64[us]"), rows["value"].to_numpy())

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.cluster import DBSCAN
 
 from truegauge import check_buoys
-from truegauge.detectors.buoy.adbscan import adaptive_epsilon, adbscan
+from truegauge.detectors.buoy.predict.adbscan import adaptive_epsilon, adbscan
 from truegauge.detectors.buoy.projection import Plane, course
 from truegauge.detectors.buoy.settings import BuoySettings
 

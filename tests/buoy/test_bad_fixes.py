@@ -128,7 +128,7 @@ def test_two_positions_at_one_time_cannot_both_pass(swing, as_fixes):
 def test_fixes_with_no_time_or_a_wild_one(swing, as_fixes):
     fixes = as_fixes(swing())
     fixes.loc[[5, 6, 7], "time"] = [pd.NaT, pd.Timestamp("1970-01-01"), pd.Timestamp("2099-01-01")]
-    assert not_passed(fixes) == {5: (4, "no-time"), 6: (3, "stray-time"), 7: (3, "stray-time")}
+    assert not_passed(fixes) == {5: (9, "no-time"), 6: (3, "stray-time"), 7: (3, "stray-time")}
     assert check_buoys(fixes).events.empty
 
 

@@ -4,64 +4,65 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from truegauge.detectors import times
 from truegauge.detectors.buoy import sentences, weather
 from truegauge.detectors.buoy.projection import SAME_WATERS, Plane, course
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.silence import silences
-from truegauge.detectors.buoy.track import DAY, Event, Track, Verdict, episodes
-from truegauge.detectors.flags import GROSS_ERROR, MISSING, NO_DATA_CODES, REVIEW
+from truegauge.detectors.buoy.track import Track, episodes
+from truegauge.detectors.flags import GROSS_ERROR, MISSING, NO_DATA_CODES
+from truegauge.detectors.silence import past_silences
+from truegauge.detectors.verdicts import Event, Verdict
 
 # AIS sends 91 and 181 for "not available".
 NO_LATITUDE = 91
-MOST_STRAYS = 3
+FAR_AHEAD = 6  # usual intervals
 
 
 @dataclass(frozen=True)
 class Reports:
     """One buoy's rows as they came, and the weather that may fill their blanks."""
 
+    rows: np.ndarray
     columns: dict[str, np.ndarray]
     sources: dict[str, list[weather.Observations]]
 
 
 @dataclass(frozen=True)
 class Screened:
-    """`fix_of_row` gives each row's place in `track`; repeated rows share one."""
+    """`stands_for` gives, for each row, the row that is judged in its place: repeated rows share one."""
 
     track: Track
-    fix_of_row: np.ndarray
+    stands_for: np.ndarray
     usable: np.ndarray
     verdicts: list[Verdict]
     events: list[Event]
-    last: np.datetime64
+    last: int
     cadence: float
 
 
 def screen(reports: Reports, settings: BuoySettings) -> Screened:
     track, fix_of_row = _distinct(reports, settings)
-    undated = np.isnat(track.time)
-    stray = np.pad(_stray_times(track[~undated].seconds, settings), (0, undated.sum()))
-    clock = f"The time is over {settings.stray_days:.0f} days from the rest of the record, so the clock may be wrong."
-    verdicts = [
-        Verdict(track.number[stray], REVIEW, "stray-time", clock),
-        Verdict(track.number[undated], GROSS_ERROR, "no-time", "The fix has no time, so it has no place on the track."),
-        *_without_position(track),
-    ]
-    usable = np.ones(len(track), bool)
-    for verdict in verdicts:
-        usable[verdict.fixes] = False
-    times = track.time[~undated & ~stray]
-    events, last, cadence = silences(times[np.diff(times, prepend=np.datetime64("NaT", "us")) != 0], settings)
+    time = track.time.view(np.int64)
+    verdicts, timed = times.doubtful_times(time, track.rows, np.zeros(len(track), bool))
+    ahead, timed[timed] = times.far_ahead(time[timed], track.rows[timed], times.settled_until([time[timed]]), FAR_AHEAD)
+    verdicts += [*ahead, *_without_position(track)]
+    usable = ~np.isin(track.rows, np.concatenate([verdict.rows for verdict in verdicts]))
+    heard = np.unique(time[timed])
+    events = past_silences("", heard, settings.patience)
+    last, cadence = heard[-1] if len(heard) else times.NO_TIME, times.usual_interval(heard) / times.SECOND
     for column in settings.limits.keys() & reports.columns.keys():
         events += _outside_limits(reports.columns["time"], reports.columns[column], column, settings)
-    return Screened(track, fix_of_row, usable, verdicts, sorted(events, key=lambda e: e.explanation), last, cadence)
+    return Screened(
+        track, track.rows[fix_of_row], usable, verdicts, sorted(events, key=lambda e: e.explanation), last, cadence
+    )
 
 
 def _distinct(reports: Reports, settings: BuoySettings) -> tuple[Track, np.ndarray]:
     time, lat, lon = (reports.columns[column] for column in ("time", "lat", "lon"))
+    time = time.view(np.int64)
     order = np.argsort(time, kind="stable")
     new = np.ones(len(order), bool)
-    if not (np.diff(time[order]) > 0).all():
+    if not (time[order][1:] > time[order][:-1]).all():
         order = np.lexsort((lon, lat, time))
         keys = [key[order] for key in (time, lat, lon)]
         new[1:] = np.any([(key[1:] != key[:-1]) & ~np.isnan(key[:-1]) for key in keys], axis=0)
@@ -71,17 +72,11 @@ def _distinct(reports: Reports, settings: BuoySettings) -> tuple[Track, np.ndarr
     fix_of_row[order] = np.cumsum(new) - 1
 
     def matched(variable: str) -> np.ndarray:
-        own = np.fmax.reduceat(weather.believable(reports.columns[variable][order], variable, settings), starts)
-        return weather.filled(own, time[first], reports.sources[variable], settings)
+        own = np.fmax.reduceat(weather.believable(reports.columns[variable][order], variable), starts)
+        return weather.filled(own, reports.columns["time"][first], reports.sources[variable], settings)
 
     wind, wave = matched("wind_speed"), matched("wave_height")
-    return Track(np.arange(len(first)), time[first], lat[first], lon[first], wind, wave), fix_of_row
-
-
-def _stray_times(seconds: np.ndarray, settings: BuoySettings) -> np.ndarray:
-    era = np.cumsum(np.diff(seconds, prepend=0) > settings.stray_days * DAY)
-    sizes = np.bincount(era, minlength=1)
-    return (sizes[era] <= MOST_STRAYS) & (sizes.max() > MOST_STRAYS)
+    return Track(reports.rows[first], reports.columns["time"][first], lat[first], lon[first], wind, wave), fix_of_row
 
 
 def _without_position(track: Track) -> list[Verdict]:
@@ -101,10 +96,10 @@ def _without_position(track: Track) -> list[Verdict]:
 
     def verdict(which: np.ndarray, flag: int, reason: str, ending: str) -> Verdict:
         said = [f"Latitude {y:g}° and longitude {x:g}° {ending}." for y, x in zip(lat[which], lon[which], strict=True)]
-        return Verdict(track.number[which], flag, reason, said)
+        return Verdict(track.rows[which], flag, reason, said)
 
     return [
-        Verdict(track.number[blank], MISSING, "no-position", "The latitude or the longitude is blank or unreadable."),
+        Verdict(track.rows[blank], MISSING, "no-position", "The latitude or the longitude is blank or unreadable."),
         verdict(coded, MISSING, "no-position", "are what a receiver sends when it has no fix"),
         verdict(impossible & ~swapped, GROSS_ERROR, "impossible-position", "are no place on Earth"),
         verdict(swapped, GROSS_ERROR, "swapped-coordinates", "are a position only when exchanged"),
@@ -126,5 +121,15 @@ def _outside_limits(time: np.ndarray, values: np.ndarray, column: str, settings:
             start, end = time[spell[0]], time[spell[-1]]
             count = sentences.counted(len(np.unique(time[spell])))
             said = f"Telemetry {column!r} was {side} its limit of {limit:g} at {count}, and reached {worst:g}."
-            events.append(Event("limit-exceeded", start, end, worst - limit, bool(end == time[-1]), said))
+            events.append(
+                Event(
+                    "",
+                    "limit-exceeded",
+                    start.view(np.int64),
+                    end.view(np.int64),
+                    worst - limit,
+                    bool(end == time[-1]),
+                    said,
+                )
+            )
     return events

@@ -8,14 +8,15 @@ import numpy as np
 
 from truegauge.detectors.buoy import sentences
 from truegauge.detectors.buoy.moorings import Moorings, watch
+from truegauge.detectors.buoy.predict.stations import STRIDE, Stations, Stay
+from truegauge.detectors.buoy.predict.swing import grain_of
 from truegauge.detectors.buoy.projection import Plane, course, thinned
 from truegauge.detectors.buoy.sentences import counted, direction, duration, length
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.stations import STRIDE, Stations, Stay
-from truegauge.detectors.buoy.swing import grain_of
-from truegauge.detectors.buoy.track import HOUR, Event, Track, Verdict, episodes
+from truegauge.detectors.buoy.track import HOUR, Track, episodes
 from truegauge.detectors.flags import REVIEW
 from truegauge.detectors.runs import runs_of
+from truegauge.detectors.verdicts import Event, Verdict
 
 # One or two fixes show no course, and may be wrong.
 LEAST_FIXES = 3
@@ -239,7 +240,7 @@ class _Log:
                 f"The buoy is up to {length(watch.distance[worst])} from its registered sinker at "
                 f"{counted(len(spell))}; its mooring allows {length(watch.allowed[worst])}."
             )
-            self.verdicts.append(Verdict(self.track.number[spell], REVIEW, "off-station", said))
+            self.verdicts.append(Verdict(self.track.rows[spell], REVIEW, "off-station", said))
             if len(spell) >= LEAST_FIXES or spell[-1] == len(self.track) - 1:
                 sinker, place = self.plane.project(*watch.sinker(worst)), self.places[spell[-1]]
                 self._event(
@@ -248,7 +249,7 @@ class _Log:
 
     def _review(self, start: int, stop: int, reason: str, explanation: str) -> None:
         self.told[start:stop] = True
-        self.verdicts.append(Verdict(self.track.number[start:stop], REVIEW, reason, explanation))
+        self.verdicts.append(Verdict(self.track.rows[start:stop], REVIEW, reason, explanation))
 
     def _weather(self, first: int, last: int) -> tuple[float, float]:
         """The worst wind and waves as the buoy left."""
@@ -260,6 +261,7 @@ class _Log:
     ) -> None:
         (from_lat, from_lon), (lat, lon) = self.plane.unproject(origin), self.plane.unproject(place)
         size, heading = course(from_lat, from_lon, lat, lon)
-        time, (wind, wave) = self.track.time, self._weather(first, last)
-        event = Event(kind, time[first], time[last], size, ongoing, said, np.nan, heading, lat, lon, from_lat, from_lon)
-        self.events.append(event._replace(wind_speed=wind, wave_height=wave)._replace(**own))
+        time, (wind, wave) = self.track.time.view(np.int64), self._weather(first, last)
+        details = {"heading": heading, "lat": lat, "lon": lon, "from_lat": from_lat, "from_lon": from_lon}
+        details |= {"wind_speed": wind, "wave_height": wave} | own
+        self.events.append(Event("", kind, time[first], time[last], own.get("size", size), ongoing, said, details))

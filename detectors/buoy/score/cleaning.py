@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from truegauge.detectors.buoy import jumps, swing
-from truegauge.detectors.buoy.adbscan import adaptive_epsilon, adbscan
+from truegauge.detectors.buoy.predict import swing
+from truegauge.detectors.buoy.predict.adbscan import adaptive_epsilon, adbscan
 from truegauge.detectors.buoy.projection import Plane, course
+from truegauge.detectors.buoy.score import jumps
 from truegauge.detectors.buoy.sentences import counted, length
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.track import Track, Verdict
+from truegauge.detectors.buoy.track import Track
 from truegauge.detectors.flags import GROSS_ERROR, NOT_EVALUATED, REVIEW
+from truegauge.detectors.verdicts import Verdict
 
 SENTENCES = {
     "jump": "The fix is {jump} off the track, which comes straight back; this buoy's swing explains up to {limit}.",
@@ -40,7 +42,7 @@ def clean(track: Track, settings: BuoySettings) -> Cleaned:
     if len(track) < settings.least_fixes:
         said = f"The buoy has {counted(len(track))} with a position, and it takes {settings.least_fixes} to judge one."
         unknown, none = np.full(len(track), np.nan), np.zeros(len(track), bool)
-        too_few = Verdict(track.number, NOT_EVALUATED, "too-few-fixes", said)
+        too_few = Verdict(track.rows, NOT_EVALUATED, "too-few-fixes", said)
         return Cleaned(~none, unknown, none, none, unknown, unknown, [too_few])
 
     plane = Plane.around(track.lat, track.lon)
@@ -75,7 +77,7 @@ def clean(track: Track, settings: BuoySettings) -> Cleaned:
     stuck = [SENTENCES["frozen-position"].format(jump=length(metres)) for metres in jump[frozen]]
     good = track[kept]
     verdicts = [
-        Verdict(track.number[frozen], REVIEW, "frozen-position", stuck),
+        Verdict(track.rows[frozen], REVIEW, "frozen-position", stuck),
         _conflicts(good, places[kept]),
         _erratic(good, jump[kept], usual[kept], settings),
     ]
@@ -110,7 +112,7 @@ def _rejections(fixes: Track, reason: str, expected: tuple[np.ndarray, np.ndarra
     for found in sorted(set(reasons)):
         which = np.flatnonzero(reasons == found)
         said = [SENTENCES[found].format(jump=length(jump[fix]), limit=length(limit[fix])) for fix in which]
-        verdicts.append(Verdict(fixes.number[which], GROSS_ERROR, str(found), said))
+        verdicts.append(Verdict(fixes.rows[which], GROSS_ERROR, str(found), said))
     return verdicts
 
 
@@ -119,11 +121,11 @@ def _erratic(track: Track, jump: np.ndarray, usual: swing.Swing, settings: BuoyS
     most = max(settings.ordinary_swing, settings.swing_speed * track.cadence)
     which = (jump > most) & (usual.dart > most) & (usual.span > most)
     said = f"The track keeps jumping by over {length(most)}, too fast for a swing: two buoys may share this name."
-    return Verdict(track.number[which], REVIEW, "erratic-track", said)
+    return Verdict(track.rows[which], REVIEW, "erratic-track", said)
 
 
 def _conflicts(track: Track, places: np.ndarray) -> Verdict:
     """Two positions at one time cannot both be right, and where neither was rejected a person has to choose."""
     first = np.flatnonzero(np.diff(track.time) == 0)
     said = [f"Another fix at the same time lies {length(m)} away." for m in np.abs(places[first + 1] - places[first])]
-    return Verdict(track.number[np.r_[first, first + 1]], REVIEW, "conflicting-fixes", said * 2)
+    return Verdict(track.rows[np.r_[first, first + 1]], REVIEW, "conflicting-fixes", said * 2)

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from truegauge.detectors.buoy.predict.swing import detours
 from truegauge.detectors.buoy.projection import SAME_WATERS, course
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.swing import detours
 from truegauge.detectors.buoy.track import HOUR, Track
 from truegauge.detectors.runs import runs_of
 

@@ -1,0 +1,1 @@
+"""The last step: name what happened to each buoy."""
