@@ -3,14 +3,14 @@
 The order is the precedence: where two verdicts fall on one reading, the one whose reason is listed first holds.
 """
 
-from truegauge.detectors.catalogue import buoy, dam, review, times
+from truegauge.detectors.catalogue import buoy, dam, lives, review, times
 from truegauge.detectors.catalogue.entry import OWN_UNIT, Entry, Urgency
 
 __all__ = ["CATALOGUE", "OWN_UNIT", "Entry", "Urgency", "entry_of"]
 
 CATALOGUE: dict[str, dict[str, Entry]] = {
-    kind: {entry.name: entry for entry in (*review.ENTRIES, *times.ENTRIES, *own.ENTRIES)}
-    for kind, own in (("dam", dam), ("buoy", buoy))
+    kind: {entry.name: entry for entry in (*review.ENTRIES, *times.ENTRIES, *own)}
+    for kind, own in (("dam", (*lives.ENTRIES, *dam.ENTRIES)), ("buoy", buoy.ENTRIES))
 }
 
 

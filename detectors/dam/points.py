@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,9 @@ class Point:
     least_error: float = 0.0
     action_min: float = -np.inf
     action_max: float = np.inf
-    resets: tuple[int, ...] = field(default=())  # microseconds since 1970
+    resets: tuple[int, ...] = ()
+    """The times at which it was re-zeroed or replaced."""
+    retired: int | None = None
 
     def amount(self, size: float) -> str:
         """A difference in this point's unit, to three figures."""
@@ -60,7 +62,9 @@ def describe_points(names: Sequence[str], register: pd.DataFrame | None) -> list
         for row in register.sort_values("reset", na_position="first", kind="stable").to_dict("records"):
             entry = entries.setdefault(str(row.pop("point")), {})
             if pd.notna(reset := row.pop("reset")):
-                entry["resets"] = (*entry.get("resets", ()), int(np.datetime64(reset, "us").astype(np.int64)))
+                entry["resets"] = (*entry.get("resets", ()), _time(reset))
+            if pd.notna(retired := row.pop("retired", None)):
+                entry["retired"] = _time(retired)
             entry.update({str(key): given for key, given in row.items() if pd.notna(given) and given != ""})
     return [_point(name, entries.get(name, {})) for name in names]
 
@@ -69,6 +73,10 @@ def _point(name: str, entry: dict[str, Any]) -> Point:
     given = {key: entry[key] for key in Point.__dataclass_fields__ if key in entry}
     known = {"name": name, "line_is_given": "line" in given, "load": load_named(entry.get("kind", name))}
     return Point(**{"line": line_of(name), **given, **known})
+
+
+def _time(moment: pd.Timestamp) -> int:
+    return int(np.datetime64(moment, "us").astype(np.int64))
 
 
 def _figures(number: float, count: int) -> str:
