@@ -37,6 +37,10 @@ class Block:
     def is_last(self) -> bool:
         return self.stop == ALL_DAYS
 
+    @property
+    def is_whole(self) -> bool:
+        return self.start == -ALL_DAYS and self.is_last
+
     def holds(self, time: np.ndarray) -> np.ndarray:
         day = day_of(time)
         return (day >= self.start) & (day < self.stop)

@@ -32,9 +32,13 @@ class Lives:
     main_names: Mapping[str, str]
     joins: tuple[Join, ...]
 
+    @property
+    def renames(self) -> bool:
+        return bool(self.main_names or self.joins)
+
     def names(self, raw: pd.Series, time: np.ndarray | pd.Series) -> pd.Series:
         """Each reading's checked name. An old gauge that is still read beside the new one keeps its own for those."""
-        if not self.main_names and not self.joins:
+        if not self.renames:
             return raw
         labels = raw.astype("category").cat
         main = [self.main_names.get(name, name) for name in labels.categories]
@@ -62,11 +66,14 @@ class Lives:
                 yield Event(series.point.name, "replaced", since, since, jump, False, sentence)
 
 
-def lives_of(register: pd.DataFrame | None, first_times: Mapping[str, int]) -> Lives:
-    """`first_times` has the time of the first reading under each raw name."""
+def lives_of(register: pd.DataFrame | None, first_times: Mapping[str, int], units: Mapping[str, str]) -> Lives:
+    """`first_times` has the time of the first reading under each raw name, and `units` what its files state."""
+    main_names = {} if register is None else _main_names(register)
+    if units:  # They come first, so that the register's own replace them.
+        stated = {"point": [main_names.get(name, name) for name in units], "unit": list(units.values())}
+        register = pd.concat([pd.DataFrame(stated).assign(reset=np.datetime64("NaT", "us")), register])
     if register is None:
         return Lives(None, {}, ())
-    main_names = _main_names(register)
     first: dict[str, int] = {}
     for raw, time in first_times.items():
         name = main_names.get(raw, raw)

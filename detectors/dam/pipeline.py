@@ -3,7 +3,7 @@
 `check` does both in memory. A site's archive calls the same two steps, and only for the blocks that have changed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ class Dam:
         return cls(lives, _usable(split_points(loads, lives.register, loads=True)[0])[1], settings, run)
 
     def loads_for(self, block: Block) -> list[Series]:
-        if block.start == -blocks.ALL_DAYS and block.is_last:
+        if block.is_whole:
             return self.loads
         since, until = block.busiest
         days = [day_of(load.time) for load in self.loads]
@@ -72,12 +72,14 @@ def check(
     *,
     register: pd.DataFrame | None = None,
     loads: pd.DataFrame | None = None,
+    units: Mapping[str, str] | None = None,
     settings: DamSettings,
     run: Runner = on_threads,
 ) -> Findings:
     """Flag each row of a tidy table of readings, with all heavy work done through `run`."""
     first = {} if register is None else readings.groupby("point", observed=True)["time"].min().dropna()
-    dam = Dam.of(lives_of(register, {name: time.value // 1000 for name, time in first.items()}), loads, settings, run)
+    first_times = {name: int(time.asm8.astype(np.int64)) for name, time in first.items()}
+    dam = Dam.of(lives_of(register, first_times, units or {}), loads, settings, run)
     named = readings.assign(point=dam.lives.names(readings["point"], readings["time"]))
     if np.bincount(readings["point"].astype("category").cat.codes, minlength=1).max() <= blocks.WHOLE:
         found = check_block(named, Block(-blocks.ALL_DAYS, blocks.ALL_DAYS, pd.DataFrame()), dam)
@@ -85,7 +87,7 @@ def check(
         found = _in_blocks(readings, named, dam)
     lasting = check_lasting(found.tables.pop("days"), found.events, found.tables["witnesses"], dam)
     flags = with_deviation(marks.marked(found.flags, named, lasting.marks)[0], readings)
-    if dam.lives.main_names or dam.lives.joins:
+    if dam.lives.renames:
         flags["series"] = named["point"].array
     return Findings(flags, lasting.events, found.tables | lasting.tables)
 

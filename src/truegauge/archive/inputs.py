@@ -1,4 +1,4 @@
-"""What a check reads from the archive: current readings, their loads or weather, and the register."""
+"""What a check reads from the archive: current readings, their loads or weather, and the registers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,8 +6,9 @@ from fnmatch import fnmatchcase
 
 import pandas as pd
 
-from truegauge.archive.series import Kind, Series
+from truegauge.archive.series import DAM, Kind, Series
 from truegauge.archive.store import Archive, quoted
+from truegauge.detectors.times import CLOCK_SLACK
 
 Names = Sequence[str] | None
 """Some points or buoys, or None for all."""
@@ -28,7 +29,7 @@ def among(column: str, names: Names) -> str:
 
 
 def names_held(archive: Archive, kind: Kind, *, pending: bool = False) -> list[str]:
-    """The points or buoys in the archive; or only those with readings that no published check has seen."""
+    """The points or buoys as their files name them; or only those with readings that no check has seen."""
     return archive.column(
         "SELECT name FROM subjects WHERE kind = $kind AND (pending OR NOT $pending) ORDER BY name",
         kind=kind.kind,
@@ -36,36 +37,77 @@ def names_held(archive: Archive, kind: Kind, *, pending: bool = False) -> list[s
     )
 
 
+def names_checked(archive: Archive, kind: Kind) -> list[str]:
+    """The points or buoys that have flags, under the names that the flags, events and outputs use."""
+    return archive.column("SELECT name FROM checked WHERE kind = $kind ORDER BY name", kind=kind.kind)
+
+
 def matching(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
     """The names that equal a pattern or match it, as 'PZ*' does."""
     return [name for name in names if any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)]
 
 
-def register_file(archive: Archive, kind: Kind) -> int | None:
-    file_id: int | None = archive.value(
-        "SELECT max(file_id) FROM files WHERE role = $role AND problem IS NULL", role=kind.register
-    )
+def register_file(archive: Archive, kind: Kind, role: str | None = None) -> int | None:
+    file_id: int | None = archive.value("SELECT file_id FROM registers WHERE role = $role", role=role or kind.register)
     return file_id
 
 
-def load_inputs(archive: Archive, kind: Kind, names: Names = None, channels: Sequence[str] = ()) -> Inputs:
-    """Load the current readings in order of name and time, with the given channels of their telemetry."""
-    carried = [column for column in kind.readings.carried if column not in ("telemetry", "text")]
-    pointers = ["/" + channel.replace("~", "~0").replace("/", "~1") for channel in channels]
-    telemetry = [f"(telemetry ->> {quoted(pointer)})::DOUBLE AS channel_{at}" for at, pointer in enumerate(pointers)]
-    readings = _current(archive, kind.readings, names, ["reading_id", *carried, *telemetry])
-    readings = readings.rename(columns={f"channel_{at}": channel for at, channel in enumerate(channels)})
-    context = _current(archive, kind.context, None if names is None else ["", *names], [])
+def load_register(archive: Archive, kind: Kind, role: str | None = None) -> pd.DataFrame | None:
+    """The version in force of the kind's register, or of the one with this role."""
     register = archive.frame(
-        f"SELECT * EXCLUDE file_id FROM {kind.kind}_{kind.register} WHERE file_id = $file_id",
-        file_id=register_file(archive, kind),
+        f"SELECT * EXCLUDE file_id FROM {kind.kind}_{role or kind.register} WHERE file_id = $file_id",
+        file_id=register_file(archive, kind, role),
     )
-    return Inputs(readings, context if len(context) else None, register if len(register) else None)
+    return register if len(register) else None
 
 
-def _current(archive: Archive, series: Series, names: Names, extra: Sequence[str]) -> pd.DataFrame:
-    return archive.frame(f"""
-        SELECT {", ".join([series.name, "time", *series.identity, *extra])}
-        FROM {series.table} ANTI JOIN superseded USING (reading_id)
-        WHERE {among(series.name, names)} ORDER BY {series.name}, time
+def load_units(archive: Archive) -> dict[str, str]:
+    """The units that the files state, by raw name."""
+    return dict(archive.rows("SELECT name, unit FROM units ORDER BY name, role DESC"))
+
+
+def load_inputs(archive: Archive, kind: Kind, names: Names = None) -> Inputs:
+    """Everything at once, under raw names."""
+    readings = load_readings(archive, kind, among(kind.name, names))
+    return Inputs(readings, load_context(archive, kind, names), load_register(archive, kind))
+
+
+def load_context(archive: Archive, kind: Kind, names: Names = None) -> pd.DataFrame | None:
+    series = kind.context
+    context = archive.frame(f"""
+        SELECT {", ".join([series.name, "time", *series.identity])}, {_AHEAD} FROM {current(series)} {_TAKEN_IN}
+        WHERE {among(series.name, None if names is None else ["", *names])} ORDER BY ALL
     """)
+    return context if len(context) else None
+
+
+def load_readings(archive: Archive, kind: Kind, where: str, channels: Sequence[str] = ()) -> pd.DataFrame:
+    """The current readings that meet a condition, in order of name and time, with some channels of telemetry."""
+    series = kind.readings
+    carried = [column for column in series.carried if column not in ("telemetry", "text")]
+    pointers = [quoted("/" + channel.replace("~", "~0").replace("/", "~1")) for channel in channels]
+    columns = [series.name, "time", *series.identity, *carried, "reading_id", _AHEAD]
+    columns += [f"telemetry ->> {pointer} AS channel_{at}" for at, pointer in enumerate(pointers)]
+    readings = archive.frame(f"""
+        SELECT {", ".join(columns)} {", corrected" if kind is DAM else ""} FROM {current(series)} {_TAKEN_IN}
+        WHERE {where} ORDER BY {series.name}, time, reading_id
+    """)
+    return readings.assign(**{channel: _typed(readings.pop(f"channel_{at}")) for at, channel in enumerate(channels)})
+
+
+def current(series: Series) -> str:
+    """SQL for the readings that are current. A dam's have `corrected`, which is NULL where no correction applies."""
+    source = f"{series.table} ANTI JOIN superseded USING (reading_id)"
+    if series is DAM.readings:
+        source += " CROSS JOIN (SELECT NULL::DOUBLE AS corrected)"
+    return source
+
+
+_TAKEN_IN = "LEFT JOIN (SELECT file_id, started FROM files JOIN runs USING (run_id)) USING (file_id)"
+_AHEAD = f"coalesce(epoch_us(time) - epoch_us(started) > {CLOCK_SLACK}, false) AS ahead"
+
+
+def _typed(texts: pd.Series) -> pd.Series:
+    """A channel is numbers, unless some of it is words."""
+    labels = texts.cat.categories
+    return texts if pd.to_numeric(labels, errors="coerce").isna().any() else texts.astype("float64")

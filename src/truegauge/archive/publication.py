@@ -1,30 +1,28 @@
-"""Making a check's results current."""
+"""Storing what a check found: flags, their history, events and stage tables."""
 
 import hashlib
 import json
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from importlib.metadata import version
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
-from truegauge.archive.inputs import Names, among, register_file
-from truegauge.archive.series import KINDS, Kind
+from truegauge.archive.checks import as_last_checked, is_current, kinds_checked  # noqa: F401
+from truegauge.archive.inputs import Names, among
+from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive
-from truegauge.detectors.errors import InputError
 from truegauge.detectors.flags import GROSS_ERROR, MISSING
-from truegauge.detectors.stages import Findings
 from truegauge.readers.site import Site
 
 # A score or a distance in metres means nothing beyond these, and short numbers store and print far smaller.
 DECIMALS = {"reachability": 3, "lof": 3, "own": 3, "corrected": 3, "distance": 2, "jump": 2, "epsilon": 2}
 # These are in the point's own unit, which may be of any size.
 DIGITS = {"expected": 9, "deviation": 4, "size": 6}
-ROWS_AT_ONCE = 8 * 122_880  # whole row groups of DuckDB's
 
 
 @dataclass(frozen=True)
@@ -49,172 +47,123 @@ class Scope:
         return " AND ".join(conditions)
 
 
-@dataclass(frozen=True)
-class Check:
-    """A finished check: what went in, what came out, and how much of it is to be published."""
+class Auditor(Protocol):
+    """Sees each part of a check as it is stored, so that the whole can be validated before it is committed."""
 
+    def see_flags(self, readings: pd.DataFrame, flags: pd.DataFrame) -> None: ...
+
+    def see_stages(self, tables: Mapping[str, pd.DataFrame]) -> None: ...
+
+
+@dataclass(frozen=True)
+class Publication:
+    """One check's writes, all within the caller's transaction."""
+
+    archive: Archive
+    run_id: int
     kind: Kind
     site: Site
-    scope: Scope
-    readings: pd.DataFrame
-    found: Findings
+    auditor: Auditor | None
 
+    def fingerprint(self, *parts: object) -> str:
+        """Stands for this release and these settings, and for any tables or plain values besides."""
+        return digest(version("truegauge"), self.site.section(self.kind.kind).settings.model_dump(mode="json"), *parts)
 
-def publish(archive: Archive, run_id: int, check: Check) -> None:
-    """Within the caller's transaction, replace flags and events in the check's scope and add its stage tables."""
-    kind, scope = check.kind, check.scope
-    with recording_changes(archive, run_id, kind, scope):
-        archive.execute(f"DELETE FROM {kind.kind}_results WHERE {scope.holds(kind.name)}")
-        for part in _results(check):
-            with archive.holding("found", part):
-                archive.execute(f"INSERT INTO {kind.kind}_results BY NAME FROM found WHERE {scope.holds(kind.name)}")
-    overlaps = scope.holds(kind.name, "start", '"end"')
-    archive.execute(f"DELETE FROM {kind.kind}_events WHERE {overlaps}")
-    with archive.holding("found", _rounded(check.found.events)):
-        archive.execute(f"INSERT INTO {kind.kind}_events BY NAME FROM found WHERE {overlaps}")
-    _record_check(archive, run_id, check)
-    _replace_stage_tables(archive, run_id, check)
+    def add_flags(self, readings: pd.DataFrame, flags: pd.DataFrame, where: str, first_number: int = 0) -> None:
+        """Store the flags that meet a condition. `readings` is in order of name and time, and has their keys."""
+        if self.auditor:
+            self.auditor.see_flags(readings, flags)
+        # Rejected and missing readings are not counted, as they say nothing of whether an episode has ended.
+        counted = pd.Series(~np.isin(flags["flag"], (GROSS_ERROR, MISSING)), readings.index)
+        sequence = counted.groupby(readings[self.kind.name]).cumsum() + first_number
+        keys = readings[["reading_id", self.kind.name, "time"]].assign(sequence=sequence)
+        self.add("results", pd.concat([keys, flags.set_axis(keys.index)], axis=1), where)
+
+    def add(self, table: str, rows: pd.DataFrame, where: str = "true") -> None:
+        with self.archive.holding("found", rounded(rows)):
+            self.archive.execute(f"INSERT INTO {self.kind.kind}_{table} BY NAME FROM found WHERE {where}")
+
+    def drop(self, table: str, where: str = "true") -> None:
+        self.archive.execute(f"DELETE FROM {self.kind.kind}_{table} WHERE {where}")
+
+    def add_stages(self, tables: Mapping[str, pd.DataFrame], readings: pd.DataFrame) -> None:
+        """A stage table's `row` is a position in `readings`."""
+        if self.auditor:
+            self.auditor.see_stages(tables)
+        keys = readings[["reading_id", self.kind.name] if self.kind.independent else ["reading_id"]]
+        for stage, table in tables.items():
+            if "row" in table:
+                named = keys.take(table["row"].to_numpy(np.int64)).set_axis(table.index)
+                table = pd.concat([named, table.drop(columns="row")], axis=1)
+            self.add(stage, table.assign(run_id=self.run_id))
+
+    def drop_old_stages(self) -> None:
+        """Keep the stage tables of the last `keep_runs` checks, and those of each buoy's own latest check."""
+        kind = self.kind
+        recent = self.archive.column("SELECT run_id FROM checks WHERE kind = $kind ORDER BY run_id DESC", kind=kind.kind)
+        stale = f"run_id < {recent[: self.site.keep_runs][-1]} AND NOT {_of_latest_check(kind)}"
+        for table in self.archive.column(
+            """SELECT table_name FROM duckdb_columns() JOIN duckdb_tables() USING (table_oid, table_name)
+            WHERE starts_with(table_name, $kind || '_') AND column_name = 'run_id' AND column_index = 1""",
+            kind=kind.kind,
+        ):
+            self.archive.execute(f"DELETE FROM {table} t WHERE {stale}")
+
+    def note_checked(self, fingerprints: Mapping[str, str | None], instead_of: Names) -> None:
+        self.archive.execute(
+            f"DELETE FROM checked WHERE kind = $kind AND {among('name', instead_of)}", kind=self.kind.kind
+        )
+        rows = pd.DataFrame({"name": list(fingerprints), "fingerprint": list(fingerprints.values())}, dtype="str")
+        self.archive.insert("checked", rows, kind=self.kind.kind, run_id=self.run_id)
 
 
 def latest(kind: Kind, stage: str) -> str:
     """A query for a stage's table as the latest check left it: for buoys, each buoy's own latest check."""
-    same_name = f"AND s.name = t.{kind.name}" if kind.independent else ""
-    return f"""SELECT * EXCLUDE run_id FROM {kind.kind}_{stage} t
-        WHERE EXISTS (FROM subjects s WHERE s.kind = '{kind.kind}' AND s.checked_in = t.run_id {same_name})"""
+    return f"SELECT * EXCLUDE run_id FROM {kind.kind}_{stage} t WHERE {_of_latest_check(kind)}"
 
 
-def preview(archive: Archive, check: Check) -> pd.DataFrame:
-    """The flags that publishing would change, as `history.changes` lists them. Writes nothing."""
-    kind = check.kind
-    found = check.found.flags[["flag", "reason", "explanation"]].assign(reading_id=check.readings["reading_id"])
-    with archive.holding("found", found):
-        return archive.frame(f"""
-            SELECT '{kind.kind}' AS kind, c.{kind.name} AS name, c.time, c.flag AS before, f.flag AS after,
-                   f.reason, f.explanation
-            FROM {kind.kind}_current c JOIN found f USING (reading_id) ANTI JOIN overrides USING (reading_id)
-            WHERE c.flag <> f.flag AND {check.scope.holds(f"c.{kind.name}", "c.time", "c.time")} ORDER BY name, c.time
-        """)
+def _of_latest_check(kind: Kind) -> str:
+    if kind.independent:
+        return f"EXISTS (FROM checked c WHERE c.kind = '{kind.kind}' AND c.run_id = t.run_id AND c.name = t.{kind.name})"
+    return f"t.run_id = (SELECT max(run_id) FROM checks WHERE kind = '{kind.kind}')"
 
 
 @contextmanager
-def recording_changes(archive: Archive, run_id: int, kind: Kind, scope: Scope) -> Iterator[None]:
-    """Add to the history each flag or reason in the scope that the block changes."""
-    current = f"FROM {kind.kind}_current WHERE {scope.holds(kind.name)}"
-    archive.execute(f"CREATE OR REPLACE TEMP TABLE before AS SELECT reading_id, flag, reason {current}")
+def recording_changes(archive: Archive, run_id: int, kind: Kind, where: Scope | str) -> Iterator[None]:
+    """Add to the history each flag, reason or explanation that the block changes among some readings."""
+    where = where.holds(kind.name) if isinstance(where, Scope) else where
+    current = f"SELECT reading_id, flag, reason, explanation FROM {kind.kind}_current WHERE {where}"
+    before = f"before_{digest(where)}"
+    # A hash of the words is enough to tell a change, and keeps the copy small.
+    archive.execute(
+        f"CREATE OR REPLACE TEMP TABLE {before} AS SELECT reading_id, flag, hash(reason, explanation) AS words FROM ({current})"
+    )
     yield
     archive.execute(
         f"""INSERT INTO flag_history
         SELECT $run_id, $kind, reading_id, before.flag, after.flag, after.reason, after.explanation
-        FROM (SELECT reading_id, flag, reason, explanation {current}) after FULL JOIN before USING (reading_id)
-        WHERE before.flag IS DISTINCT FROM after.flag OR before.reason IS DISTINCT FROM after.reason""",
+        FROM ({current}) after FULL JOIN {before} before USING (reading_id)
+        WHERE before.flag IS DISTINCT FROM after.flag OR words <> hash(after.reason, after.explanation)""",
         run_id=run_id,
         kind=kind.kind,
     )
-    archive.execute("DROP TABLE before")
+    archive.execute(f"DROP TABLE {before}")
 
 
-def is_current(archive: Archive, kind: Kind, site: Site) -> bool:
-    """Whether every flag was made by this release, with the site's settings and the present register."""
-    return archive.column(
-        """SELECT DISTINCT fingerprint FROM checks WHERE kind = $kind
-        AND run_id >= (SELECT max(run_id) FROM checks WHERE kind = $kind AND whole)""",
-        kind=kind.kind,
-    ) == [_fingerprint(archive, kind, site)]
+def digest(*parts: object) -> str:
+    """A short text that stands for some arrays, tables and plain values."""
+    summed = hashlib.blake2b(digest_size=16)
+    for part in parts:
+        if isinstance(part, pd.DataFrame):
+            part = pd.util.hash_pandas_object(part, index=False).to_numpy()
+        summed.update(part.tobytes() if isinstance(part, np.ndarray) else json.dumps(part, sort_keys=True).encode())
+    return summed.hexdigest()
 
 
-def kinds_checked(archive: Archive) -> list[Kind]:
-    checked = archive.column("SELECT DISTINCT kind FROM checks")
-    if not checked:
-        raise InputError(f"{archive.path} holds no finished check. `truegauge runs` says what happened.")
-    return [kind for name, kind in KINDS.items() if name in checked]
-
-
-def as_last_checked(site: Site, archive: Archive, kind: Kind) -> Site:
-    """A site with no truegauge.toml keeps the settings and time zone of its latest check."""
-    last = archive.row(
-        "SELECT changed_settings, timezone FROM checks WHERE kind = $kind ORDER BY run_id DESC", kind=kind.kind
-    )
-    if site.file or not last:
-        return site
-    return site.with_settings(kind.kind, json.loads(last[0])).changed(timezone=last[1])
-
-
-def _record_check(archive: Archive, run_id: int, check: Check) -> None:
-    kind, scope, settings = check.kind, check.scope, check.site.section(check.kind.kind).settings
-    archive.record(
-        "checks",
-        run_id=run_id,
-        kind=kind.kind,
-        whole=scope == Scope(),
-        settings=settings.model_dump_json(),
-        changed_settings=settings.model_dump_json(exclude_defaults=True),
-        timezone=check.site.timezone,
-        fingerprint=_fingerprint(archive, kind, check.site),
-        published=datetime.now(UTC),
-    )
-    archive.execute(
-        f"""UPDATE subjects
-        SET checked_in = $run_id, pending = pending AND NOT ($all_time AND {among("name", scope.names)})
-        WHERE kind = $kind AND {among("name", scope.names if kind.independent else None)}""",
-        run_id=run_id,
-        all_time=scope.all_time,
-        kind=kind.kind,
-    )
-    # A name that was corrected away has no reading left.
-    archive.execute(
-        f"""DELETE FROM subjects WHERE kind = $kind AND NOT pending AND {among("name", scope.names)}
-        AND NOT {among("name", list(check.readings[kind.name].cat.categories))}""",
-        kind=kind.kind,
-    )
-
-
-def _fingerprint(archive: Archive, kind: Kind, site: Site) -> str:
-    settings = site.section(kind.kind).settings.model_dump(mode="json")
-    parts = [version("truegauge"), settings, site.timezone, register_file(archive, kind)]
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
-
-
-def _results(check: Check) -> Iterator[pd.DataFrame]:
-    readings, name = check.readings, check.kind.name
-    # Rejected and missing readings are not counted, as they say nothing of whether an episode has ended.
-    sequence = (~check.found.flags["flag"].isin([GROSS_ERROR, MISSING])).groupby(readings[name]).cumsum()
-    keys = readings[["reading_id", name, "time"]].assign(sequence=sequence)
-    for part in _parts(check.found.flags):
-        yield pd.concat([keys.loc[part.index[0] : part.index[-1]], part], axis=1)
-
-
-def _parts(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """A table rounded a part at a time, so that the copies stay small. The next is rounded while one is stored."""
-    with ThreadPoolExecutor(1) as aside:
-        starts = range(0, len(table), ROWS_AT_ONCE)
-        parts = (aside.submit(_rounded, table.iloc[start : start + ROWS_AT_ONCE]) for start in starts)
-        ready = next(parts, None)
-        while ready:
-            part, ready = ready.result(), next(parts, None)
-            yield part
-
-
-def _replace_stage_tables(archive: Archive, run_id: int, check: Check) -> None:
-    kind = check.kind
-    recent = archive.column("SELECT run_id FROM checks WHERE kind = $kind ORDER BY run_id DESC", kind=kind.kind)
-    stale = f"run_id < {recent[: check.site.keep_runs][-1]}"
-    if kind.independent:  # a buoy keeps the tables of its latest check, however old
-        stale += f""" AND NOT EXISTS (
-            FROM subjects s WHERE s.kind = '{kind.kind}' AND s.name = t.{kind.name} AND s.checked_in = t.run_id)"""
-    for stage, table in check.found.tables.items():
-        archive.execute(f"DELETE FROM {kind.kind}_{stage} t WHERE {stale}")
-        for part in _parts(table):
-            if "row" in part:
-                keys = check.readings[["reading_id", kind.name] if kind.independent else ["reading_id"]]
-                rows = keys.take(part.pop("row").to_numpy(np.int64)).set_index(part.index)
-                part = pd.concat([rows, part], axis=1)
-            archive.insert(f"{kind.kind}_{stage}", part, run_id=run_id)
-
-
-def _rounded(table: pd.DataFrame) -> pd.DataFrame:
+def rounded(table: pd.DataFrame) -> pd.DataFrame:
     with np.errstate(all="ignore"):
-        rounded = {column: _to_digits(table[column].to_numpy(), DIGITS[column]) for column in DIGITS if column in table}
-        return table.round({column: places for column, places in DECIMALS.items() if column in table}).assign(**rounded)
+        short = {column: _to_digits(table[column].to_numpy(), DIGITS[column]) for column in DIGITS if column in table}
+        return table.round({column: places for column, places in DECIMALS.items() if column in table}).assign(**short)
 
 
 def _to_digits(values: np.ndarray, digits: int) -> np.ndarray:

@@ -1,0 +1,99 @@
+"""Checking again what has changed in an archive, and making the results current in one transaction."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+
+import pandas as pd
+
+from truegauge.archive.checks import fingerprint
+from truegauge.archive.inputs import among
+from truegauge.archive.publication import Auditor, Publication, Scope
+from truegauge.archive.series import Kind
+from truegauge.archive.store import Archive
+from truegauge.detectors.stages import Runner, on_threads
+from truegauge.readers.site import Site
+
+EVERYTHING = Scope()
+
+
+def recheck(archive: Archive, run_id: int, kind: Kind, site: Site, scope: Scope = EVERYTHING) -> None:
+    """Check and publish on this process's threads, with no flow."""
+    with archive.transaction():
+        publish(archive, run_id, kind, site, scope)
+
+
+def publish(
+    archive: Archive,
+    run_id: int,
+    kind: Kind,
+    site: Site,
+    scope: Scope,
+    run: Runner = on_threads,
+    auditor: Auditor | None = None,
+) -> None:
+    """Within the caller's transaction, make the flags and events in the scope those that a full check would give.
+
+    Whatever the scope, each reading is judged among all that bear on it.
+    """
+    publication = Publication(archive, run_id, kind, site, auditor)
+    _record_check(publication, scope)
+    # Each is imported when it is needed: loading a pipeline's kernels takes a second.
+    if kind.independent:
+        from truegauge.archive.recheck.buoy import publish_fleet
+
+        publish_fleet(publication, scope, run)
+    else:
+        from truegauge.archive.recheck.dam import publish_dam
+
+        publish_dam(publication, scope, run)
+    publication.drop_old_stages()
+
+
+def preview(archive: Archive, kind: Kind, site: Site, scope: Scope, run: Runner = on_threads) -> pd.DataFrame:
+    """The flags that a check would change, as `history.changes` lists them. Call it within `rolled_back`."""
+    run_id = archive.value("SELECT max(run_id) + 1 FROM runs")
+    publish(archive, run_id, kind, site, scope, run)
+    return archive.frame(
+        f"""SELECT kind, {kind.name} AS name, time, previous AS before, flag AS after, reason, explanation
+        FROM flag_history JOIN {kind.readings.table} USING (reading_id)
+        WHERE run_id = $run_id AND kind = $kind AND previous <> flag ORDER BY name, time""",
+        run_id=run_id,
+        kind=kind.kind,
+    )
+
+
+@contextmanager
+def rolled_back(archive: Archive) -> Iterator[None]:
+    """A transaction for a dry run: nothing that the block writes is kept."""
+    with suppress(_DryRun), archive.transaction():
+        yield
+        raise _DryRun
+
+
+class _DryRun(Exception):
+    pass
+
+
+def _record_check(publication: Publication, scope: Scope) -> None:
+    archive, kind, site = publication.archive, publication.kind, publication.site
+    settings = site.section(kind.kind).settings
+    archive.record(
+        "checks",
+        run_id=publication.run_id,
+        kind=kind.kind,
+        whole=scope == EVERYTHING,
+        settings=settings.model_dump_json(),
+        changed_settings=settings.model_dump_json(exclude_defaults=True),
+        timezone=site.timezone,
+        fingerprint=fingerprint(archive, kind, site),
+        published=datetime.now(UTC),
+    )
+    if scope.all_time:
+        seen = f"kind = '{kind.kind}' AND pending AND {among('name', scope.names)}"
+        # A name that was corrected away has no reading left.
+        archive.execute(
+            f"""DELETE FROM subjects WHERE {seen} AND name NOT IN (
+                SELECT DISTINCT {kind.name} FROM {kind.readings.table} ANTI JOIN superseded USING (reading_id))"""
+        )
+        archive.execute(f"UPDATE subjects SET pending = false WHERE {seen}")

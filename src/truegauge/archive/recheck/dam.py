@@ -1,0 +1,165 @@
+"""A dam's blocks of time: judging again those whose readings or settings have changed, and then what lasts."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from truegauge.archive import inputs
+from truegauge.archive.inputs import among
+from truegauge.archive.publication import Publication, Scope, digest, recording_changes, rounded
+from truegauge.archive.series import DAM
+from truegauge.detectors import blocks
+from truegauge.detectors.blocks import ALL_DAYS, Block
+from truegauge.detectors.dam import marks, pipeline
+from truegauge.detectors.dam.lives import lives_of
+from truegauge.detectors.dam.pipeline import Dam
+from truegauge.detectors.stages import Runner
+from truegauge.detectors.times import DAY
+
+DAY_OF_TIME = f"floor(epoch_us(time) / {DAY})::BIGINT"
+# A block numbers its readings from its first day times this, so that no block depends on another.
+NUMBERS_A_DAY = 2**24
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a run does with one block. `content` stands for its window's readings, and `fingerprint` for all else too."""
+
+    block: Block
+    content: str
+    fingerprint: str | None
+    publish: bool
+    """Whether its flags are replaced, as far as the scope goes."""
+    summarise: bool
+    """Whether its days and events are replaced, from which the whole record is judged."""
+
+    @property
+    def period(self) -> str:
+        return _between(self.block.start, self.block.stop)
+
+
+def publish_dam(out: Publication, scope: Scope, run: Runner) -> None:
+    archive = out.archive
+    calendar = archive.frame(f"""
+        SELECT point AS name, {DAY_OF_TIME} AS day, count(*) AS readings, min(epoch_us(time)) AS first,
+               bit_xor(hash(reading_id, corrected)) AS digest
+        FROM {inputs.current(DAM.readings)} GROUP BY ALL ORDER BY name, day
+    """)
+    first_times = calendar.groupby("name", observed=True)["first"].min().to_dict()
+    lives = lives_of(inputs.load_register(archive, DAM), first_times, inputs.load_units(archive))
+    dam = Dam.of(lives, inputs.load_context(archive, DAM), out.site.dam.settings, run)
+    if scope.names is not None:
+        scope = replace(scope, names=sorted({*scope.names, *map(lives.latest_name, scope.names)}))
+
+    plan = _plan(out, calendar, dam, scope)
+    replaced = f"({' OR '.join(['false', *(work.period for work in plan if work.publish)])}) AND {scope.holds('point')}"
+    unchanged = [work.block.start for work in plan if not work.summarise]
+    out.drop("block_events", f"NOT list_contains({unchanged}::INTEGER[], block)")
+    out.drop("days", " OR ".join(["false", *(work.period for work in plan if work.summarise)]))
+    with recording_changes(archive, out.run_id, DAM, replaced):
+        out.drop("results", replaced)
+        out.drop("unmarked", replaced)
+        for work in plan:
+            if work.publish or work.summarise or work.block.is_last:
+                window, tables = _judge(out, work, dam, scope)
+        days = archive.frame("FROM dam_days ORDER BY point, time")
+        events = archive.frame("SELECT * EXCLUDE block FROM dam_block_events ORDER BY block")
+        lasting = pipeline.check_lasting(days, events, tables["witnesses"], dam)
+        _mark(out, rounded(lasting.marks), scope, replaced)
+    out.add_stages(tables | lasting.tables, window)
+    overlapping = scope.holds("point", "start", '"end"')
+    out.drop("events", overlapping)
+    out.add("events", lasting.events, overlapping)
+    out.drop("blocks")
+    rows = [(work.block.start, work.content, work.fingerprint) for work in plan]
+    out.add("blocks", pd.DataFrame(rows, columns=["block", "content", "fingerprint"]).astype({"fingerprint": "str"}))
+    out.note_checked(dict.fromkeys(archive.column("SELECT DISTINCT point FROM dam_results")), None)
+
+
+def _plan(out: Publication, calendar: pd.DataFrame, dam: Dam, scope: Scope) -> list[Work]:
+    stored = dict(out.archive.rows("SELECT content, fingerprint FROM dam_blocks"))
+    digests, plan = calendar["digest"].to_numpy(), []
+    first, last = (None if end is None else end.timestamp() * 1e6 / DAY for end in (scope.start, scope.end))
+    for block in blocks.plan(calendar):
+        windows = [digests[start:stop] for start, stop in zip(block.windows["first"], block.windows["last"], strict=True)]
+        content = digest(block.start, block.stop, dam.lives.main_names, dam.lives.joins, *windows)
+        loads = [part for load in dam.loads_for(block) for part in (load.point.name, load.time, load.value)]
+        fingerprint = out.fingerprint(content, dam.lives.register, *loads)
+        stale = stored.get(content) != fingerprint
+        touched = (first is None or first < block.stop) and (last is None or last > block.start)
+        # A backfill is an order to check again, so it does not ask whether anything has changed.
+        publish = touched and (stale or scope != Scope())
+        summarise = publish or content not in stored
+        # A block that is left with some flags from other settings has no fingerprint, so the next run judges it.
+        kept = fingerprint if scope == Scope() or not stale else None if summarise else stored[content]
+        plan.append(Work(block, content, kept, publish, summarise))
+    return plan
+
+
+def _judge(out: Publication, work: Work, dam: Dam, scope: Scope) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+    """Judge one block and store what the run needs of it. Return its window and its stage tables."""
+    block, periods = work.block, defaultdict(list)
+    for name, since, until in block.windows[["name", "since", "until"]].itertuples(index=False):
+        periods[since, until].append(name)
+    where = [f"{_between(*period)} AND {among('point', names)}" for period, names in periods.items()]
+    window = inputs.load_readings(out.archive, DAM, "true" if block.is_whole else " OR ".join(where))
+    window["point"] = dam.lives.names(window["point"], window["time"])
+    if dam.lives.renames:
+        window = window.sort_values(["point", "time"], kind="stable", ignore_index=True)
+    found = pipeline.check_block(window, block, dam)
+    days = found.tables.pop("days")
+    if work.summarise:
+        out.archive.insert("dam_days", days)
+        out.archive.insert("dam_block_events", found.events, block=block.start)
+    if work.publish:
+        own = block.holds(window["time"].to_numpy())
+        flags = pipeline.with_deviation(found.flags, window).assign(checked=window["corrected"].fillna(window["value"]))
+        out.add_flags(window[own], flags[own], scope.holds("point"), (block.start + ALL_DAYS) * NUMBERS_A_DAY)
+    return window, found.tables
+
+
+def _mark(out: Publication, day_marks: pd.DataFrame, scope: Scope, replaced: str) -> None:
+    """Carry the marks to the readings that were just replaced, and to those of the days whose marks have changed.
+
+    `dam_unmarked` keeps what a marked reading had from its block, for when the mark goes.
+    """
+    archive = out.archive
+    archive.execute("CREATE OR REPLACE TEMP TABLE new_marks AS FROM dam_marks LIMIT 0")
+    archive.insert("new_marks", day_marks)
+    archive.execute("""
+        CREATE OR REPLACE TEMP TABLE changed_marks AS SELECT DISTINCT point, time
+        FROM ((FROM new_marks EXCEPT FROM dam_marks) UNION ALL (FROM dam_marks EXCEPT FROM new_marks))
+    """)
+    earlier = f"{_on_days_of(out, 'changed_marks')} AND {scope.holds('point')} AND NOT ({replaced})"
+    due = f"({earlier} OR {_on_days_of(out, 'new_marks')} AND {replaced})"
+    own = ", ".join(f"if(u.flag IS NULL, r.{column}, u.{column}) AS {column}" for column in marks.COLUMNS)
+    rows = archive.frame(f"""
+        SELECT reading_id, r.point, r.time, checked AS value, {own}
+        FROM (FROM dam_results WHERE {due}) r LEFT JOIN dam_unmarked u USING (reading_id)
+    """)
+    flags, covered = marks.marked(rows, rows, day_marks)
+    with recording_changes(archive, out.run_id, DAM, earlier):
+        changes = ", ".join(f"{column} = m.{column}" for column in (*marks.COLUMNS, "deviation"))
+        with archive.holding("m", rounded(pipeline.with_deviation(flags, rows))):
+            archive.execute(f"UPDATE dam_results r SET {changes} FROM m WHERE r.reading_id = m.reading_id")
+    out.drop("unmarked", due)
+    out.add("unmarked", rows.iloc[covered].drop(columns="value"))
+    if scope == Scope():
+        archive.execute("DELETE FROM dam_marks; INSERT INTO dam_marks FROM new_marks")
+    else:  # These days may be marked in part. A mark with no flag differs from any, so the next run marks them anew.
+        archive.execute("INSERT INTO dam_marks BY NAME FROM changed_marks")
+    archive.execute("DROP TABLE new_marks; DROP TABLE changed_marks")
+
+
+def _on_days_of(out: Publication, table: str) -> str:
+    """An SQL condition. The bounds are written out so that DuckDB can skip what lies beyond them."""
+    ((first, last),) = out.archive.rows(f"SELECT min({DAY_OF_TIME}), max({DAY_OF_TIME}) FROM {table}")
+    if first is None:
+        return "false"
+    return f"{_between(first, last + 1)} AND hash(point, {DAY_OF_TIME}) IN (SELECT hash(point, {DAY_OF_TIME}) FROM {table})"
+
+
+def _between(start: int, stop: int) -> str:
+    ends = [(">=", start), ("<", stop)]
+    return " AND ".join(["true", *(f"time {side} make_timestamptz({day * DAY})" for side, day in ends if abs(day) < ALL_DAYS)])
