@@ -35,11 +35,11 @@ def on_threads(stage: str, function: Callable[..., T], batches: Sequence[tuple[A
         return list(pool.map(lambda batch: function(*batch), batches))
 
 
-def in_batches(sizes: Sequence[int]) -> list[slice]:
+def in_batches(sizes: Sequence[int], most: int | None = None) -> list[slice]:
     """Cut points or buoys with so many readings, in order, into batches. There is always one batch at least."""
     starts, held = [0], 0
     for at, size in enumerate(sizes):
-        if held and held + size > BATCH_READINGS:
+        if held and held + size > (most or BATCH_READINGS):
             starts.append(at)
             held = 0
         held += size

@@ -1,22 +1,25 @@
 """The expectation suites, as data.
 
-Great Expectations cannot work inside DuckDB, and is slow on millions of rows. So each suite tests a summary,
-with a row for each point or buoy, that is counted from the whole table.
+Great Expectations cannot work inside DuckDB, and is slow on millions of rows. So each suite tests a summary
+that is counted from the whole table.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
 from truegauge.archive.series import Kind
+from truegauge.archive.store import Archive
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.flags import FLAG_NAMES, GROSS_ERROR, MISSING, NOT_EVALUATED, PASSED
-from truegauge.detectors.stages import Findings
 
+# Nothing is due of these readings, so they are no sign of poor data.
+NOT_DUE = ("retired", "planned-work", "fixed-position")
 ROUNDING = 1e-6
-LEAST_COMPLETE = 0.9
+MOST_BLANK = 0.1
 MOST_REJECTED = 0.05
 MOST_UNEVALUATED = 0.5
 
@@ -41,73 +44,82 @@ class Suite:
     expectations: list[Expectation]
 
 
-def input_suites(kind: Kind, readings: pd.DataFrame) -> list[Suite]:
-    summary = {
-        "readings": len(readings),
-        "unplaced": (readings[kind.name].isna() | readings["time"].isna()).sum(),
-        "doubled": np.count_nonzero(np.diff(np.sort(readings["reading_id"])) == 0),
-    }
-    expectations = [
-        Expectation("The input is not empty", "readings", 1, None),
-        Expectation("Each reading has a name and a time", "unplaced"),
-        Expectation("No reading is there twice", "doubled"),
-    ]
-    return [Suite("input", pd.DataFrame([summary], index=["all"]), expectations)]
+@dataclass
+class Audit:
+    """Gathers the summaries of a check's parts, which are never all in memory at once."""
+
+    kind: Kind
+    settings: BaseModel
+    parts: list[Suite] = field(default_factory=list)
+
+    def see_flags(self, readings: pd.DataFrame, flags: pd.DataFrame) -> None:
+        feed = [self.kind.name, "time", *readings.columns.intersection(["source", "mmsi"])]
+        # The readings are in order of name and time, so two at one moment are neighbours.
+        same = np.diff(readings["time"].to_numpy().view(np.int64)) == 0
+        rivals = (np.r_[same, False] | np.r_[False, same])[: len(readings)] & (flags["flag"].to_numpy() == PASSED)
+        summary = {
+            "unplaced": (readings[self.kind.name].isna() | readings["time"].isna()).sum(),
+            "doubled": np.count_nonzero(np.diff(np.sort(readings["reading_id"])) == 0),
+            "twice": readings.loc[rivals, feed].duplicated().sum(),
+        }
+        expectations = [
+            Expectation("Each reading has a name and a time", "unplaced"),
+            Expectation("No reading is there twice", "doubled"),
+            Expectation("Two values at one time do not both pass", "twice"),
+        ]
+        self.parts.append(Suite("input", pd.DataFrame([summary], index=["all"]), expectations))
+
+    def see_stages(self, tables: Mapping[str, pd.DataFrame]) -> None:
+        fleet = isinstance(self.settings, BuoySettings) and self.settings
+        self.parts += _buoy_stages(tables, fleet.envelope_share) if fleet else _dam_stages(tables)
+
+    def suites(self, archive: Archive, *, whole: bool) -> list[Suite]:
+        """The parts' suites, and those of what the archive now holds. Only a `whole` check flags every reading."""
+        alike: dict[tuple[Expectation, ...], list[Suite]] = {}
+        for part in self.parts:
+            alike.setdefault(tuple(part.expectations), []).append(part)
+        summed = [
+            Suite(parts[0].name, sum((part.summary for part in parts[1:]), parts[0].summary), list(expectations))
+            for expectations, parts in alike.items()
+        ]
+        return [*summed, *_stored(archive, self.kind, whole)]
 
 
-def stage_suites(found: Findings, settings: BaseModel) -> list[Suite]:
-    if isinstance(settings, BuoySettings):
-        return _buoy_stages(found.tables, settings.envelope_share)
-    return _dam_stages(found.tables)
-
-
-def output_suites(kind: Kind, readings: pd.DataFrame, found: Findings) -> list[Suite]:
-    flags, events = found.flags, found.events
+def _stored(archive: Archive, kind: Kind, whole: bool) -> list[Suite]:
+    by_name = archive.frame(f"""
+        SELECT {kind.name}, count(*) AS flags, countif(flag NOT IN {tuple(FLAG_NAMES)})::INTEGER AS unknown,
+               countif(flag <> {PASSED} AND (coalesce(reason, '') = '' OR coalesce(explanation, '') = ''))::INTEGER
+               AS unexplained,
+               avg((flag = {MISSING})::INTEGER) AS blank, avg((flag = {GROSS_ERROR})::INTEGER) AS rejected,
+               avg((flag = {NOT_EVALUATED} AND reason NOT IN {NOT_DUE})::INTEGER) AS unevaluated
+        FROM {kind.kind}_results GROUP BY ALL ORDER BY 1
+    """).set_index(kind.name)
+    events = archive.frame(f'SELECT {kind.name}, kind, start, "end" FROM {kind.kind}_events')
+    held = archive.value(f"SELECT count(*) FROM {kind.readings.table} ANTI JOIN superseded USING (reading_id)")
     shape = {
-        "surplus": len(flags) - len(readings),
+        "surplus": by_name["flags"].sum() - held,
         "reversed": (~(events["start"] <= events["end"])).sum(),
-        "strangers": (~events[kind.name].isin(readings[kind.name].unique())).sum(),
+        "strangers": (~events[kind.name].isin(by_name.index) & (events["kind"] != "never-heard")).sum(),
     }
-    expectations = [
-        Expectation("There is one flag for each reading", "surplus"),
-        Expectation("Each event has a start, and no earlier end", "reversed"),
-        Expectation(f"Each event belongs to a {kind.name} that was checked", "strangers"),
-    ]
-    whole = Suite("output", pd.DataFrame([shape], index=["all"]), expectations)
-    return [whole] if shape["surplus"] else [whole, _flags_by_name(kind, readings, flags)]
-
-
-def _flags_by_name(kind: Kind, readings: pd.DataFrame, flags: pd.DataFrame) -> Suite:
-    flag, names = flags["flag"].to_numpy(), readings[kind.name].cat
-    codes, passed = names.codes.to_numpy(), flag == PASSED
-    counts = pd.DataFrame(index=names.categories)
-    # The readings are in order of name and time, so two at one moment are neighbours.
-    twice = (np.diff(codes[passed]) == 0) & (np.diff(readings["time"].to_numpy()[passed].view(np.int64)) == 0)
-    unexplained = (flags[["reason", "explanation"]].isna() | flags[["reason", "explanation"]].eq("")).any(axis=1)
-    for column, chosen in {
-        "readings": codes,
-        "unknown": codes[~np.isin(flag, list(FLAG_NAMES))],
-        "unexplained": codes[~passed & unexplained.to_numpy()],
-        "twice": codes[passed][1:][twice],
-        "present": codes[flag != MISSING],
-        "rejected": codes[flag == GROSS_ERROR],
-        "unevaluated": codes[flag == NOT_EVALUATED],
-    }.items():
-        counts[column] = np.bincount(chosen, minlength=len(counts))
-    shares = counts[["present", "rejected", "unevaluated"]].div(counts["readings"], axis=0)
+    of_shape = [Expectation("Each event has a start, and no earlier end", "reversed")]
+    if whole:
+        of_shape += [
+            Expectation("There is one flag for each reading", "surplus"),
+            Expectation(f"Each event belongs to a {kind.name} that was checked", "strangers"),
+        ]
     each = f"of each {kind.name}'s {kind.noun}"
-    expectations = [
+    of_flags = [
         Expectation("Each flag is on the QARTOD scale", "unknown"),
         Expectation("Each flag other than 1 says why", "unexplained"),
-        Expectation("Two values at one time do not both pass", "twice"),
-        Expectation(f"At least {LEAST_COMPLETE:.0%} {each} have a value", "present", LEAST_COMPLETE, 1, False),
+        Expectation(f"At most {MOST_BLANK:.0%} {each} are blank or a no-data code", "blank", 0, MOST_BLANK, False),
         Expectation(f"At most {MOST_REJECTED:.0%} {each} are rejected", "rejected", 0, MOST_REJECTED, False),
         Expectation(f"At most {MOST_UNEVALUATED:.0%} {each} go unevaluated", "unevaluated", 0, MOST_UNEVALUATED, False),
     ]
-    return Suite("output", counts.assign(**shares), expectations)
+    suites = [Suite("output", pd.DataFrame([shape], index=["all"]), of_shape), Suite("output", by_name, of_flags)]
+    return [suite for suite in suites if len(suite.summary)]
 
 
-def _dam_stages(tables: dict[str, pd.DataFrame]) -> list[Suite]:
+def _dam_stages(tables: Mapping[str, pd.DataFrame]) -> list[Suite]:
     reachability, lof, weights = tables["reachability"], tables["lof"], tables["weights"]["weight"]
     candidates = reachability["row"][reachability["candidate"]]
     summary = {
@@ -126,10 +138,25 @@ def _dam_stages(tables: dict[str, pd.DataFrame]) -> list[Suite]:
         totals = tables["memberships"].groupby("point", observed=True)[["membership"]].sum(skipna=False)
         sum_to_one = Expectation("Each point's memberships sum to 1", "membership", 1 - ROUNDING, 1 + ROUNDING)
         suites.append(Suite("stages", totals, [sum_to_one]))
-    return suites
+    return suites + (_behaviour(tables["behaviour"], tables["models"]) if "models" in tables else [])
 
 
-def _buoy_stages(tables: dict[str, pd.DataFrame], share: float) -> list[Suite]:
+def _behaviour(days: pd.DataFrame, models: pd.DataFrame) -> list[Suite]:
+    parts = days.drop(columns=["point", "time", "expected", "band"])
+    summary = {
+        "bandless": (~(days["band"] > 0)).sum(),
+        "unsummed": (~((parts.sum(axis=1) - days["expected"]).abs() <= days["band"] / 100)).sum(),
+        "implausible": (~(models["explained"].between(0, 1) & (models["scale"] > 0))).sum(),
+    }
+    expectations = [
+        Expectation("Each expected value has a band above zero", "bandless"),
+        Expectation("Each expected value is the sum of its parts", "unsummed"),
+        Expectation("Each model has a scatter above zero, and explains a share from 0 to 1", "implausible"),
+    ]
+    return [Suite("stages", pd.DataFrame([summary], index=["all"]), expectations)]
+
+
+def _buoy_stages(tables: Mapping[str, pd.DataFrame], share: float) -> list[Suite]:
     fixes, offsets = tables["neighbourhoods"], tables["offsets"]
     summary = {
         "pointless": (~(fixes["epsilon"] > 0)).sum(),

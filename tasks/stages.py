@@ -1,4 +1,4 @@
-"""The detectors' stages as tasks: one for each batch, on this machine's cores or on Dask workers."""
+"""Running the detectors' stages as tasks: one for each batch, on this machine's cores or on Dask workers."""
 
 import asyncio
 import logging
@@ -12,6 +12,7 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from truegauge.detectors.errors import InputError, RunError
 from truegauge.detectors.stages import Runner
 from truegauge.tasks.history import send_what_is_queued
+from truegauge.tasks.method import TASKS
 from truegauge.tasks.retrying import Call, task_named
 
 log = logging.getLogger(__name__)
@@ -24,12 +25,17 @@ def stage_tasks(dask_scheduler: str | None) -> Iterator[Runner]:
     with _workers(dask_scheduler) as workers:
 
         def run(stage: str, function: Callable[..., T], batches: Sequence[tuple[Any, ...]]) -> list[T]:
-            task = task_named(stage)
+            task = TASKS.get(stage) or task_named(stage)
             futures = [workers.submit(task, {"call": Call(function, *batch)}) for batch in batches]
             results: list[T] = []
             for future in futures:
                 log.info(stage, extra={"progress": (len(results), len(batches))})
-                results.append(future.result())
+                try:
+                    results.append(future.result())
+                except (InputError, RunError):
+                    raise
+                except Exception as error:  # It has had its retries, so the check around it must not have them too.
+                    raise RunError(f"The {stage} stage failed again and again: {error!r}") from error
             return results
 
         yield run

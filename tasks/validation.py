@@ -9,8 +9,6 @@ from great_expectations.data_context.types.base import (
     ProgressBarsConfig,
 )
 
-from truegauge.archive.series import Kind
-from truegauge.archive.store import Archive
 from truegauge.detectors.errors import RunError
 from truegauge.tasks.expectations import Expectation, Suite
 from truegauge.tasks.retrying import retryable
@@ -18,19 +16,27 @@ from truegauge.tasks.retrying import retryable
 NAMES_SHOWN = 5
 
 
+class InvariantBroken(RunError):
+    """Carries the results, which must be stored after the check's own transaction has been rolled back."""
+
+    def __init__(self, results: pd.DataFrame) -> None:
+        broken = ". ".join(findings_of(results[results["invariant"]]))
+        super().__init__(f"Validation failed, so the earlier flags stay current. {broken}.")
+        self.results = results
+
+
 @retryable("validation")
-def validate(archive: Archive, run_id: int | None, kind: Kind, suites: list[Suite]) -> list[str]:
-    """Store a run's results, fail on a broken invariant, and return the findings about the data."""
+def validate(suites: list[Suite]) -> pd.DataFrame:
+    """Each expectation's result. A broken invariant fails the run."""
     results = run_suites(suites)
-    if run_id is not None:
-        archive.insert("validations", results, run_id=run_id, kind=kind.kind)
+    if (results["invariant"] & ~results["success"]).any():
+        raise InvariantBroken(results)
+    return results
+
+
+def findings_of(results: pd.DataFrame) -> list[str]:
     unmet = results[~results["success"]]
-    sentences = unmet["expectation"] + " (not so: " + unmet["observed"] + ")"
-    if unmet["invariant"].any():
-        raise RunError(
-            f"Validation failed, so the earlier flags stay current. {'. '.join(sentences[unmet['invariant']])}."
-        )
-    return list(sentences)
+    return list(unmet["expectation"] + " (not so: " + unmet["observed"] + ")")
 
 
 def run_suites(suites: list[Suite]) -> pd.DataFrame:

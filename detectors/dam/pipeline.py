@@ -15,12 +15,12 @@ from truegauge.detectors.blocks import Block, day_of
 from truegauge.detectors.dam import block as readings_of_a_block
 from truegauge.detectors.dam import marks
 from truegauge.detectors.dam.classify.limits import limit_exceeded
-from truegauge.detectors.dam.days import days_of, without_unfinished_day
+from truegauge.detectors.dam.days import days_of
 from truegauge.detectors.dam.lives import Lives, in_service, lives_of
 from truegauge.detectors.dam.points import describe_points
 from truegauge.detectors.dam.series import Series, split_points
 from truegauge.detectors.dam.settings import DamSettings
-from truegauge.detectors.flags import MISSING, NO_DATA_CODES, REVIEW
+from truegauge.detectors.flags import MISSING, REVIEW
 from truegauge.detectors.silence import Patience, cadence_of, fallen_silent
 from truegauge.detectors.stages import Findings, Runner, on_threads
 from truegauge.detectors.tables import stacked

@@ -100,7 +100,9 @@ class Publication:
     def drop_old_stages(self) -> None:
         """Keep the stage tables of the last `keep_runs` checks, and those of each buoy's own latest check."""
         kind = self.kind
-        recent = self.archive.column("SELECT run_id FROM checks WHERE kind = $kind ORDER BY run_id DESC", kind=kind.kind)
+        recent = self.archive.column(
+            "SELECT run_id FROM checks WHERE kind = $kind ORDER BY run_id DESC", kind=kind.kind
+        )
         stale = f"run_id < {recent[: self.site.keep_runs][-1]} AND NOT {_of_latest_check(kind)}"
         for table in self.archive.column(
             """SELECT table_name FROM duckdb_columns() JOIN duckdb_tables() USING (table_oid, table_name)
@@ -124,7 +126,9 @@ def latest(kind: Kind, stage: str) -> str:
 
 def _of_latest_check(kind: Kind) -> str:
     if kind.independent:
-        return f"EXISTS (FROM checked c WHERE c.kind = '{kind.kind}' AND c.run_id = t.run_id AND c.name = t.{kind.name})"
+        return (
+            f"EXISTS (FROM checked c WHERE c.kind = '{kind.kind}' AND c.run_id = t.run_id AND c.name = t.{kind.name})"
+        )
     return f"t.run_id = (SELECT max(run_id) FROM checks WHERE kind = '{kind.kind}')"
 
 

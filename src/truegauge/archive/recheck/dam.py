@@ -82,7 +82,9 @@ def _plan(out: Publication, calendar: pd.DataFrame, dam: Dam, scope: Scope) -> l
     digests, plan = calendar["digest"].to_numpy(), []
     first, last = (None if end is None else end.timestamp() * 1e6 / DAY for end in (scope.start, scope.end))
     for block in blocks.plan(calendar):
-        windows = [digests[start:stop] for start, stop in zip(block.windows["first"], block.windows["last"], strict=True)]
+        windows = [
+            digests[start:stop] for start, stop in zip(block.windows["first"], block.windows["last"], strict=True)
+        ]
         content = digest(block.start, block.stop, dam.lives.main_names, dam.lives.joins, *windows)
         loads = [part for load in dam.loads_for(block) for part in (load.point.name, load.time, load.value)]
         fingerprint = out.fingerprint(content, dam.lives.register, *loads)
@@ -162,4 +164,6 @@ def _on_days_of(out: Publication, table: str) -> str:
 
 def _between(start: int, stop: int) -> str:
     ends = [(">=", start), ("<", stop)]
-    return " AND ".join(["true", *(f"time {side} make_timestamptz({day * DAY})" for side, day in ends if abs(day) < ALL_DAYS)])
+    return " AND ".join(
+        ["true", *(f"time {side} make_timestamptz({day * DAY})" for side, day in ends if abs(day) < ALL_DAYS)]
+    )
