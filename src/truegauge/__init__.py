@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from truegauge.api import check_buoys, check_dam
     from truegauge.detectors.errors import InputError
+    from truegauge.opened import open
+    from truegauge.readers.roles import read
     from truegauge.results import BuoyResult, DamResult
 
-__all__ = ["BuoyResult", "DamResult", "InputError", "check_buoys", "check_dam"]
+__all__ = ["BuoyResult", "DamResult", "InputError", "check_buoys", "check_dam", "open", "read"]
 
 # Loaded on first use, so that `import truegauge` and `--help` pay for neither pandas nor numba.
 _HOMES = {
@@ -17,6 +19,8 @@ _HOMES = {
     "InputError": "detectors.errors",
     "check_buoys": "api",
     "check_dam": "api",
+    "open": "opened",
+    "read": "readers.roles",
 }
 
 

@@ -1,6 +1,8 @@
 """Users' data frames to the tidy tables that the detectors take, and findings back to the users' types."""
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,9 +14,11 @@ from truegauge.detectors.stages import Findings
 
 Model = TypeVar("Model", bound=BaseModel)
 
-REGISTER_TEXT = ("line", "kind", "unit")
-REGISTER_NUMBERS = ("range_min", "range_max", "least_error", "action_min", "action_max")
 WEATHER = ("wind_speed", "wave_height")
+FEED = ("source", "mmsi")
+YES_OR_NO = {"true": True, "yes": True, "y": True, "1": True, "1.0": True, "dry": True} | dict.fromkeys(
+    ("false", "no", "n", "0", "0.0", "wet", ""), False
+)
 
 
 class Clock:
@@ -31,46 +35,100 @@ class Clock:
             times = times.dt.tz_localize(self.zone, ambiguous=True, nonexistent="shift_forward")
         return (times if times.dt.tz is None else times.dt.tz_convert(None)).to_numpy("datetime64[us]")
 
+    @property
+    def zone_name(self) -> str:
+        """As `--timezone` takes it."""
+        if self.zone is None:
+            return "UTC"
+        return getattr(self.zone, "key", None) or pd.Timestamp("2000", tz=self.zone).strftime("%z")
+
     def from_utc(self, times: pd.Series) -> pd.Series:
         if self.zone is not None:
             times = times.dt.tz_localize("UTC").dt.tz_convert(self.zone)
         return times.astype(self.times.dtype)
 
 
+def with_time_column(frame: pd.DataFrame) -> pd.DataFrame:
+    """Times may be the index, as they often are in pandas."""
+    if isinstance(frame, pd.DataFrame) and "time" not in frame and isinstance(frame.index, pd.DatetimeIndex):
+        return frame.assign(time=frame.index)
+    return frame
+
+
+def in_long_form(frame: pd.DataFrame, what: str, name: str) -> pd.DataFrame:
+    """A wide table has a column for each point or load. Its empty cells are no readings."""
+    frame = with_time_column(frame)
+    _require(frame, what, ["time"])
+    if "value" in frame or "point" in frame:
+        return frame
+    wide = frame.drop(columns="time").apply(_as_numbers, what=f"{what}, as it has no column 'value', is wide")
+    long = wide.assign(time=frame["time"].array).melt("time", var_name=name).dropna(subset="value")
+    return long[[name, "time", "value"]].reset_index(drop=True)
+
+
 def tidy_readings(readings: pd.DataFrame, clock: Clock) -> pd.DataFrame:
     tidy = _tidy(readings, "readings", clock, name="point", numbers=["value"])
-    tidy["dry"] = readings["dry"].fillna(False).to_numpy(bool) if "dry" in readings else False
-    return tidy
-
-
-def tidy_register(register: pd.DataFrame, clock: Clock) -> pd.DataFrame:
-    tidy = _tidy(register, "register", clock, name="point", time=None, optional=REGISTER_NUMBERS)
-    for column in REGISTER_TEXT:
-        tidy[column] = pd.array(register.get(column, [None] * len(register)), dtype="str")
-    tidy["reset"] = _optional_times(register, "register", clock, ["reset"])
+    tidy["dry"] = _yes_or_no(readings["dry"], "readings") if "dry" in readings else False
     return tidy
 
 
 def tidy_loads(loads: pd.DataFrame, clock: Clock) -> pd.DataFrame:
-    _require(loads, "loads", ["time"])
-    if "value" not in loads:
-        loads = loads.melt("time", var_name="load")
     return _tidy(loads.rename(columns={"point": "load"}), "loads", clock, name="load", numbers=["value"])
 
 
-def tidy_fixes(fixes: pd.DataFrame, clock: Clock) -> pd.DataFrame:
-    telemetry = [column for column in fixes.select_dtypes("number") if column not in ("buoy", "lat", "lon", *WEATHER)]
-    return _tidy(fixes, "fixes", clock, name="buoy", numbers=["lat", "lon"], optional=[*WEATHER, *telemetry])
+def units_of(*tables: pd.DataFrame | None) -> dict[str, str]:
+    """The units in long tables of readings or loads, as `truegauge.read` gives them."""
+    pairs = [
+        table[["point" if "point" in table else "load", "unit"]].dropna().drop_duplicates(keep="last").to_numpy()
+        for table in tables
+        if table is not None and "unit" in table
+    ]
+    return {str(name): str(unit) for table in pairs for name, unit in table}
 
 
-def tidy_moorings(moorings: pd.DataFrame, clock: Clock) -> pd.DataFrame:
-    sizes = ["chain_length", "depth"]
-    tidy = _tidy(moorings, "moorings", clock, name="buoy", time=None, numbers=["lat", "lon"], optional=sizes)
-    tidy["laid"] = _optional_times(moorings, "moorings", clock, ["laid", "time", "date", "since", "from", "start"])
+def tidy_register(role: str, register: pd.DataFrame | None, clock: Clock) -> pd.DataFrame | None:
+    """A register or a service log goes through the reader of its files, so both are held to the same rules."""
+    if register is None:
+        return None
+    _require(register, role, [])
+    if register.empty:
+        return None
+    from truegauge.readers.options import ReadOptions
+    from truegauge.readers.roles import READERS
+
+    options = ReadOptions(encoding="utf-8", timezone=clock.zone_name)
+    table = READERS[role](Path(role), options, register.to_csv(index=False).encode())
+    for note in table.layout.notes:
+        warnings.warn(f"{role}: {note}", stacklevel=3)
+    return table.rows
+
+
+def warn_of_unmatched(register: pd.DataFrame | None, names: Iterable[object]) -> None:
+    """A mistyped name would otherwise skip that point's limits without a word."""
+    if register is not None:
+        known = set(map(str, names))
+        others = register["other_names"].fillna("").str.split(";")
+        rows = zip(register["point"], others, strict=True)
+        if unmatched := sorted({name for name, more in rows if not known & {name, *map(str.strip, more)}}):
+            warnings.warn(f"The register has no readings for: {', '.join(unmatched)}. Check the spelling.", stacklevel=3)
+
+
+def tidy_fixes(fixes: pd.DataFrame, clock: Clock, telemetry: Sequence[str] = ()) -> pd.DataFrame:
+    tidy = _tidy(fixes, "fixes", clock, name="buoy", numbers=["lat", "lon"], optional=WEATHER)
+    for column in fixes.columns.intersection(FEED):
+        # pandas reads an MMSI with blanks beside it as a float.
+        tidy[column] = fixes[column].convert_dtypes().astype("str").astype("category").array
+    if "off_position" in fixes:
+        known = fixes["off_position"].notna()
+        tidy["off_position"] = np.where(known, _yes_or_no(fixes["off_position"], "fixes"), np.nan)
+    for column in fixes.columns.intersection(list(telemetry)).difference(tidy.columns):
+        numeric = pd.api.types.is_numeric_dtype(fixes[column])
+        tidy[column] = _as_numbers(fixes[column], "fixes") if numeric else pd.Categorical(fixes[column].astype("str"))
     return tidy
 
 
 def tidy_weather(weather: pd.DataFrame, clock: Clock) -> pd.DataFrame:
+    _require(weather := with_time_column(weather), "weather", ["time"])
     if not set(WEATHER) & set(weather.columns):
         raise InputError("weather has neither a column 'wind_speed' nor a column 'wave_height'.")
     return _tidy(weather.assign(buoy=weather.get("buoy", "")), "weather", clock, name="buoy", optional=WEATHER)
@@ -86,20 +144,28 @@ def settings_of(model: type[Model], given: Mapping[str, Any]) -> Model:
 def as_given(
     found: Findings, given: pd.DataFrame, name: str, clock: Clock
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, pd.DataFrame]]:
-    """Join the flags to the input, and give names and times elsewhere the input's types."""
+    """Join the flags to the input, and give names and times elsewhere the input's types.
+
+    An input column with the name of one of ours is kept, with `input_` before its name.
+    """
     labels = given[name].drop_duplicates().array
     positions = {str(label): position for position, label in enumerate(labels)}
 
     def restore(table: pd.DataFrame) -> pd.DataFrame:
         restored: dict[str, Any] = {
-            column: clock.from_utc(table[column]) for column in ("start", "end", "last") if column in table
+            column: clock.from_utc(table[column]) for column, dtype in table.dtypes.items() if dtype.kind == "M"
         }
         if name in table:
             codes, names = table[name].array.factorize()
-            restored[name] = labels.take(np.array([positions[each] for each in names], int)[codes])
+            if all(each in positions for each in names):  # The register can bring names of its own.
+                restored[name] = labels.take(np.array([positions[each] for each in names], int)[codes])
         return table.assign(**restored) if restored else table
 
-    flags = given.assign(**{column: found.flags[column].array for column in found.flags})
+    def free_name(column: str) -> str:
+        return free_name(f"input_{column}") if column in given else column
+
+    kept = given.rename(columns={column: free_name(column) for column in found.flags if column in given})
+    flags = kept.assign(**{column: found.flags[column].array for column in found.flags})
     return flags, restore(found.events), {stage: restore(table) for stage, table in found.tables.items()}
 
 
@@ -109,18 +175,16 @@ def _tidy(
     clock: Clock,
     *,
     name: str,
-    time: str | None = "time",
     numbers: Sequence[str] = (),
     optional: Sequence[str] = (),
 ) -> pd.DataFrame:
-    _require(frame, what, [name, *([time] if time else []), *numbers])
+    _require(frame, what, [name, "time", *numbers])
     codes, labels = pd.factorize(frame[name])
     if (codes < 0).any():
         raise InputError(f"{what}: the row at {frame.index[codes.argmin()]!r} has no {name}. Name it or drop it.")
     names = pd.Categorical([str(label) for label in labels])
     tidy: dict[str, Any] = {name: pd.Categorical.from_codes(names.codes[codes], names.categories)}
-    if time:
-        tidy[time] = clock.to_utc(frame[time], what)
+    tidy["time"] = clock.to_utc(frame["time"], what)
     for column in (*numbers, *optional):
         tidy[column] = _as_numbers(frame[column], what) if column in frame else np.full(len(frame), np.nan)
     return pd.DataFrame(tidy, copy=False)
@@ -135,11 +199,12 @@ def _require(frame: pd.DataFrame, what: str, columns: Sequence[str]) -> None:
             raise InputError(f"{what} needs one column {column!r} and has {count}. Its columns are: {found}.")
 
 
-def _optional_times(frame: pd.DataFrame, what: str, clock: Clock, headings: Sequence[str]) -> np.ndarray:
-    for heading in headings:
-        if heading in frame and frame[heading].notna().any():
-            return clock.to_utc(frame[heading], what)
-    return np.full(len(frame), "NaT", "datetime64[us]")
+def _yes_or_no(column: pd.Series, what: str) -> np.ndarray:
+    codes, labels = pd.factorize(column)
+    words = [str(label).strip().lower() for label in labels]
+    if unknown := [word for word in words if word not in YES_OR_NO]:
+        raise InputError(f"{what}: {column.name!r} must hold true or false, and has {unknown[0]!r}.")
+    return np.array([*(YES_OR_NO[word] for word in words), False])[codes]
 
 
 def _as_times(column: pd.Series, what: str) -> pd.Series:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
+from truegauge.detectors.catalogue import entry_of
 from truegauge.detectors.flags import FLAG_NAMES, GROSS_ERROR
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ class Result:
     events: pd.DataFrame
     tables: dict[str, pd.DataFrame]
 
+    _kind: ClassVar[str]
     _name: ClassVar[str]
     _noun: ClassVar[str]
 
@@ -35,7 +37,7 @@ class Result:
 
         flag, counts = self.flags["flag"], self.flags["flag"].value_counts()
         rejected = self.flags["reason"][flag.to_numpy() == GROSS_ERROR].value_counts()
-        notable = self.events[self.events["kind"] != "zone-response"]
+        notable = self.events.loc[[entry_of(self._kind, kind).urgency > 0 for kind in self.events["kind"]]]
         facts: dict[str, Any] = {
             "title": type(self).__name__,
             "name": self._name,
@@ -53,13 +55,13 @@ class Result:
         """One point's or buoy's rows, with times and numbers as the check read them."""
         from truegauge.report.notebook import rows_of
 
-        rows = self.flags[rows_of(self.flags, self._name, name)].reset_index(drop=True)
+        rows = self.flags[rows_of(self.flags, "series" if "series" in self.flags else self._name, name)].reset_index(drop=True)
         floats = {role: pd.to_numeric(rows[column]).astype("float64") for role, column in numbers.items()}
         return rows[["flag", "reason"]].assign(time=pd.to_datetime(rows["time"], format="ISO8601"), **floats)
 
 
 class DamResult(Result):
-    _name, _noun = "point", "readings"
+    _kind, _name, _noun = "dam", "point", "readings"
 
     @property
     def zones(self) -> pd.DataFrame:
@@ -74,7 +76,7 @@ class DamResult(Result):
 
 
 class BuoyResult(Result):
-    _name, _noun = "buoy", "fixes"
+    _kind, _name, _noun = "buoy", "buoy", "fixes"
 
     @property
     def offsets(self) -> pd.DataFrame:

@@ -139,9 +139,8 @@ def recording_changes(archive: Archive, run_id: int, kind: Kind, where: Scope | 
     current = f"SELECT reading_id, flag, reason, explanation FROM {kind.kind}_current WHERE {where}"
     before = f"before_{digest(where)}"
     # A hash of the words is enough to tell a change, and keeps the copy small.
-    archive.execute(
-        f"CREATE OR REPLACE TEMP TABLE {before} AS SELECT reading_id, flag, hash(reason, explanation) AS words FROM ({current})"
-    )
+    snapshot = f"SELECT reading_id, flag, hash(reason, explanation) AS words FROM ({current})"
+    archive.execute(f"CREATE OR REPLACE TEMP TABLE {before} AS {snapshot}")
     yield
     archive.execute(
         f"""INSERT INTO flag_history

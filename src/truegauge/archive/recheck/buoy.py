@@ -8,7 +8,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from truegauge.archive import inputs
 from truegauge.archive.inputs import among
-from truegauge.archive.publication import Publication, Scope, latest, recording_changes
+from truegauge.archive.publication import Publication, Scope, digest, latest, recording_changes
 from truegauge.archive.series import BUOY
 from truegauge.detectors.buoy import pipeline
 from truegauge.detectors.buoy.fleet import fleet_events
@@ -86,12 +86,13 @@ def _aids(out: Publication, moorings: pd.DataFrame | None, service: pd.DataFrame
         if mmsi:
             linked.add(("mmsi", mmsi))
             linked.merge(name, ("mmsi", mmsi))
+    registers = digest(moorings, service)
     together: dict[object, list[tuple[str, str, int, int]]] = {}
     for feed in feeds:
         together.setdefault(linked[feed[0]], []).append(feed)
     for root, own in together.items():
         names = sorted(name for name in linked.subset(root) if isinstance(name, str))
-        fingerprint = out.fingerprint(own, [row for row in weather if row[0] in ("", *names)], moorings, service)
+        fingerprint = out.fingerprint(own, [row for row in weather if row[0] in ("", *names)], registers)
         yield Aids(names, sum(feed[2] for feed in own), fingerprint)
 
 

@@ -24,7 +24,7 @@ NUMBERS_A_DAY = 2**24
 
 @dataclass(frozen=True)
 class Work:
-    """What a run does with one block. `content` stands for its window's readings, and `fingerprint` for all else too."""
+    """What a run does with one block. `content` stands for its window's readings; `fingerprint` adds all else."""
 
     block: Block
     content: str
@@ -159,7 +159,8 @@ def _on_days_of(out: Publication, table: str) -> str:
     ((first, last),) = out.archive.rows(f"SELECT min({DAY_OF_TIME}), max({DAY_OF_TIME}) FROM {table}")
     if first is None:
         return "false"
-    return f"{_between(first, last + 1)} AND hash(point, {DAY_OF_TIME}) IN (SELECT hash(point, {DAY_OF_TIME}) FROM {table})"
+    day = f"hash(point, {DAY_OF_TIME})"
+    return f"{_between(first, last + 1)} AND {day} IN (SELECT {day} FROM {table})"
 
 
 def _between(start: int, stop: int) -> str:
