@@ -17,7 +17,7 @@ WHOLE = 8192  # a record with no more is one block: over 22 years of daily round
 MOST = 4096  # in a block of a longer record
 LEAST = 2048  # in a window, so that a block that has just begun still knows what is usual
 MARGIN = 512  # before a block; and after it, if they come within DAYS_AFTER
-FEWEST_AFTER, DAYS_AFTER = 32, 10
+FEWEST_AFTER, DAYS_AFTER = 8, 10
 ALL_DAYS = 2**28  # either side of 1970: beyond any time, a missing one included
 
 

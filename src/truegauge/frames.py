@@ -110,7 +110,9 @@ def warn_of_unmatched(register: pd.DataFrame | None, names: Iterable[object]) ->
         others = register["other_names"].fillna("").str.split(";")
         rows = zip(register["point"], others, strict=True)
         if unmatched := sorted({name for name, more in rows if not known & {name, *map(str.strip, more)}}):
-            warnings.warn(f"The register has no readings for: {', '.join(unmatched)}. Check the spelling.", stacklevel=3)
+            warnings.warn(
+                f"The register has no readings for: {', '.join(unmatched)}. Check the spelling.", stacklevel=3
+            )
 
 
 def tidy_fixes(fixes: pd.DataFrame, clock: Clock, telemetry: Sequence[str] = ()) -> pd.DataFrame:

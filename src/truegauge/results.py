@@ -55,7 +55,9 @@ class Result:
         """One point's or buoy's rows, with times and numbers as the check read them."""
         from truegauge.report.notebook import rows_of
 
-        rows = self.flags[rows_of(self.flags, "series" if "series" in self.flags else self._name, name)].reset_index(drop=True)
+        rows = self.flags[rows_of(self.flags, "series" if "series" in self.flags else self._name, name)].reset_index(
+            drop=True
+        )
         floats = {role: pd.to_numeric(rows[column]).astype("float64") for role, column in numbers.items()}
         return rows[["flag", "reason"]].assign(time=pd.to_datetime(rows["time"], format="ISO8601"), **floats)
 

@@ -117,6 +117,9 @@ class Publication:
         )
         rows = pd.DataFrame({"name": list(fingerprints), "fingerprint": list(fingerprints.values())}, dtype="str")
         self.archive.insert("checked", rows, kind=self.kind.kind, run_id=self.run_id)
+        self.archive.execute(
+            "UPDATE subjects s SET checked_in = c.run_id FROM checked c WHERE (c.kind, c.name) = (s.kind, s.name)"
+        )
 
 
 def latest(kind: Kind, stage: str) -> str:

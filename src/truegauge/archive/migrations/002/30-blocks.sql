@@ -2,7 +2,6 @@
 
 CREATE TABLE checked (kind VARCHAR, name VARCHAR, run_id INTEGER, fingerprint VARCHAR);
 INSERT INTO checked SELECT kind, name, checked_in, NULL FROM subjects WHERE checked_in IS NOT NULL;
-ALTER TABLE subjects DROP COLUMN checked_in;
 
 CREATE TABLE dam_blocks (block INTEGER, content VARCHAR, fingerprint VARCHAR);
 CREATE TABLE dam_days (point VARCHAR, time TIMESTAMPTZ, last TIMESTAMPTZ, value DOUBLE, readings INTEGER);
