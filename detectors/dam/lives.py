@@ -68,7 +68,7 @@ class Lives:
 
 def lives_of(register: pd.DataFrame | None, first_times: Mapping[str, int], units: Mapping[str, str]) -> Lives:
     """`first_times` has the time of the first reading under each raw name, and `units` what its files state."""
-    main_names = {} if register is None else _main_names(register)
+    main_names = {} if register is None else main_names_of(register)
     if units:  # They come first, so that the register's own replace them.
         stated = {"point": [main_names.get(name, name) for name in units], "unit": list(units.values())}
         register = pd.concat([pd.DataFrame(stated).assign(reset=np.datetime64("NaT", "us")), register])
@@ -116,7 +116,7 @@ def in_service(series: Series) -> tuple[list[Verdict], Series]:
     return verdicts, series
 
 
-def _main_names(register: pd.DataFrame) -> dict[str, str]:
+def main_names_of(register: pd.DataFrame) -> dict[str, str]:
     main_names: dict[str, str] = {}
     points = set(register["point"])
     for point, others in _given(register, "other_names"):
