@@ -21,6 +21,12 @@ def period_of(first: str | None, last: str | None, timezone: str) -> tuple[datet
     return start, end
 
 
+def bounds_of(first: str | None, last: str | None, timezone: str) -> tuple[datetime | None, datetime | None]:
+    """The first and the last moment of a period."""
+    start, after = period_of(first, last, timezone)
+    return start, after and after - INSTANT
+
+
 def _parsed(text: str) -> pd.Timestamp:
     try:
         if text[4:5] in ("-", ""):

@@ -1,0 +1,88 @@
+"""Which parts are one real thing: first at each point or buoy, then across them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from truegauge.archive.matters.parts import NEAR, Part, Survey, headline
+from truegauge.archive.matters.register import Relations
+from truegauge.detectors.times import DAY
+
+LONGEST_ROUND = 2 * DAY
+# So many points, and such a share of a large site, do not change in one round by chance.
+LEAST_TOGETHER, LEAST_SHARE = 3, 0.02
+
+Pairs = Iterator[tuple[int, int]]
+
+
+def grouped(survey: Survey, relations: Relations) -> list[list[Part]]:
+    """The parts of each matter, earliest matter first."""
+    parts = survey.parts
+    groups = DisjointSet(range(len(parts)))
+    by_name = defaultdict(list)
+    for at, part in enumerate(parts):
+        by_name[part.name].append(at)
+    for name, own in by_name.items():
+        for pair in _following(parts, own, NEAR * survey.intervals.get(name, 0)):
+            groups.merge(*pair)
+    for name, other, *reason in (*relations.twins, *relations.swaps):
+        both = [at for at in by_name[name] + by_name[other] if not reason or parts[at].reason in reason]
+        for pair in _following(parts, sorted(both), 0):
+            groups.merge(*pair)
+    for pair in _in_one_round(survey, [sorted(group) for group in groups.subsets()], relations):
+        groups.merge(*pair)
+    return [[parts[at] for at in group] for group in sorted(map(sorted, groups.subsets()))]
+
+
+def _following(parts: list[Part], among: list[int], reach: int) -> Pairs:
+    """The pairs that belong together, of parts given in order of their start."""
+    recent: list[int] = []
+    for at in among:
+        recent = [earlier for earlier in recent if parts[earlier].end + reach >= parts[at].start]
+        yield from ((earlier, at) for earlier in recent if _continues(parts[earlier], parts[at], reach))
+        recent.append(at)
+
+
+def _continues(earlier: Part, later: Part, reach: int) -> bool:
+    """Whether a part that begins during another, or just after it, belongs to it."""
+    if earlier.topic != later.topic:
+        return False
+    if earlier.topic == "limit-exceeded":  # each channel of a buoy's telemetry has its own
+        return False
+    if earlier.kind == "buoy" or (not earlier.event and not later.event and earlier.reason == later.reason):
+        return True
+    if earlier.reason == later.reason and earlier.event != later.event:  # an event and its readings
+        return earlier.gap_to(later) <= 0
+    # A jump in the middle of a long drift, or at the present end of one, is news of its own.
+    still_going = earlier.lasting or (not earlier.event and earlier.end - earlier.start > reach)
+    return later.start - earlier.start <= reach or (later.start >= earlier.end and not still_going)
+
+
+def _in_one_round(survey: Survey, groups: list[list[int]], relations: Relations) -> Pairs:
+    """Join things of one kind that begin together on one line, or at many points."""
+    parts, many = survey.parts, max(LEAST_TOGETHER, LEAST_SHARE * len(survey.intervals))
+    alike = defaultdict(list)
+    for group in groups:
+        main = headline([parts[at] for at in group])
+        # Buoys that break away in one storm are separate casualties, but one receiver can silence them all.
+        if main.name in survey.intervals and (main.kind == "dam" or main.is_outage):
+            alike[main.topic, main.reason if main.event else ""].append((main.start, main.name, group[0]))
+    for found in alike.values():
+        for together in _rounds(sorted(found), survey.intervals):
+            everywhere = len({name for name, _ in together}) >= many
+            first: dict[str, int] = {}
+            for name, at in together:
+                yield first.setdefault("" if everywhere else relations.lines.get(name) or name, at), at
+
+
+def _rounds(found: list[tuple[int, str, int]], intervals: Mapping[str, int]) -> Iterator[list[tuple[str, int]]]:
+    together: list[tuple[str, int]] = []
+    began = length = 0
+    for start, name, at in found:
+        own = min(intervals[name] // 2, LONGEST_ROUND)
+        if not together or start - began > min(length, own):
+            yield together
+            together, began, length = [], start, own
+        together.append((name, at))
+    yield together
