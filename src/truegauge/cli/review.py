@@ -130,7 +130,7 @@ def undo(decision: int, who: str, why: str, **place: Any) -> None:
 def import_decisions(file: Path, site: Path | None, archive: Path | None, out: Path | None, **reading: Any) -> None:
     """Log a CSV file of decisions, such as the report saves.
 
-    If a row is wrong, none is logged. A row that was logged before, or that a later decision has overtaken, is left out.
+    If a row is wrong, none is logged. Rows that were logged before, or decided since, are left out.
     """
     from truegauge.archive import matters
     from truegauge.readers.decisions import read_decisions

@@ -63,7 +63,8 @@ def _overrides(kind: Kind, names: Names) -> str:
         FROM direct
         UNION ALL
         SELECT r.reading_id, NULL, {REVIEW}::TINYINT, 'conflicts-with-decision',
-               'Another value at the same time was accepted by ' || arg_max(who, decision_id) || '.', '{kind.kind}', name
+               'Another value at the same time was accepted by ' || arg_max(who, decision_id) || '.',
+               '{kind.kind}', name
         FROM {beside if feed else f"{kind.kind}_results"} r JOIN direct d ON d.name = r.{name} AND d.time = r.time
              {"".join(f" AND d.{column} IS NOT DISTINCT FROM r.{column}" for column in feed)}
         WHERE same AND decision = 'accept' AND r.flag = {PASSED} AND r.reading_id NOT IN (SELECT reading_id FROM direct)

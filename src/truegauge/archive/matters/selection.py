@@ -29,7 +29,8 @@ def of_matter(archive: Archive, request: Request) -> Selection:
     kind, names, start, end = current_matter(archive, request)
     readings = archive.frame(
         """SELECT reading_id, r.name, time, r.reason FROM matter_readings r LEFT JOIN overrides o USING (reading_id)
-        WHERE matter = $matter AND $decides QUALIFY decision_id IS NULL OR count(decision_id) OVER () = count(*) OVER ()""",
+        WHERE matter = $matter AND $decides
+        QUALIFY decision_id IS NULL OR count(decision_id) OVER () = count(*) OVER ()""",
         matter=request.matter,
         decides=request.action != "acknowledge",
     )

@@ -113,7 +113,8 @@ def _adopt_decisions_on_readings(
 ) -> bool:
     """Whoever decides the last of a matter's readings, by name and time or in bulk, has decided the matter."""
     latest = archive.rows("""
-        SELECT matter, max(decision_id) FROM matter_readings JOIN chosen USING (matter) JOIN overrides USING (reading_id)
+        SELECT matter, max(decision_id)
+        FROM matter_readings JOIN chosen USING (matter) JOIN overrides USING (reading_id)
         WHERE decision_id IS NOT NULL GROUP BY ALL
     """)
     adopted = [

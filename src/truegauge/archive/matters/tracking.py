@@ -103,7 +103,8 @@ def _close_the_rest(archive: Archive, kind: Kind, matters: Sequence[Numbered]) -
         return
     archive.execute(
         f"""UPDATE matters m
-        SET state = '{CLOSED}', found = false, lasting = false, waiting = 0, revision = revision + 1, merged_into = heir,
+        SET state = '{CLOSED}', found = false, lasting = false, waiting = 0, revision = revision + 1,
+            merged_into = heir,
             note = coalesce('It is now part of matter ' || heir || '.', 'It is over, or the checks no longer find it.')
         FROM (SELECT unnest($gone) AS matter, unnest($heirs::INT[]) AS heir) g WHERE g.matter = m.matter""",
         gone=gone,

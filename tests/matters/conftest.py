@@ -1,0 +1,106 @@
+"""A real archive whose findings are written by the test, so that these tests do not hang on the detectors' limits."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from truegauge.archive import intake, matters
+from truegauge.archive.runs import logged_run
+from truegauge.archive.series import BUOY, DAM
+from truegauge.archive.store import open_archive
+from truegauge.readers.options import ReadOptions
+from truegauge.tasks.ingest import READERS
+
+
+def day(number):
+    return datetime(2020, 1, 1, tzinfo=UTC) + timedelta(days=number)
+
+
+class Desk:
+    day = staticmethod(day)
+
+    def __init__(self, archive, kind):
+        self.archive, self.kind = archive, kind
+
+    def take(self, file, text, role=None, **options):
+        path, role = self.archive.path.parent / file, role or self.kind.kind
+        path.write_text(text)
+        origin = intake.origin_of(role, path, ReadOptions(**options))
+        with logged_run(self.archive, "dam") as run_id:
+            intake.take_in(self.archive, run_id, origin, READERS[role](path, origin.options))
+
+    def feed(self, days, names="PQ", file="readings.csv", values=(), **options):
+        """A reading a day for each name, which is 10 unless `values` has another for that day."""
+        header, more = ("point,time,value", "") if self.kind is DAM else ("buoy,time,lat,lon", ",118")
+        rows = (f"{name},{day(n):%F},{dict(values).get(n, 10)}{more}\n" for n in range(days) for name in names)
+        self.take(file, f"{header}\n{''.join(rows)}", **options)
+
+    def find(self, *found):
+        """Publish findings, each (name, reason, first day, last day) and then an event's size and whether it lasts."""
+        archive, kind = self.archive, self.kind
+        with logged_run(archive, "dam") as run_id, archive.transaction():
+            archive.execute(f"DELETE FROM {kind.kind}_results; DELETE FROM {kind.kind}_events")
+            archive.execute(f"""
+                INSERT INTO {kind.kind}_results BY NAME SELECT reading_id, {kind.name}, time, 1 AS flag,
+                       row_number() OVER (PARTITION BY {kind.name} ORDER BY time) AS sequence
+                FROM {kind.readings.table} ANTI JOIN superseded USING (reading_id)
+            """)
+            for name, reason, first, last, *event in found:
+                about = {"start": day(first), "end": day(last), "explanation": f"It is {reason}."}
+                if reason != "silent":
+                    archive.execute(
+                        f"""UPDATE {kind.kind}_results SET flag = 3, reason = $reason, explanation = $explanation
+                        WHERE {kind.name} = $name AND time BETWEEN $start AND $end""",
+                        name=name,
+                        reason=reason,
+                        **about,
+                    )
+                if event:
+                    details = dict(*event[2:]) | {kind.name: name, "size": event[0], "ongoing": event[1]}
+                    archive.record(f"{kind.kind}_events", kind=reason, **about, **details)
+            archive.record("checks", run_id=run_id, kind=kind.kind)
+            if archive.row("FROM duckdb_tables WHERE table_name = 'checked'"):
+                archive.execute(f"""DELETE FROM checked; INSERT INTO checked BY NAME
+                    SELECT DISTINCT '{kind.kind}' AS kind, {kind.name} AS name FROM {kind.kind}_results""")
+            matters.refresh(archive, run_id, kind)
+        return matters.opened_in(archive, run_id).matter.tolist()
+
+    def decide(self, action, who="Ana", **fields):
+        request = matters.Request.of(action=action, who=who, why="checked on site", **fields)
+        return matters.decide(self.archive, [request])[0]
+
+    def states(self):
+        return dict(self.archive.rows("SELECT matter, state FROM matters ORDER BY matter"))
+
+    def matter(self, number):
+        return matters.listed(self.archive, closed=True).set_index("matter").loc[number]
+
+    def flags(self, name="P"):
+        """One digit for each reading."""
+        query = f"SELECT flag FROM {self.kind.kind}_flags WHERE {self.kind.name} = $name ORDER BY time, {self.kind.values[0]}"
+        return "".join(map(str, self.archive.column(query, name=name)))
+
+
+@pytest.fixture(scope="session")
+def empty(tmp_path_factory):
+    path = tmp_path_factory.mktemp("empty") / "archive.duckdb"
+    with open_archive(path, write=True, create=True):
+        pass
+    return path.read_bytes()
+
+
+@pytest.fixture
+def archive(tmp_path, empty):
+    (tmp_path / "archive.duckdb").write_bytes(empty)
+    with open_archive(tmp_path / "archive.duckdb", write=True) as archive:
+        yield archive
+
+
+@pytest.fixture
+def dam(archive):
+    return Desk(archive, DAM)
+
+
+@pytest.fixture
+def fleet(archive):
+    return Desk(archive, BUOY)
