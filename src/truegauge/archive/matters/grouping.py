@@ -24,7 +24,10 @@ def grouped(survey: Survey, relations: Relations) -> list[list[Part]]:
     for at, part in enumerate(parts):
         by_name[part.name].append(at)
     for name, own in by_name.items():
-        for pair in _following(parts, own, NEAR * survey.intervals.get(name, 0)):
+        # An event speaks for its own readings, wherever other findings break them up.
+        events = dict(_events_of_episodes(parts, own))
+        by_name[name] = [at for at in own if at not in events]
+        for pair in (*events.items(), *_following(parts, by_name[name], NEAR * survey.intervals.get(name, 0))):
             groups.merge(*pair)
     for name, other, *reason in (*relations.twins, *relations.swaps):
         both = [at for at in by_name[name] + by_name[other] if not reason or parts[at].reason in reason]
@@ -33,6 +36,16 @@ def grouped(survey: Survey, relations: Relations) -> list[list[Part]]:
     for pair in _in_one_round(survey, [sorted(group) for group in groups.subsets()], relations):
         groups.merge(*pair)
     return [[parts[at] for at in group] for group in sorted(map(sorted, groups.subsets()))]
+
+
+def _events_of_episodes(parts: list[Part], among: list[int]) -> Pairs:
+    latest: dict[str, int] = {}
+    for at in sorted(among, key=lambda at: (parts[at].start, not parts[at].event)):
+        part = parts[at]
+        if part.event:
+            latest[part.reason] = at
+        elif part.reason in latest and part.gap_to(parts[latest[part.reason]]) <= 0:
+            yield at, latest[part.reason]
 
 
 def _following(parts: list[Part], among: list[int], reach: int) -> Pairs:
@@ -50,13 +63,10 @@ def _continues(earlier: Part, later: Part, reach: int) -> bool:
         return False
     if earlier.topic == "limit-exceeded":  # each channel of a buoy's telemetry has its own
         return False
-    if earlier.kind == "buoy" or (not earlier.event and not later.event and earlier.reason == later.reason):
+    if earlier.kind == "buoy" or not (earlier.event or later.event):
         return True
-    if earlier.reason == later.reason and earlier.event != later.event:  # an event and its readings
-        return earlier.gap_to(later) <= 0
     # A jump in the middle of a long drift, or at the present end of one, is news of its own.
-    still_going = earlier.lasting or (not earlier.event and earlier.end - earlier.start > reach)
-    return later.start - earlier.start <= reach or (later.start >= earlier.end and not still_going)
+    return later.start - earlier.start <= reach or (later.start >= earlier.end and not earlier.lasting)
 
 
 def _in_one_round(survey: Survey, groups: list[list[int]], relations: Relations) -> Pairs:

@@ -110,6 +110,19 @@ def _close_the_rest(archive: Archive, kind: Kind, matters: Sequence[Numbered]) -
         gone=gone,
         heirs=[heirs.get(matter) for matter in gone],
     )
+    # A correction, or a decision on a reopened reading, ends a matter by taking away its cause.
+    archive.execute(
+        """UPDATE matters m SET decision_id = d.decision_id, decision = d.decision, who = d.who, why = d.why,
+            decided = d.decided, note = NULL
+        FROM (
+            SELECT m.matter, max(d.decision_id) AS decision_id FROM matters m JOIN standing d
+            ON d.matter = m.matter
+               OR (d.decision = 'correct' AND d.name IN m.names AND d.start BETWEEN m.start AND m."end")
+            WHERE m.matter IN (SELECT unnest($gone)) AND merged_into IS NULL GROUP BY ALL
+        ) ended JOIN decisions d USING (decision_id)
+        WHERE ended.matter = m.matter AND d.decision_id > coalesce(m.decision_id, 0)""",
+        gone=gone,
+    )
     archive.execute(
         "UPDATE matter_parts SET lasting = false, waiting = 0 WHERE matter IN (SELECT unnest($gone))", gone=gone
     )
