@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import product
 
 from scipy.cluster.hierarchy import DisjointSet
 
@@ -29,10 +30,11 @@ def grouped(survey: Survey, relations: Relations) -> list[list[Part]]:
         by_name[name] = [at for at in own if at not in events]
         for pair in (*events.items(), *_following(parts, by_name[name], NEAR * survey.intervals.get(name, 0))):
             groups.merge(*pair)
-    for name, other, *reason in (*relations.twins, *relations.swaps):
-        both = [at for at in by_name[name] + by_name[other] if not reason or parts[at].reason in reason]
-        for pair in _following(parts, sorted(both), 0):
-            groups.merge(*pair)
+    for name, other, *only in (*relations.twins, *relations.swaps):
+        for one, two in product(by_name[name], by_name[other]):
+            alike = parts[one].reason == parts[two].reason and only in ([], [parts[one].reason])
+            if alike and parts[one].gap_to(parts[two]) <= 0:
+                groups.merge(one, two)
     for pair in _in_one_round(survey, [sorted(group) for group in groups.subsets()], relations):
         groups.merge(*pair)
     return [[parts[at] for at in group] for group in sorted(map(sorted, groups.subsets()))]
