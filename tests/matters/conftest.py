@@ -9,7 +9,7 @@ from truegauge.archive.runs import logged_run
 from truegauge.archive.series import BUOY, DAM
 from truegauge.archive.store import open_archive
 from truegauge.readers.options import ReadOptions
-from truegauge.tasks.ingest import READERS
+from truegauge.readers.roles import READERS
 
 
 def day(number):
@@ -59,9 +59,8 @@ class Desk:
                     details = dict(*event[2:]) | {kind.name: name, "size": event[0], "ongoing": event[1]}
                     archive.record(f"{kind.kind}_events", kind=reason, **about, **details)
             archive.record("checks", run_id=run_id, kind=kind.kind)
-            if archive.row("FROM duckdb_tables WHERE table_name = 'checked'"):
-                archive.execute(f"""DELETE FROM checked; INSERT INTO checked BY NAME
-                    SELECT DISTINCT '{kind.kind}' AS kind, {kind.name} AS name FROM {kind.kind}_results""")
+            archive.execute(f"""DELETE FROM checked WHERE kind = '{kind.kind}'; INSERT INTO checked BY NAME
+                SELECT DISTINCT '{kind.kind}' AS kind, {kind.name} AS name FROM {kind.kind}_results""")
             matters.refresh(archive, run_id, kind)
         return matters.opened_in(archive, run_id).matter.tolist()
 
@@ -77,7 +76,8 @@ class Desk:
 
     def flags(self, name="P"):
         """One digit for each reading."""
-        query = f"SELECT flag FROM {self.kind.kind}_flags WHERE {self.kind.name} = $name ORDER BY time, {self.kind.values[0]}"
+        kind = self.kind
+        query = f"SELECT flag FROM {kind.kind}_flags WHERE {kind.name} = $name ORDER BY time, {kind.values[0]}"
         return "".join(map(str, self.archive.column(query, name=name)))
 
 

@@ -165,12 +165,13 @@ def dismiss(**place: Any) -> None:
 
 def conclude(site: "Site", archive: "Archive", receipts: Sequence["Receipt"]) -> None:
     """Say what was logged, and make the flags and the outputs agree with it."""
+    from truegauge.archive.correction_check import check_corrected
     from truegauge.tasks.outputs import refresh_stale
 
     for receipt in receipts:
         say(receipt.message)
-    if problems := refresh_stale(site, archive):
-        say("\n".join(problems))
+    if lines := [*check_corrected(site, archive), *refresh_stale(site, archive)]:
+        say("\n".join(lines))
 
 
 def _requests(

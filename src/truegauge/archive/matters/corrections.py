@@ -11,7 +11,7 @@ import pandas as pd
 
 from truegauge.archive.inputs import among
 from truegauge.archive.matters import selection
-from truegauge.archive.matters.register import next_reset, read_as
+from truegauge.archive.matters.register import lives_in, next_reset, read_as
 from truegauge.archive.matters.requests import Overtaken, Request
 from truegauge.archive.series import DAM
 from truegauge.archive.store import Archive
@@ -41,9 +41,10 @@ class Span(NamedTuple):
 def correctable(archive: Archive, request: Request) -> str:
     """The point that a correction is for, if the correction can stand."""
     assert request.name and request.start
-    kind, name = selection.named(archive, request.name)
-    if kind is not DAM:
-        raise InputError(f"{name} is a buoy. Only a dam's readings can be corrected.")
+    if selection.named(archive, request.name)[0] is not DAM:
+        raise InputError(f"{request.name} is a buoy. Only a dam's readings can be corrected.")
+    lives = lives_in(archive)
+    name = lives.main_names.get(request.name, request.name)
     same = archive.row(
         """SELECT decision_id, who, why FROM standing WHERE decision = 'correct' AND name = $name AND start = $start
         AND ("end", "offset", scale, drift) IS NOT DISTINCT FROM
@@ -59,26 +60,26 @@ def correctable(archive: Archive, request: Request) -> str:
             AND name = $name AND run_id > (SELECT max(run_id) FROM checks WHERE kind = 'dam')"""
         if first := archive.row(unchecked, matter=request.matter, name=name):
             raise Overtaken(f"{first[0]} has just corrected {name}, as decision {first[1]}. Wait for the next check.")
-    last = archive.value(f"SELECT max(time) FROM dam_readings WHERE {among('point', read_as(archive)(name))}")
+    last = archive.value(f"SELECT max(time) FROM dam_readings WHERE {among('point', read_as(lives, name))}")
     if last is None or last < request.start:
         raise InputError(f"{name} has no reading from {request.start.isoformat()} on, so nothing would be corrected.")
     return name
 
 
 def align_corrections(archive: Archive, run_id: int) -> None:
-    """Bring `dam_adjustments` into line with the log and the register, and mark the points that change as pending."""
+    """Bring `adjustments` into line with the log and the register, and mark the points that change as pending."""
     wanted = _adjustments(archive)
-    in_force = 'SELECT point, epoch_us(start), epoch_us(until), scale, "offset", drift FROM dam_adjustments'
+    in_force = 'SELECT point, epoch_us(start), epoch_us(until), scale, "offset", drift FROM adjustments'
     changed = sorted({row[0] for row in wanted ^ set(archive.rows(f"{in_force} WHERE replaced_in IS NULL"))})
     if not changed:
         return
     archive.execute(
-        f"UPDATE dam_adjustments SET replaced_in = $run_id WHERE replaced_in IS NULL AND {among('point', changed)}",
+        f"UPDATE adjustments SET replaced_in = $run_id WHERE replaced_in IS NULL AND {among('point', changed)}",
         run_id=run_id,
     )
     if rows := sorted(row for row in wanted if row[0] in changed):
         table = pd.DataFrame(rows, columns=["point", *Span._fields])
-        archive.insert("dam_adjustments", table.astype(dict.fromkeys(["start", "until"], "M8[us]")), run_id=run_id)
+        archive.insert("adjustments", table.astype(dict.fromkeys(["start", "until"], "M8[us]")), run_id=run_id)
     archive.execute(f"UPDATE subjects SET pending = true WHERE kind = 'dam' AND {among('name', changed)}")
 
 
@@ -111,11 +112,11 @@ def _adjustments(archive: Archive) -> set[tuple[str, int, int, float, float, flo
     """)
     if not rows:
         return set()
-    raw_names, by_name = read_as(archive), defaultdict(list)
+    lives, by_name = lives_in(archive), defaultdict(list)
     for point, hold, *fields in rows:
         span = Span(*fields)
         held = Span(span.until, FOR_EVER, span.scale, span.added_at(span.until), 0)
-        for raw in raw_names(point):
+        for raw in read_as(lives, point):
             by_name[raw] += [span, held] if hold else [span]
     return {(name, *span) for name, spans in by_name.items() for span in combined(spans)}
 
@@ -130,9 +131,9 @@ def offers(archive: Archive, number: int) -> list[Request]:
         ORDER BY p.name <> m.name, p.reason <> m.reason, p.name, p.start""",
         number=number,
     )
-    found = []
+    found, lives = [], lives_in(archive)
     for revision, point, reason, start, end, size, rate, ongoing in rows:
-        reset = next_reset(archive, point, start)
+        reset = next_reset(lives, point, start)
         about = {"action": "correct", "matter": number, "revision": revision, "name": point, "start": start}
         last = reset - INSTANT if reset else None
         if reason == "step" and size:

@@ -1,13 +1,15 @@
 """What the register and the zoning say that bears on matters and corrections."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from truegauge.archive.inputs import names_held
+from truegauge.archive.inputs import among, load_register
 from truegauge.archive.publication import latest
 from truegauge.archive.series import DAM, Kind
 from truegauge.archive.store import Archive
+from truegauge.detectors.dam.lives import Lives, lives_of, main_names_of
+from truegauge.detectors.tables import TIME
 
 
 class Relations(NamedTuple):
@@ -32,23 +34,43 @@ def retired_names(archive: Archive, kind: Kind) -> set[str]:
     return set(archive.column(f"SELECT {kind.name} {_register(kind)} GROUP BY ALL HAVING max(retired) <= now() {laid}"))
 
 
-def names_checked(archive: Archive, kind: Kind) -> list[str]:
-    return names_held(archive, kind)
+def lives_in(archive: Archive) -> Lives:
+    register, first_times = load_register(archive, DAM), {}
+    if register is not None and register["replaces"].notna().any():
+        main = main_names_of(register)
+        joined = register.loc[register["replaces"].notna(), ["point", "replaces"]].to_numpy().ravel()
+        gauges = {main.get(name, name) for name in joined}
+        raw = sorted(gauges | {other for other, name in main.items() if name in gauges})
+        first_times = dict(
+            archive.rows(f"""SELECT point, min(epoch_us(time)) FROM dam_readings ANTI JOIN superseded USING (reading_id)
+                WHERE {among("point", raw)} AND time IS NOT NULL GROUP BY ALL""")
+        )
+    return lives_of(register, first_times, {})
 
 
 def checked_names(archive: Archive, kind: Kind) -> dict[str, str]:
-    return {}
+    """The present name of each point that has been renamed or replaced."""
+    if kind is not DAM:
+        return {}
+    lives = lives_in(archive)
+    return {name: lives.latest_name(name) for name in (*lives.main_names, *(join.old for join in lives.joins))}
 
 
-def read_as(archive: Archive) -> Callable[[str], list[str]]:
-    return lambda name: [name]
+def read_as(lives: Lives, point: str) -> list[str]:
+    """The names that a point's readings came under, with those of the gauges before it, but not of any after it."""
+    gauges = {lives.main_names.get(point, point)}
+    for join in reversed(lives.joins):
+        if join.new in gauges:
+            gauges.add(join.old)
+    return sorted(gauges | {other for other, name in lives.main_names.items() if name in gauges})
 
 
-def next_reset(archive: Archive, point: str, after: datetime) -> datetime | None:
-    reset: datetime | None = archive.value(
-        f"SELECT min(reset) {_register(DAM)} WHERE point = $point AND reset > $after", point=point, after=after
-    )
-    return reset
+def next_reset(lives: Lives, point: str, after: datetime) -> datetime | None:
+    """When a series was next set to a new zero, or given a new gauge."""
+    if lives.register is None:
+        return None
+    resets = lives.register.loc[lives.register["point"] == point, "reset"].dropna().astype(TIME).dt.tz_localize("UTC")
+    return min((reset.to_pydatetime() for reset in resets if reset > after), default=None)
 
 
 def _register(kind: Kind) -> str:

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from truegauge.archive.inputs import among, matching
-from truegauge.archive.matters.register import checked_names, names_checked
+from truegauge.archive.inputs import among, matching, names_checked
+from truegauge.archive.matters.register import checked_names
 from truegauge.archive.matters.requests import Overtaken, Request
 from truegauge.archive.matters.states import OPEN, PAST_TENSE
 from truegauge.archive.series import KINDS, Kind

@@ -8,7 +8,6 @@ ALTER TABLE decisions ADD COLUMN drift DOUBLE;
 ALTER TABLE decisions ADD COLUMN hold BOOLEAN;
 ALTER TABLE decisions ADD COLUMN request VARCHAR;
 UPDATE decisions SET names = [name];
-ALTER TABLE dam_events ADD COLUMN IF NOT EXISTS rate DOUBLE;
 ALTER TABLE buoy_events ADD COLUMN IF NOT EXISTS other VARCHAR;
 
 CREATE TABLE matters (
@@ -42,7 +41,7 @@ FROM standing WHERE decision = 'correct';
 
 -- The corrections, combined into spans that do not overlap, by the name that the readings came under.
 -- A span was in force from `run_id` until `replaced_in`.
-CREATE TABLE dam_adjustments (
+CREATE TABLE adjustments (
     run_id INTEGER, replaced_in INTEGER, point VARCHAR, start TIMESTAMPTZ, until TIMESTAMPTZ,
     scale DOUBLE, "offset" DOUBLE, drift DOUBLE
 );
@@ -54,7 +53,7 @@ SELECT reading_id, time, run_id, replaced_in,
 FROM (
     SELECT reading_id, time, a.run_id, replaced_in, scale * value AS scaled,
            "offset" + drift * ((epoch_us(time) - epoch_us(start)) / 31557600e6) AS added
-    FROM dam_readings r JOIN dam_adjustments a ON a.point = r.point AND time >= start AND time < until
+    FROM dam_readings r JOIN adjustments a ON a.point = r.point AND time >= start AND time < until
     WHERE abs(value) < 1e200
 );
 CREATE VIEW dam_corrected AS SELECT reading_id, time, corrected FROM dam_corrected_history WHERE replaced_in IS NULL;
