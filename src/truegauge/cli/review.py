@@ -90,7 +90,7 @@ def decide(
     place = {"site": site, "archive": archive, "out": out}
     in_bulk = bool(chosen["only"] or chosen["reasons"])
     with opened(place) as (found, held):
-        requests = _requests(held, found.timezone, action=context.info_name, **chosen)
+        requests = _requests(held, found.timezone, action=str(context.info_name), **chosen)
         if in_bulk or dry_run:
             matter_lists.tell_of_cover(held, requests, found.timezone)
     # The archive is not held while a person thinks, so that no scheduled run has to wait.

@@ -112,7 +112,8 @@ def _adjustments(archive: Archive) -> set[tuple[str, int, int, float, float, flo
     """)
     if not rows:
         return set()
-    lives, by_name = lives_in(archive), defaultdict(list)
+    lives = lives_in(archive)
+    by_name: dict[str, list[Span]] = defaultdict(list)
     for point, hold, *fields in rows:
         span = Span(*fields)
         held = Span(span.until, FOR_EVER, span.scale, span.added_at(span.until), 0)

@@ -55,7 +55,8 @@ def numbered(
                 earlier[heir].add(matter)
 
     numbers: dict[int, int] = {}
-    given, fresh = set(), count(unused)
+    given: set[int] = set()
+    fresh = count(unused)
     for at in sorted(earlier, key=lambda at: (-len(groups[at]), at)):  # of a split, the larger side keeps the number
         if free := earlier[at] - given:
             numbers[at] = min(free)

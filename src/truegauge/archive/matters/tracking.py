@@ -1,7 +1,7 @@
 """Bringing the stored matters up to date with what the checks have found."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pandas as pd
 
@@ -27,6 +27,8 @@ def refresh(archive: Archive, run_id: int, kind: Kind) -> None:
     _pass_on_decisions(archive, matters)
     _close_the_rest(archive, kind, matters)
     restate(archive, run_id, kind, [matter.matter for matter in matters], names)
+    archive.execute("DELETE FROM matters_changed WHERE kind = $kind", kind=kind.kind)
+    archive.record("matters_changed", kind=kind.kind, moment=datetime.now(UTC))
 
 
 def rebuild(archive: Archive) -> None:

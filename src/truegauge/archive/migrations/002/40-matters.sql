@@ -24,6 +24,7 @@ CREATE TABLE matter_readings (
     matter INTEGER, kind VARCHAR, name VARCHAR, reason VARCHAR, reading_id BIGINT, time TIMESTAMPTZ, run_id INTEGER
 );
 CREATE TABLE decided_matters (decision_id INTEGER, matter INTEGER, outline JSON);
+CREATE TABLE matters_changed (kind VARCHAR, moment TIMESTAMPTZ);
 CREATE TABLE alerts (kind VARCHAR, name VARCHAR, reason VARCHAR, start TIMESTAMPTZ, explanation VARCHAR);
 
 CREATE VIEW standing AS
