@@ -12,8 +12,9 @@ def example(page, language):
     return re.search(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
 
 
-def test_the_settings_page_is_current():
-    assert runpy.run_path(str(ROOT / "docs/make_settings.py"))["page"]() == (ROOT / "docs/settings.md").read_text()
+def test_the_pages_made_from_the_code_are_current():
+    for name, page in runpy.run_path(str(ROOT / "docs/make_pages.py"))["PAGES"].items():
+        assert page() == (ROOT / "docs" / name).read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

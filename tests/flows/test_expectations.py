@@ -1,40 +1,54 @@
 """Each expectation can fail: break one thing, and exactly its expectation must say so."""
 
 from copy import deepcopy
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from truegauge import frames
+from truegauge.archive import intake, recheck
+from truegauge.archive.runs import logged_run
 from truegauge.archive.series import BUOY, DAM
-from truegauge.detectors.buoy import pipeline as buoy_pipeline
-from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.dam import pipeline as dam_pipeline
-from truegauge.detectors.dam.settings import DamSettings
-from truegauge.detectors.stages import Findings
-from truegauge.tasks import expectations
+from truegauge.archive.store import open_archive
+from truegauge.readers.options import ReadOptions
+from truegauge.readers.roles import READERS
+from truegauge.readers.site import Site
+from truegauge.tasks.expectations import Audit
 from truegauge.tasks.validation import run_suites
 
 
+class Seen:
+    """What a check showed to its auditor."""
+
+    def see_flags(self, readings, flags):
+        self.readings, self.flags = readings, flags
+
+    def see_stages(self, tables):
+        self.tables = dict(tables)
+
+
 @pytest.fixture(scope="module")
-def checked(readings, fleet):
-    def check(kind, given, tidy, pipeline, settings):
-        given = given.drop_duplicates([kind.name, "time"]).sort_values([kind.name, "time"])
-        table = tidy(given, frames.Clock(given, "")).assign(reading_id=range(len(given)))
-        return SimpleNamespace(readings=table, settings=settings, **vars(pipeline.check(table, settings=settings)))
+def results(readings, fleet, tmp_path_factory):
+    """Validate a check of simulated data after some damage: a function of what was seen, or SQL."""
+    folder, seen = tmp_path_factory.mktemp("expectations"), {DAM: Seen(), BUOY: Seen()}
+    site = Site(archive=folder / "archive.duckdb")
+    with open_archive(site.archive, write=True, create=True) as archive:
+        with logged_run(archive, "test", {}, None) as run_id:
+            for kind, table in ((DAM, readings), (BUOY, fleet[0])):
+                table.to_csv(path := folder / f"{kind.kind}.csv", index=False)
+                origin = intake.origin_of(kind.kind, path, ReadOptions())
+                intake.take_in(archive, run_id, origin, READERS[kind.kind](path, ReadOptions()))
+                recheck.publish(archive, run_id, kind, site, recheck.EVERYTHING, auditor=seen[kind])
 
-    return {
-        DAM: check(DAM, readings, frames.tidy_readings, dam_pipeline, DamSettings()),
-        BUOY: check(BUOY, fleet[0], frames.tidy_fixes, buoy_pipeline, BuoySettings()),
-    }
+        def validate(kind, damage):
+            run, audit = deepcopy(seen[kind]), Audit(kind, site.section(kind.kind).settings)
+            with recheck.rolled_back(archive):
+                archive.execute(damage) if isinstance(damage, str) else damage(run)
+                audit.see_flags(run.readings, run.flags)
+                audit.see_stages(run.tables)
+                return run_suites(audit.suites(archive, whole=True))
 
-
-def results(kind, run):
-    found = Findings(run.flags, run.events, run.tables)
-    suites = expectations.input_suites(kind, run.readings) + expectations.stage_suites(found, run.settings)
-    return run_suites(suites + expectations.output_suites(kind, run.readings, found))
+        yield validate
 
 
 def put(table, rows, **values):
@@ -53,10 +67,11 @@ def confirm_an_ordinary_reading(run):
     put(run.tables["lof"], [0], row=ordinary, confirmed=True)
 
 
-def flag_one_point(flag):
-    return lambda run: put(run.flags, slice(0, 300), flag=flag, reason="made-up", explanation="Made up.")
+def flag_one_point(flag, explanation="Made up."):
+    return f"UPDATE dam_results SET flag = {flag}, reason = 'made-up', explanation = '{explanation}' WHERE {SOME}"
 
 
+SOME = "point = 'PL1-1' AND month(time) < 11"
 BREAKS = [
     (DAM, "has a name and a time", lambda run: put(run.readings, [0], time=pd.NaT)),
     (DAM, "is there twice", lambda run: put(run.readings, [0], reading_id=1)),
@@ -66,13 +81,13 @@ BREAKS = [
     (DAM, "memberships sum to 1", lambda run: put(run.tables["memberships"], [0], membership=2.0)),
     (DAM, "memberships sum to 1", lambda run: put(run.tables["memberships"], slice(None), membership=np.nan)),
     (DAM, "was a candidate", confirm_an_ordinary_reading),
-    (DAM, "one flag for each reading", lambda run: setattr(run, "flags", run.flags[1:])),
-    (DAM, "no earlier end", lambda run: put(run.events, [0], end=pd.Timestamp("1990"))),
-    (DAM, "that was checked", lambda run: put(run.events, [0], point="stranger")),
-    (DAM, "QARTOD", lambda run: put(run.flags, [0], flag=7, reason="made-up", explanation="Made up.")),
-    (DAM, "says why", lambda run: put(run.flags, [0], flag=4, reason="made-up", explanation="")),
+    (DAM, "one flag for each reading", f"DELETE FROM dam_results WHERE {SOME}"),
+    (DAM, "no earlier end", """UPDATE dam_events SET "end" = '1990-01-01'"""),
+    (DAM, "that was checked", "UPDATE dam_events SET point = 'stranger'"),
+    (DAM, "QARTOD", flag_one_point(7)),
+    (DAM, "says why", flag_one_point(3, explanation="")),
     (DAM, "do not both pass", two_passes),
-    (DAM, "have a value", flag_one_point(9)),
+    (DAM, "are blank", flag_one_point(9)),
     (DAM, "are rejected", flag_one_point(4)),
     (DAM, "go unevaluated", flag_one_point(2)),
     (BUOY, "radius above zero", lambda run: put(run.tables["neighbourhoods"], [0], epsilon=0.0)),
@@ -82,22 +97,14 @@ BREAKS = [
 
 
 @pytest.mark.parametrize(("kind", "words", "damage"), BREAKS, ids=[words for _, words, _ in BREAKS])
-def test_an_expectation_fails_when_broken(checked, kind, words, damage):
-    run = deepcopy(checked[kind])
-    damage(run)
-    failed = results(kind, run).query("~success")
+def test_an_expectation_fails_when_broken(results, kind, words, damage):
+    failed = results(kind, damage).query("~success")
     assert [words in expectation for expectation in failed.expectation] == [True]
     assert failed.observed.iloc[0]
 
 
-def test_empty_input_fails(checked):
-    failed = run_suites(expectations.input_suites(DAM, checked[DAM].readings.head(0))).query("~success")
-    assert failed.expectation.tolist() == ["The input is not empty"]
-
-
 @pytest.mark.parametrize("kind", [DAM, BUOY], ids=["dam", "buoy"])
-def test_sound_results_meet_every_expectation_and_each_is_broken_above(checked, kind):
-    met = results(kind, checked[kind])
+def test_sound_results_meet_every_expectation_and_each_is_broken_above(results, kind):
+    met = results(kind, "SELECT 1")
     assert met.success.all()
-    proven = [words for _, words, _ in BREAKS] + ["is not empty"]
-    assert [says for says in met.expectation if not any(words in says for words in proven)] == []
+    assert [says for says in met.expectation if not any(words in says for _, words, _ in BREAKS)] == []
