@@ -8,7 +8,8 @@ from pathlib import Path
 import pandas as pd
 from prefect.runtime import flow_run
 
-from truegauge.archive import attention, recheck
+from truegauge.archive import matters, recheck
+from truegauge.archive.correction_check import check_corrected
 from truegauge.archive.publication import Scope
 from truegauge.archive.runs import logged_run, mark_killed
 from truegauge.archive.series import Kind
@@ -36,25 +37,29 @@ def site_run(site: Site, command: str, *, create: bool = False) -> Iterator[Run]
     """Hold the archive for one logged run, and leave its summary in Prefect."""
     with open_archive(site.archive, write=True, create=create, wait=site.wait) as archive:
         notices.mark_crashed(mark_killed(archive))
+        summary = Summary([receipt.message for receipt in matters.apply_queued(archive)], timezone=site.timezone)
         settings = site.model_dump(mode="json", by_alias=True, exclude_defaults=True)
-        with logged_run(archive, command, settings, flow_run.get_id()) as run_id:
-            run = Run(site, archive, run_id, Summary(timezone=site.timezone))
-            yield run
-    notices.leave_summary(command, [*run.summary.lines, *run.summary.problems])
+        with (
+            logged_run(archive, command, settings, flow_run.get_id()) as run_id,
+            notices.delivering(archive, run_id, summary.problems),
+        ):
+            yield Run(site, archive, run_id, summary)
+        # What people decided in the browser while this run held the archive.
+        if receipts := matters.apply_queued(archive):
+            summary.lines += [*(receipt.message for receipt in receipts), *check_corrected(site, archive)]
+            summary.problems += outputs.refresh_stale(site, archive)
+    notices.end_run(command, summary.lines, summary.problems)
 
 
 def check_and_publish(run: Run, kind: Kind, scope: Scope) -> None:
     """Check what has changed, or all of a narrower scope. The results become current only if they are valid."""
     archive, summary = run.archive, run.summary
-    before = attention.awaiting(archive, kind)
     try:
         results = _check(run, kind, scope)
     except InvariantBroken as broken:
         archive.insert("validations", broken.results, run_id=run.run_id, kind=kind.kind)
         raise
-    after = attention.awaiting(archive, kind)
-    notices.announce_for_review(archive, run.run_id, attention.newly_awaiting(before, after))
-    summary.tell_of_flags(archive, kind, after)
+    summary.tell_of_flags(archive, kind, matters.listed(archive, kind).query("state == 'open'"))
     summary.tell_of_unused(archive, kind)
     summary.lines += [f"Finding: {finding}." for finding in findings_of(results)]
     changed = archive.value(

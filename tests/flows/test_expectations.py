@@ -43,7 +43,7 @@ def results(readings, fleet, tmp_path_factory):
         def validate(kind, damage):
             run, audit = deepcopy(seen[kind]), Audit(kind, site.section(kind.kind).settings)
             with recheck.rolled_back(archive):
-                archive.execute(damage) if isinstance(damage, str) else damage(run)
+                archive.rows(damage) if isinstance(damage, str) else damage(run)
                 audit.see_flags(run.readings, run.flags)
                 audit.see_stages(run.tables)
                 return run_suites(audit.suites(archive, whole=True))
@@ -74,7 +74,7 @@ def flag_one_point(flag, explanation="Made up."):
 SOME = "point = 'PL1-1' AND month(time) < 11"
 BREAKS = [
     (DAM, "has a name and a time", lambda run: put(run.readings, [0], time=pd.NaT)),
-    (DAM, "is there twice", lambda run: put(run.readings, [0], reading_id=1)),
+    (DAM, "is there twice", lambda run: put(run.readings, [0], reading_id=run.readings.reading_id[1])),
     (DAM, "weights sum to 1", lambda run: put(run.tables["weights"], [0], weight=0.99)),
     (DAM, "weights sum to 1", lambda run: put(run.tables["weights"], [0], weight=np.nan)),
     (DAM, "distance is negative", lambda run: put(run.tables["distances"], [0], comprehensive=np.nan)),

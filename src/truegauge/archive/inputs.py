@@ -99,7 +99,7 @@ def current(series: Series) -> str:
     """SQL for the readings that are current. A dam's have `corrected`, which is NULL where no correction applies."""
     source = f"{series.table} ANTI JOIN superseded USING (reading_id)"
     if series is DAM.readings:
-        source += " CROSS JOIN (SELECT NULL::DOUBLE AS corrected)"
+        source += " LEFT JOIN (SELECT reading_id, corrected FROM dam_corrected) USING (reading_id)"
     return source
 
 

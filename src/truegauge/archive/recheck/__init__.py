@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import pandas as pd
 
+from truegauge.archive import matters
 from truegauge.archive.checks import fingerprint
 from truegauge.archive.inputs import among
 from truegauge.archive.publication import Auditor, Publication, Scope
@@ -46,8 +47,10 @@ def publish(
     else:
         from truegauge.archive.recheck.dam import publish_dam
 
+        matters.align_corrections(archive, run_id)
         publish_dam(publication, scope, run)
     publication.drop_old_stages()
+    matters.refresh(archive, run_id, kind)
 
 
 def preview(archive: Archive, kind: Kind, site: Site, scope: Scope, run: Runner = on_threads) -> pd.DataFrame:
