@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from truegauge.archive.checks import as_last_checked, kinds_checked
 from truegauge.archive.export import (
     FileInUse,
     events_query,
@@ -14,8 +15,8 @@ from truegauge.archive.export import (
     require_writable,
     write_table,
 )
-from truegauge.archive.inputs import among, names_held
-from truegauge.archive.publication import Scope, as_last_checked, kinds_checked, latest
+from truegauge.archive.inputs import among, names_checked, names_held
+from truegauge.archive.publication import Scope, latest
 from truegauge.archive.series import BUOY, DAM, KINDS, Kind
 from truegauge.archive.store import Archive, open_archive
 from truegauge.readers.options import zone_of
@@ -33,8 +34,16 @@ def refresh(site: Site, archive: Archive, kind: Kind) -> list[str]:
     # DuckDB writes the tables without the interpreter, which the report needs.
     with archive.for_another_thread() as own, ThreadPoolExecutor(1) as aside:
         writing = [aside.submit(write_table, own, rows, folder / name, site.timezone) for name, rows in tables.items()]
-        problems = [_in_use(lambda: write_page(archive, kind, folder / REPORT, site.timezone, whole))]
-        problems += [_in_use(table.result) for table in writing]
+        try:
+            problems = [_in_use(lambda: write_page(archive, kind, folder / REPORT, site.timezone, whole))]
+            problems += [_in_use(table.result) for table in writing]
+        except KeyboardInterrupt:
+            aside.shutdown(wait=False, cancel_futures=True)
+            own.connection.interrupt()
+            raise
+    if kind is DAM and names_checked(archive, BUOY) and not folder_of(site, archive, BUOY).exists():
+        # The site's first dam has just taken the folder that its fleet had.
+        problems += refresh(as_last_checked(site, archive, BUOY), archive, BUOY)
     return list(filter(None, problems))
 
 
@@ -57,20 +66,17 @@ def _in_use(write: Callable[[], object]) -> str | None:
 
 
 def are_stale(archive: Archive, kind: Kind, folder: Path) -> bool:
-    """Whether a check or a decision is newer than the outputs, as after a run that was killed while writing them."""
+    """Whether a check, a decision or a matter is newer than the outputs."""
     changed = archive.value(
         """SELECT epoch(max(moment)) FROM (
         SELECT published AS moment FROM checks WHERE kind = $kind
-        UNION ALL SELECT decided FROM decisions WHERE kind = $kind)""",
+        UNION ALL SELECT decided FROM decisions WHERE kind = $kind
+        UNION ALL SELECT moment FROM matters_changed WHERE kind = $kind)
+        WHERE $kind IN (SELECT kind FROM checks)""",
         kind=kind.kind,
     )
     outputs = [folder / name for name in (FLAGS, EVENTS, REPORT)]
     return changed is not None and any(not path.exists() or path.stat().st_mtime < changed for path in outputs)
-
-
-def write_tables(archive: Archive, kind: Kind, folder: Path, timezone: str) -> None:
-    write_table(archive, in_order(kind, flags_query(archive, kind, Scope())), folder / FLAGS, timezone)
-    write_table(archive, events_query(kind, Scope()), folder / EVENTS, timezone)
 
 
 def write_tracks(archive: Archive, query: str, scope: Scope, path: Path) -> int:
@@ -95,7 +101,8 @@ def write_page(archive: Archive, kind: Kind, path: Path, timezone: str, scope: S
 
 
 def month_before(moment: datetime, timezone: str) -> str:
-    return f"{moment.astimezone(zone_of(timezone)).replace(day=1) - timedelta(days=1):%Y-%m}"
+    local = datetime.fromtimestamp(moment.timestamp(), zone_of(timezone))  # Prefect's times may be Pendulum's
+    return f"{local.replace(day=1) - timedelta(days=1):%Y-%m}"
 
 
 def write_reports(site: Site, first: str | None, last: str | None) -> list[Path]:

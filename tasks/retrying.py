@@ -1,8 +1,7 @@
 """The one kind of task that the flows use."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 from uuid import uuid4
@@ -51,17 +50,6 @@ def retryable(name: str) -> Callable[[Callable[Parameters, T]], Callable[Paramet
         return run
 
     return decorate
-
-
-@contextmanager
-def meanwhile(name: str, call: Call) -> Iterator[None]:
-    """Run a task on another thread while the block runs, and wait for it."""
-    future = task_named(name).submit(call)
-    try:
-        yield
-    finally:
-        future.wait()
-    future.result()
 
 
 def _may_pass(_task: Task[..., Any], _run: TaskRun, state: State) -> bool:

@@ -9,7 +9,8 @@ def undelivered(archive: Archive) -> list[dict[str, Any]]:
     """The open matters whose notice has not arrived since they last opened, the most urgent first."""
     matters = archive.execute(
         """SELECT matter, opened_in, kind, name, names, reason, start, "end", explanation
-        FROM matters ANTI JOIN notices USING (matter, opened_in) WHERE state = 'open' ORDER BY urgency, matter"""
+        FROM matters ANTI JOIN notices USING (matter, opened_in) WHERE state = 'open'
+        ORDER BY urgency DESC, matter"""
     )
     rows: list[dict[str, Any]] = matters.to_arrow_table().to_pylist()
     return rows

@@ -21,13 +21,32 @@ if TYPE_CHECKING:
 @contextmanager
 def opened(place: dict[str, Any], *, write: bool = False) -> Iterator[tuple["Site", "Archive"]]:
     """The site and its archive. Without a truegauge.toml, the site is as it was last checked."""
-    from truegauge.archive.publication import as_last_checked
+    from truegauge.archive.checks import as_last_checked
     from truegauge.archive.series import BUOY, DAM
     from truegauge.archive.store import open_archive
 
     site = located(**place)
     with open_archive(site.archive, write=write, wait=site.wait) as archive:
         yield as_last_checked(as_last_checked(site, archive, BUOY), archive, DAM), archive
+
+
+@contextmanager
+def apart_from_sources(site: "Site", path: Path) -> Iterator[None]:
+    """Refuse to write over a file that the site has yet to read, or to leave one that it would take for raw."""
+    from truegauge.archive.series import KINDS
+    from truegauge.flows.sources import sources_of
+
+    def is_source() -> bool:
+        return path.exists() and any(
+            path.samefile(source) for kind in KINDS.values() for _, source, _ in sources_of(site, kind)[0]
+        )
+
+    if is_source():
+        raise InputError(f"{path} holds raw readings, and will not be overwritten. Choose another name.")
+    yield
+    if is_source():
+        path.unlink()
+        raise InputError(f"{path} matches a source in {site.file}, and would be read as raw. Choose another folder.")
 
 
 @click.command()
@@ -39,53 +58,6 @@ def report(start: str | None, end: str | None, **place: Any) -> None:
     with progress("report"):
         written = write_reports(located(**place), start, end)
     say("\n".join(f"Report: {path}" for path in written))
-
-
-@click.command()
-@click.argument("file", type=PATH)
-@click.option("--wide", is_flag=True, help="A column for each point, instead of a row for each reading.")
-@click.option("--kept", is_flag=True, help="Leave out rejected and missing readings.")
-@click.option("--as-of", type=int, metavar="RUN", help="Readings and flags as they stood after this run.")
-@options.together(options.period, options.only, options.kind, options.place)
-def export(
-    file: Path,
-    wide: bool,
-    kept: bool,
-    as_of: int | None,
-    start: str | None,
-    end: str | None,
-    only: tuple[str, ...],
-    kind: str | None,
-    **place: Any,
-) -> None:
-    """Write readings and flags to a file.
-
-    Its name gives the format: .csv, .parquet, .xlsx or, for tracks, .geojson.
-    """
-    from truegauge.archive.export import flags_query, in_order, write_table, write_wide
-    from truegauge.archive.inputs import matching, names_held
-    from truegauge.archive.publication import Scope
-    from truegauge.readers.period import period_of
-
-    tracks = file.suffix.lower() == ".geojson"
-    if tracks and (wide or as_of):
-        raise InputError("GeoJSON holds today's tracks and envelopes, so --wide and --as-of do not apply.")
-    with opened(place) as (site, archive):
-        chosen = _one_kind(archive, "buoy" if tracks else kind)
-        names = matching(names_held(archive, chosen), only) if only else None
-        if names == []:
-            raise InputError(f"{archive.path} holds no {chosen.name} that matches {' or '.join(only)}.")
-        scope = Scope(names, *period_of(start, end, site.timezone))
-        query = flags_query(archive, chosen, scope, kept=kept, as_of=as_of)
-        if tracks:
-            from truegauge.tasks.outputs import write_tracks
-
-            rows = write_tracks(archive, in_order(chosen, query), scope, file)
-        elif wide:
-            rows = write_wide(archive, chosen, query, file, site.timezone)
-        else:
-            rows = write_table(archive, in_order(chosen, query), file, site.timezone)
-    say(f"Wrote {rows:,} rows to {file}.")
 
 
 @click.command()
@@ -116,7 +88,9 @@ def diff(earlier: int, later: int, new: bool, save: Path | None, **place: Any) -
             require_run(archive, run_id)
         query = changes(earlier, later, new=new)
         if save:
-            say(f"Wrote {write_table(archive, query, save, site.timezone):,} changes to {save}.")
+            with apart_from_sources(site, save):
+                rows = write_table(archive, query, save, site.timezone)
+            say(f"Wrote {rows:,} changes to {save}.")
             return
         listed = archive.frame(query)
     if len(listed):
@@ -134,7 +108,7 @@ def evaluate(methods: tuple[str, ...], seed: int, kind: str | None, **place: Any
     from truegauge.evaluate import evaluate_buoys, evaluate_dam
 
     with opened(place) as (site, archive):
-        chosen = _one_kind(archive, kind)
+        chosen = one_kind(archive, kind)
         inputs = load_inputs(archive, chosen)
     draw = options.given(methods=methods, seed=seed)
     with progress("evaluating"):
@@ -150,8 +124,8 @@ def evaluate(methods: tuple[str, ...], seed: int, kind: str | None, **place: Any
     say("The errors were simulated, and added to a copy. The archive is unchanged.")
 
 
-def _one_kind(archive: "Archive", asked: str | None) -> "Kind":
-    from truegauge.archive.publication import kinds_checked
+def one_kind(archive: "Archive", asked: str | None) -> "Kind":
+    from truegauge.archive.checks import kinds_checked
 
     kinds = [kind for kind in kinds_checked(archive) if asked in (None, kind.kind)]
     if not kinds:
@@ -161,4 +135,4 @@ def _one_kind(archive: "Archive", asked: str | None) -> "Kind":
     return kinds[0]
 
 
-COMMANDS = [report, export, runs, diff, evaluate]
+COMMANDS = [report, runs, diff, evaluate]

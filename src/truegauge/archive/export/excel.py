@@ -44,6 +44,8 @@ class Sheet:
     """Else the query's own names."""
     notes: Mapping[int, Sequence[int]] = field(default_factory=dict)
     """For each column of notes such as 'for review: step', the columns that take its colour."""
+    is_table: bool = True
+    """False for a page of text, which needs no filter."""
 
 
 def require_fits(path: Path, rows: int, columns: int) -> None:
@@ -85,9 +87,10 @@ def _add_sheet(workbook: Any, sheet: Sheet, headings: Sequence[str], rows: Itera
     for at, cells in enumerate(zip(headings, *first, strict=True)):
         width = max(len(headings[at]) + 2, *map(_width, cells))  # a heading has the filter's button beside it
         page.set_column(at, at, min(width, WIDEST) + 2, wrapped if width > WIDEST else None)
-    page.freeze_panes(1, 1)
     page.repeat_rows(0)
     page.set_landscape()
+    if len(sheet.notes) <= 1:  # many points' series would be too small to read
+        page.fit_to_pages(1, 0)
     page.write_row(0, 0, headings, workbook.add_format({"bold": True, "bottom": 1}))
     flag = headings.index("flag") if "flag" in headings and not sheet.notes else None
     row = 0
@@ -99,7 +102,11 @@ def _add_sheet(workbook: Any, sheet: Sheet, headings: Sequence[str], rows: Itera
             if cells[note] and (fill := fills.get(cells[note].split(";")[0].split(":")[0])):
                 for at in coloured:
                     page.write(row, at, cells[at], fill)
-    page.autofilter(0, 0, row, len(headings) - 1)
+    if sheet.is_table:
+        page.freeze_panes(1, 1)
+        page.autofilter(0, 0, row, len(headings) - 1)
+    else:
+        page.hide_gridlines(2)
 
 
 def _width(cell: Any) -> int:

@@ -1,9 +1,10 @@
 """The tables that outputs and exports hold."""
 
 from truegauge.archive.history import flags_as_of
-from truegauge.archive.publication import Scope
-from truegauge.archive.series import Kind
-from truegauge.archive.store import Archive
+from truegauge.archive.publication import Scope, latest
+from truegauge.archive.series import DAM, Kind
+from truegauge.archive.store import Archive, quoted
+from truegauge.detectors.catalogue import CATALOGUE, OWN_UNIT
 from truegauge.detectors.flags import GROSS_ERROR, MISSING
 
 
@@ -19,5 +20,18 @@ def in_order(kind: Kind, flags: str) -> str:
 
 
 def events_query(kind: Kind, scope: Scope) -> str:
+    """A query for events, each with the unit of its size, and the number and state of its matter if it has one."""
+    own = f"(SELECT max(unit) FROM ({latest(DAM, 'zones')}) z WHERE z.point = e.point)" if kind is DAM else "NULL"
+    units = " ".join(
+        f"WHEN {quoted(entry.name)} THEN {own if entry.unit == OWN_UNIT else quoted(entry.unit)}"
+        for entry in CATALOGUE[kind.kind].values()
+        if entry.unit
+    )
     overlaps = scope.holds(kind.name, "start", '"end"')
-    return f"FROM {kind.kind}_events WHERE {overlaps} ORDER BY {kind.name}, start, kind"
+    return f"""
+        SELECT e.*, CASE e.kind {units} END::VARCHAR AS unit, m.matter, m.state
+        FROM (FROM {kind.kind}_events WHERE {overlaps}) e LEFT JOIN (
+            SELECT p.name, p.reason, p.start, min(matter) AS matter, arg_min(state, matter) AS state
+            FROM matter_parts p JOIN matters USING (matter) WHERE p.kind = '{kind.kind}' AND event GROUP BY ALL
+        ) m ON m.name = e.{kind.name} AND m.reason = e.kind AND m.start = e.start
+        ORDER BY e.{kind.name}, e.start, e.kind"""
