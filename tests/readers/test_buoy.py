@@ -95,7 +95,8 @@ def test_a_fleet_file_gives_names_epochs_weather_and_telemetry(read):
         read_fixes,
     )
     first, second = table.rows.to_dict("records")
-    assert list(first) == ["buoy", "time", "lat", "lon", "wind_speed", "wave_height", "Tz", "sheet", "line", "text"]
+    assert list(first)[:8] == ["buoy", "time", "lat", "lon", "wind_speed", "wave_height", "Tz", "Lamp"]
+    assert second["Lamp"] == "off"
     assert (first["buoy"], str(first["time"]), first["wave_height"]) == ("North Bank", f"{DAY} 00:00:00", 1.5)
     assert first["wind_speed"] == pytest.approx(9.26)
     assert (second["lat"], second["Tz"]) == (-99.9, -99.9)

@@ -60,8 +60,11 @@ def test_a_table_reads_the_same_however_it_is_saved(rows, content):
         ("Süd", "cp1252"),
         ("Cota Piezométrica", "cp1252"),
         ("Seção 1", "cp1252"),
-        ("Größe", "cp1252"),
-        ("坝顶1", "gbk"),
+        ("Böschung Nord", "cp1252"),
+        ("上游水位", "gbk"),
+        ("壩頂水位", "big5"),
+        ("ダム水位", "cp932"),
+        ("Пьезометр", "cp1251"),
     ],
 )
 def test_names_keep_their_letters(rows, name, encoding):
@@ -120,7 +123,6 @@ def test_other_workbooks_keep_their_types(read, rows, file):
         (read_dam, "time,P1\n2020-03-15,1.5\n2020-03-16,2.5\n", {"header_row": 2}),
         (read_dam, "time,P1,P2\n2020-03-15,1.5,<4\n2020-03-16,2.5,5\n", {"header_row": [1, 2]}),
         (read_dam, "\n1600000000,1.5\n1600003600,2.5\n", {"header_row": 2, "map": {"time": "#1"}}),
-        (read_moorings, "\nA,24.1,118.1\nB,24.2,118.1\n", {"map": {"buoy": "#1", "lat": "#2", "lon": "#3"}}),
     ],
 )
 def test_an_entry_is_never_taken_for_headings(read, reader, content, options):
@@ -181,7 +183,6 @@ def _zipped(content):
         (b"", "empty"),
         ("\n \n", "empty"),
         ("point,time,value\n", "line 1: there are headings but no rows"),
-        ("2020-03-15,1.5\n2020-03-16,2.5\n", "line 1: no headings"),
         ("point,time,value\nP1,soon,1\n", "line 2: 'soon'.*no date"),
         ("point,time,value\nP1,2020-03-15,high\n", "holds no number"),
         ("point,time,value\nP1,2020-03-15,1,5\nP1,2020-03-16,2,5\n", "line 2: most rows have more cells"),
@@ -190,7 +191,6 @@ def _zipped(content):
         ("time,P1,P2\n2020-03-15,1,2\ntime,P2,P1\n2020-03-16,2,1\n", "line 3: another table"),
         ("time,P1\n2020-03-14,1\n2020-03-15,1\ntime,P1,P2\n2020-03-16,2,1\n", "line 4: another table"),
         ("P1\ntime,value\n2020-03-15,1\n\nP2\ntime,value\n2020-03-15,5\n", "line 6: another table"),
-        ("point,2020-03-15,2020-03-16,2020-03-17\nP1,1,2,3\n", "Transpose"),
         ("<html><table><tr><td>1</td></tr></table></html>", "HTML"),
         (gzip.compress(CLEAN.encode() * 50)[:-20], "gzip"),
         (b"PK\x03\x04 and no more", "workbook"),

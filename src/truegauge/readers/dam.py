@@ -1,7 +1,5 @@
 """A dam's readings and loads, long or wide."""
 
-import re
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -10,28 +8,30 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from truegauge.readers import headings
-from truegauge.readers.grid import Grid, as_text, categories_of, tidy_name
-from truegauge.readers.numbers import PLACEHOLDER, Numbers
+from truegauge.readers.channels import DRY, holds_tracks, is_tag, is_whole, measured_columns
+from truegauge.readers.grid import Grid, as_text, categories_of
+from truegauge.readers.naming import column_names, names_a_point, row_names
+from truegauge.readers.numbers import Numbers
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table
 from truegauge.readers.series import refuse_hidden_names, refuse_mixed_channels, unread_labels
 from truegauge.readers.sheet import Cells, NoTableError, filled, matches
 from truegauge.readers.table import Table
-from truegauge.readers.times import Stamps, looks_like_date
+from truegauge.readers.times import Stamps
 from truegauge.readers.timing import instants, read_time_columns
+from truegauge.readers.units import tidy_unit
 
 ROLES = ("time", "point", "value")
 LOAD_ROLES = (*ROLES, "load")
-DRY = r"(?i)^(dry|sec[oa]?|s[eè]che|trocken|干|干孔|孔干|干涸|无水)\.?$|^dry\b|\b(is|was|found|read|hole|well) dry\b"
 
 
 def read_dam(path: Path, options: ReadOptions, content: bytes | None = None) -> Table:
-    """Columns point, time, value and dry."""
+    """Columns point, time, value, dry and unit."""
     return read_table(path, options, ROLES, tidy_readings, content=content)
 
 
 def read_loads(path: Path, options: ReadOptions, content: bytes | None = None) -> Table:
-    """Columns load, time and value."""
+    """Columns load, time, value and unit."""
     return read_table(path, options, LOAD_ROLES, tidy_loads, content=content)
 
 
@@ -40,109 +40,105 @@ def tidy_loads(grid: Grid) -> pd.DataFrame:
 
 
 def tidy_readings(grid: Grid, *, loads: bool = False) -> pd.DataFrame:
-    if grid.find("lat") and grid.find("lon") and not (grid.mapped("value") or grid.find("value")):
+    if not loads and holds_tracks(grid):
         raise grid.no_table("it holds positions. Use `truegauge buoy`, or give --map value=COLUMN.")
     stamps = read_time_columns(grid)
-    wide = grid.options.layout == "wide"
-    name_columns = grid.name_columns("point") or (grid.name_columns("load") if loads else [])
-    names = grid.names(name_columns)
+    names = row_names(grid, loads=loads)
+    named_rows, layout = bool(grid.used.keys() & {"point", "load"}), grid.options.layout
     _refuse_hidden_points(grid, names, stamps)
-    value = None if wide or not (name_columns or _is_one_point(grid, loads)) else grid.take("value")
+    value = None if layout == "wide" or not (named_rows or _is_one_point(grid, loads)) else grid.take("value")
     if value is not None:
         return _long(grid, names, stamps, value, grid.numbers(value))
-    measured = _measured_columns(grid)
-    if len(measured) == 1 and not wide and (name_columns or not _names_a_point(grid, *measured, loads=loads)):
+    measured = measured_columns(grid, names)
+    if len(measured) == 1 and layout != "wide":
         ((value, numbers),) = measured.items()
-        return _long(grid, names, stamps, grid.use("value", [value])[0], numbers)
-    if not measured or grid.options.layout == "long":
+        if (named_rows and not grid.facts.channels) or not names_a_point(grid, value, loads=loads):
+            return _long(grid, names, stamps, grid.use("value", [value])[0], numbers)
+    if not measured or layout == "long":
         raise grid.lacks("value")
-    if name_columns and not wide and len(names.categories) > 1 and not all(_is_quantity(grid, c) for c in measured):
+    if (
+        len(names.categories) > 1
+        and not (layout or grid.facts.channels)
+        and any(_may_be_code(grid, c) for c in measured)
+    ):
         choice = ", ".join(map(grid.label, measured))[:300]
         raise grid.error(f"the readings could be any of: {choice}. Give --map value=COLUMN, or --layout wide for all.")
-    return _wide(grid, names, stamps, measured, _point_names(grid, names, list(measured), loads=loads))
+    return _wide(grid, names, stamps, measured, column_names(grid, names, list(measured), loads=loads))
 
 
 def _is_one_point(grid: Grid, loads: bool) -> bool:
     """`value` beside `P1` and `P2` is just another column of a wide table."""
-    tags = [column for column in grid.free() if _is_tag(grid.headings[column])]
-    return bool(grid.mapped("value")) or (len(grid.find("value")) == 1 and not tags and not loads)
+    tags = [column for column in grid.free() if is_tag(grid.headings[column])]
+    alone = len(grid.find("value")) == 1 and not tags and not (grid.facts.channels or grid.facts.serial)
+    return bool(grid.mapped("value")) or (alone and not loads)
 
 
-def _is_tag(heading: str) -> bool:
-    """Instruments are numbered; quantities are not."""
-    return bool(re.search(r"\d", re.sub(r"(?i)[(\[（].*|m3|h2o", "", heading)))
-
-
-def _is_quantity(grid: Grid, column: int) -> bool:
-    return headings.is_a(grid.headings[column], "quantity", "value")
-
-
-def _names_a_point(grid: Grid, column: int, *, loads: bool) -> bool:
-    """With one column of readings, `PZ-4` is the point, but `level` may head the file of every piezometer."""
-    heading = grid.headings[column]
-    site_wide = re.search(r"reservoir|库水位|[上下]游水位|气温", headings.folded(heading))
-    return not grid.options.name and bool(
-        _is_tag(heading) or grid.header.logger or site_wide or (loads and not _is_quantity(grid, column))
-    )
+def _may_be_code(grid: Grid, column: int) -> bool:
+    """Whole numbers with no unit, under a heading that we do not know, may as well number a work order."""
+    known = headings.is_a(grid.headings[column], "quantity", "value", "condition") or grid.unit(column)
+    return not known and all(map(is_whole, grid.sample(column)))
 
 
 def _refuse_hidden_points(grid: Grid, names: pd.Categorical, stamps: Stamps) -> None:
-    if grid.mapped("point") or grid.options.layout:
+    if grid.mapped("point") or grid.options.layout or grid.facts.channels:
         return
     refuse_hidden_names(grid, "point", names, stamps.times)
     if "point" in grid.used:
         refuse_mixed_channels(grid, names)
     if "point" in grid.used or "load" in grid.used or grid.options.name:
         return
-    if sum(_is_tag(grid.headings[column]) for column in grid.free()) < 2:
-        for column in unread_labels(grid):
+    if sum(is_tag(grid.headings[column]) for column in grid.free()) < 2:
+        for column, codes in unread_labels(grid).items():
+            if grid.is_numeric(column) and not _at_once(stamps.times[grid.kept], codes):
+                continue  # it may number the rounds or the downloads
             problem = f"{grid.label(column)!r} may name the points"
             raise grid.error(f"{problem}. If so, give --map point={grid.label(column)}; if not, --layout long or wide.")
 
 
-def _measured_columns(grid: Grid) -> dict[int, Numbers]:
-    """The free columns that hold readings. The others are noted as ignored, with why."""
-    measured = {}
-    kept = grid.kept
-    for column in [*grid.mapped("value"), *grid.free()]:
-        cells, heading = grid.cells(column), grid.headings[column]
-        why = headings.why_no_point(heading) if heading else "no heading"
-        if why is None:
-            numbers = grid.numbers(column)
-            words = kept & numbers.unusual & np.isnan(numbers.values)
-            if words.any():
-                words &= ~matches(cells, f"{PLACEHOLDER}|{DRY}")
-            readings = np.count_nonzero(kept & filled(cells) & ~words)
-            if readings > 0.1 * words.sum() and (_is_tag(heading) or not np.isnan(numbers.values[kept]).all()):
-                measured[column] = numbers
-                continue
-            why = "dates" if any(map(looks_like_date, grid.sample(column))) else "no numbers"
-        if not headings.is_a(heading, "status"):
-            grid.ignored[column] = why
-    return measured
+def _at_once(times: np.ndarray, groups: np.ndarray) -> bool:
+    spans = pd.Series(times).groupby(groups).agg(["min", "max"]).sort_values("min")
+    return bool((spans["min"] < spans["max"].cummax().shift()).any())
 
 
 def _long(grid: Grid, names: pd.Categorical, stamps: Stamps, value: int, numbers: Numbers) -> pd.DataFrame:
     grid.select(names)
     times = instants(grid, stamps, names)
-    dry = _says_dry(grid, value, numbers)
-    statuses = grid.mapped("status") or grid.find("status")
-    for column in grid.use("status", statuses) if statuses else []:
-        says_yes = "dry" in headings.keys(grid.headings[column])
-        dry |= np.isnan(numbers.values) & matches(grid.cells(column), DRY + r"|^(true|yes|y|1)$" * says_yes)
+    dry = _says_dry(grid, value, numbers) | _said_dry_beside(grid, np.isnan(numbers.values))
     if grid.kept.any() and np.isnan(numbers.values[grid.kept]).all() and not dry.any():
         raise NoTableError(f"{grid.label(value)!r} holds no number. Give --map value=COLUMN.", grid.body.lines[0])
     columns = {"point": names, "time": times, "value": numbers.values, "dry": dry, "unit": _units(grid, value)}
     return grid.frame(columns, grid.unusual_text(value, numbers.unusual))
 
 
+def _said_dry_beside(grid: Grid, blank: np.ndarray) -> np.ndarray:
+    """Any column of words may say so, whatever its heading."""
+    dry, known = np.zeros(len(grid), bool), grid.mapped("status") or grid.find("status")
+    worded = [column for column, why in grid.ignored.items() if why in ("no numbers", "a note or a quality mark")]
+    for column in dict.fromkeys([*known, *([] if grid.mapped("status") else [*grid.free(), *worded])]):
+        says_yes = "dry" in headings.keys(grid.headings[column])
+        said = (
+            matches(grid.cells(column).filter(blank), DRY + r"|^(true|yes|y|1)$" * says_yes) if blank.any() else dry[:0]
+        )
+        dry[blank] |= said
+        if said.any() or column in known:
+            grid.ignored.pop(column, None)
+            grid.use("status", [*grid.used.get("status", []), column])
+    return dry
+
+
 def _units(grid: Grid, value: int) -> pd.Categorical:
     """Each row's unit, from a column of units or else from the heading."""
     column = next(iter(grid.mapped("unit") or grid.columns_headed("unit")), None)
     if column is None or grid.is_numeric(column):
-        unit = grid.unit(value)
-        return pd.Categorical.from_codes(np.full(len(grid), 0 if unit else -1, np.int8), pd.Index([unit], dtype="str"))
-    return categories_of(grid.labels(grid.use("unit", [column])[0]))
+        return _one_each([grid.unit(value)], [len(grid)])
+    grid.ignored.pop(column, None)
+    return categories_of(grid.labels(grid.use("unit", [column])[0]), tidy_unit)
+
+
+def _one_each(units: list[str], counts: list[int]) -> pd.Categorical:
+    stated = list(dict.fromkeys(filter(None, units)))
+    codes = np.array([stated.index(unit) if unit else -1 for unit in units], np.int16)
+    return pd.Categorical.from_codes(codes.repeat(counts), pd.Index(stated, dtype="str"), validate=False)
 
 
 def _says_dry(grid: Grid, column: int, numbers: Numbers) -> np.ndarray:
@@ -177,8 +173,7 @@ def _wide(
         pieces["row"].append(rows)
     grid.set_aside(~holds, "no value")
     grid.set_aside(~gives, "left out by --only")
-    units = pd.Categorical(pd.array([grid.unit(column) or None for column in by_column], dtype="str"))
-    units = units.repeat([len(rows) for rows in pieces["row"]])
+    units = _one_each([grid.unit(column) for column in by_column], [len(rows) for rows in pieces["row"]])
     rows = np.concatenate(pieces.pop("row"))
     readings = {
         "point": pd.Categorical.from_codes(np.concatenate(pieces.pop("point")), points.categories),
@@ -188,40 +183,6 @@ def _wide(
         "unit": units,
         **grid.places(grid.body.lines[rows]),
         "text": as_text(pa.chunked_array(pieces.pop("text"), pa.string())),
+        **grid.doubts(rows),
     }
     return pd.DataFrame(readings, copy=False)
-
-
-def _point_names(grid: Grid, owners: pd.Categorical, columns: list[int], *, loads: bool) -> dict[int, list[str]]:
-    """Each column's point, for each owner of rows. Headings such as `X` and `Y` need the owner's name before them."""
-    labels = _without_units(grid, columns)
-    for label, count in Counter(labels.values()).items():
-        if count > 1:
-            same = " and ".join(f"#{column + 1}" for column in columns if labels[column] == label)
-            fix = "Rename one, or join the row that tells them apart with --header-row, given twice"
-            raise grid.error(f"columns {same[:100]} are both headed {label!r}. {fix}.")
-    tagged = any(map(_is_tag, labels.values()))
-    if grid.options.name or len(owners.categories) > 1 or ("point" in grid.used and not tagged):
-        owned = set(columns)
-    else:
-        # In PZ-4.csv, `level` and `temperature` are that piezometer's; in loads.csv they are the site's.
-        of_instrument = _is_tag(re.sub(r"(19|20)\d\d.*", "", grid.owner)) and not loads
-        general = ["value"] if tagged else ["value", "quantity", *["condition"] * of_instrument]
-        owned = {column for column in columns if headings.is_a(grid.headings[column], *general)}
-    grid.uses_owner = grid.uses_owner and bool(owned)
-    return {
-        column: [f"{owner} {label}" if column in owned else label for owner in owners.categories]
-        for column, label in labels.items()
-    }
-
-
-def _without_units(grid: Grid, columns: list[int]) -> dict[int, str]:
-    """Headings less their units, except where only the unit tells two apart."""
-    bare = {}
-    for column in columns:
-        first, *others = grid.header.parts[column] or (grid.label(column),)
-        bare[column] = headings.without_unit(
-            " ".join([first, *(part for part in others if not headings.is_unit(part))])
-        )
-    counts = Counter(bare.values())
-    return {column: tidy_name(grid.described(column) if counts[bare[column]] > 1 else bare[column]) for column in bare}

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
@@ -12,12 +12,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from truegauge.detectors.quantities import load_named
 from truegauge.readers import headings
 from truegauge.readers.header import find_header
 from truegauge.readers.numbers import PLACEHOLDER, Numbers, looks_like_number, read_numbers, shown_mark
 from truegauge.readers.options import ReadOptions
-from truegauge.readers.sheet import Cells, NoTableError, Sheet, SheetError, blanked, distinct, filled, matches
+from truegauge.readers.ragged import ragged_rows
+from truegauge.readers.sheet import Cells, NoTableError, Sheet, SheetError, blanked, distinct
 from truegauge.readers.table import SheetLayout
+from truegauge.readers.units import tidy_unit, unit_in
 
 SUMMARY = re.compile(
     r"(grand |sub)?totals?|sum|mean|average|max(imum)?|min(imum)?|[合总小]计|平均值?|最[大小]值|变幅", re.IGNORECASE
@@ -25,10 +28,15 @@ SUMMARY = re.compile(
 
 
 class Grid:
-    def __init__(self, sheet: Sheet, options: ReadOptions, roles: Sequence[str], owner: str) -> None:
-        """`owner` names the point or buoy of a sheet that has no column of names."""
+    def __init__(self, sheet: Sheet, options: ReadOptions, roles: Sequence[str], stem: str, tab: str = "") -> None:
+        """`stem` is the file's name, and `tab` that of a sheet which is named after its point or buoy."""
         header = find_header(sheet, options, roles)
-        self.options, self.owner, self.header = options, owner, header
+        self.options, self.header, self.facts = options, header, header.facts
+        own = self.facts.name if self.facts.serial or not tab else tab
+        self.logger = self.facts.logger or self.facts.name
+        given = (options.name or "").replace("{file}", stem).replace("{logger}", self.logger or stem)
+        self.owner = tidy_name(given or own or stem)  # the point or buoy of rows that name none
+        self.owner_is_stem = not (given or own)
         self.body = sheet.part(slice(header.size, None))
         self.headings = [" ".join(parts) for parts in header.parts]
         self.shape = "long"
@@ -37,13 +45,21 @@ class Grid:
         self.found: dict[str, str] = {}
         self.notes: list[str] = []
         self.local = False
+        self.stated_zone = ""
+        self.other_times: np.ndarray | None = None
         self.uses_owner = False
+        self._samples: dict[int, list[str]] = {}
         self._reasons = [""]
         self._reason_of_row = np.zeros(len(self.body), np.int8)
         if not len(self.body):
             raise self.no_table("there are headings but no rows under them. Export it again.")
         if sheet.widths is not None:
-            self._set_aside_ragged(sheet.widths[header.size :], sheet.widths[np.isin(sheet.lines, header.lines)].max())
+            widths = sheet.widths[header.size :]
+            headed = sheet.widths[: header.size][np.isin(sheet.lines[: header.size], header.lines)]
+            width = len(self.facts.headings) or int(headed.max() if len(headed) else np.median(widths))
+            self.ignored |= dict.fromkeys(range(width, len(self.headings)), "")
+            for rows, reason in ragged_rows(self.body, widths, width, series="time" in roles):
+                self.set_aside(rows, reason)
 
     def __len__(self) -> int:
         return len(self.body)
@@ -102,9 +118,16 @@ class Grid:
         return f"{self.headings[column]} {self.header.units[column]}"
 
     def unit(self, column: int) -> str:
-        stated = self.header.units[column].strip("()[]（）-")
-        heading = self.headings[column]
-        return stated or heading.removeprefix(headings.without_unit(heading)).strip(" ()[]（）")
+        """From the row of units, the heading, the lines above it, or the cells."""
+        heading, facts = self.headings[column], self.facts
+        stated = tidy_unit(self.header.units[column] or facts.channel_units.get(heading, "")) or unit_in(heading)
+        stated = stated or next((tidy_unit(part) for part in self.header.parts[column] if headings.is_unit(part)), "")
+        after_numbers = [found[1] for cell in self.sample(column)[:5] if (found := re.search(r"\d ?([^\d.,]+)$", cell))]
+        if not stated and len(after_numbers) > 2:
+            return unit_in(f"({after_numbers[0]})")
+        return stated or (
+            "" if load_named(heading) or set(facts.channel_units) & set(self.headings) else tidy_unit(facts.unit)
+        )
 
     def unit_words(self, column: int) -> set[str]:
         """The words among which a column's unit is: of its heading, and after the number in its cells."""
@@ -112,17 +135,19 @@ class Grid:
         return headings.unit_words(" ".join([self.described(column), *after_numbers]))
 
     def error(self, message: str) -> SheetError:
-        return SheetError(message, self.header.lines[-1])
+        return SheetError(message, self.header.line)
 
     def no_table(self, message: str) -> NoTableError:
-        return NoTableError(message, self.header.lines[-1])
+        return NoTableError(message, self.header.line)
 
     def lacks(self, role: str) -> NoTableError:
         return self.no_table(f"found no {role} column among: {self._listed}. Name it with --map {role}=COLUMN.")
 
     @property
     def _listed(self) -> str:
-        return ", ".join(filter(None, self.headings))[:300]
+        return ", ".join(
+            filter(None, self.headings) if any(self.headings) else map(self.label, range(len(self.headings)))
+        )[:300]
 
     @cached_property
     def _mapped(self) -> dict[str, list[int]]:
@@ -155,22 +180,15 @@ class Grid:
         return self.body.columns[column]
 
     def labels(self, column: int) -> Cells:
-        """The cells of a column of names or dates, where a merged cell holds for each row that it spans."""
-        merges = [merge for merge in self.body.merges if merge.columns.start == column and len(merge.lines) > 1]
-        if not merges:
-            return self.cells(column)
-        rows = np.arange(len(self))
-        for merge in merges:
-            first, last = np.searchsorted(self.body.lines, [merge.lines.start, merge.lines.stop])
-            rows[first:last] = first
-        return self.cells(column).take(rows)
+        return self.body.labels(column)
 
     def sample(self, column: int) -> list[str]:
         """Some cells that are not blank, from all over the column."""
-        cells = self.cells(column).drop_null()
-        if len(cells) <= 200:
-            return cells.to_pylist()
-        return [cells[int(row)].as_py() for row in np.linspace(0, len(cells) - 1, 200)]
+        if column not in self._samples:
+            cells = self.cells(column).drop_null()
+            rows = np.linspace(0, len(cells) - 1, 200).astype(int).tolist()
+            self._samples[column] = cells.to_pylist() if len(cells) <= 200 else [cells[row].as_py() for row in rows]
+        return self._samples[column]
 
     def is_numeric(self, column: int) -> bool:
         sample = [cell for cell in self.sample(column) if not re.match(PLACEHOLDER, cell)]
@@ -195,7 +213,7 @@ class Grid:
         """The columns that name each row. A name wins over a number, if it tells as many apart."""
         if self.mapped(role):
             return self.use(role, self.mapped(role))
-        columns = [column for column in self.find(role) if not self._holds_other_numbers(column)]
+        columns = [column for column in self.find(role) if not self.holds_other_numbers(column)]
         if self.options.name or not any(headings.squeezed(self.headings[column]) == role for column in columns):
             columns = [column for column in columns if self.cells(column).null_count < len(self)]
         if len(columns) > 1 and self.is_numeric(columns[0]):
@@ -204,7 +222,7 @@ class Grid:
             columns = [column for column in names if variety[column] >= variety[columns[0]]] or columns
         return self.use(role, columns[:1]) if columns else []
 
-    def _holds_other_numbers(self, column: int) -> bool:
+    def holds_other_numbers(self, column: int) -> bool:
         """A column `id` may number the rows, and one headed `piezometer` may hold its readings."""
         if "time" not in self.used or not self.is_numeric(column):
             return False
@@ -213,7 +231,10 @@ class Grid:
             return variety > 0.9 and pc.count_distinct(self.cells(self.used["time"][0])).as_py() > 1
         if headings.squeezed(self.headings[column]) in ("point", "buoy") or self.find("value") or self.find("lat"):
             return False
-        return variety > 0.1 and any(looks_like_number(cell) and not cell.isdigit() for cell in self.sample(column))
+        one_row_a_time = pc.count_distinct(self.cells(self.used["time"][0])).as_py() > 0.9 * len(self)
+        return (variety > 0.1 or one_row_a_time) and any(
+            looks_like_number(cell) and not cell.isdigit() for cell in self.sample(column)
+        )
 
     def names(self, columns: list[int]) -> pd.Categorical:
         """Each row's name, joined from these columns; rows with none are set aside."""
@@ -261,7 +282,11 @@ class Grid:
         aside = ~self.kept
         rows = self.body.where(aside) if aside.any() else self.body.part(slice(0))
         reasons = pa.array(self._reasons).take(self._reason_of_row[aside])
-        return pd.DataFrame({**self.places(rows.lines), "reason": as_text(reasons), "text": as_text(rows.row_texts())})
+        lines, texts = rows.lines, rows.row_texts()
+        for line, reason, text in self.body.aside:
+            lines, reasons = np.append(lines, line), pa.concat_arrays([reasons, pa.array([reason])])
+            texts = pa.chunked_array([*texts.chunks, pa.array([text])])
+        return pd.DataFrame({**self.places(lines), "reason": as_text(reasons), "text": as_text(texts)})
 
     def places(self, lines: np.ndarray) -> dict[str, object]:
         return {"sheet": repeated(self.body.name, len(lines)), "line": lines}
@@ -273,37 +298,28 @@ class Grid:
         lines = self.body.lines[rows]
         text = pa.nulls(len(lines), pa.large_string()) if text is None else text.filter(kept)
         chosen = {name: column[rows] for name, column in columns.items()}
-        return pd.DataFrame({**chosen, **self.places(lines), "text": as_text(text)}, copy=False)
+        return pd.DataFrame({**chosen, **self.places(lines), "text": as_text(text), **self.doubts(rows)}, copy=False)
+
+    def doubts(self, rows: np.ndarray | slice) -> dict[str, np.ndarray]:
+        return {} if self.other_times is None else {"other_time": self.other_times[rows]}
 
     def unusual_text(self, column: int, unusual: np.ndarray) -> Cells | None:
         return blanked(self.cells(column), ~unusual) if unusual.any() else None
-
-    def _set_aside_ragged(self, widths: np.ndarray, width: int) -> None:
-        """A cell too many shifts the others, as an unquoted decimal comma does, so the row cannot be trusted."""
-        for column in range(width, len(self.headings)):
-            self.ignored[column] = ""
-        beyond = [filled(cells) for cells in self.body.columns[width:]]
-        if beyond:
-            self.set_aside(np.logical_or.reduce(beyond), "more cells than headings")
-        if self.body.delimiter == "," and 0 < (longer := widths > width).mean() < 0.5:  # even if the last cell is blank
-            longer[longer] = matches(self.body.where(longer).row_texts(), r"(^|,)-?\d+,\d+(,|$)")
-            self.set_aside(longer, "more cells than headings")
-        if (~self.kept).mean() > 0.5:
-            problem = "most rows have more cells than there are headings"
-            fix = "Head every column, quote numbers with decimal commas, or give --header-row or --delimiter"
-            raise SheetError(f"{problem}. {fix}.", self.body.lines[self.kept.argmin()])
-        short = widths < width
-        if self.body.delimiter == " ":  # nothing shows which cell is missing
-            self.set_aside(short, "fewer cells than headings")
-        elif self.body.unfinished and short[-1] and short.sum() == 1 and len(self) > 1:
-            self.set_aside(short, "the file ends in the middle of this row")
 
     def layout(self) -> SheetLayout:
         columns = {role: "+".join(map(self.label, columns)) for role, columns in self.used.items() if role != "points"}
         body = self.body
         unfinished = int(body.lines[-1]) if body.unfinished else None
         return SheetLayout(
-            body.name, self.shape, self.header.lines, columns, self.found, body.partial, self.local, unfinished
+            body.name,
+            self.shape,
+            self.header.lines,
+            columns,
+            self.found,
+            body.partial,
+            self.local,
+            unfinished,
+            self.stated_zone,
         )
 
     def columns_ignored(self) -> dict[str, str]:
@@ -317,14 +333,20 @@ def tidy_name(text: str) -> str:
     return re.sub(r"^'(?='*[-=+@])", "", " ".join(unicodedata.normalize("NFC", text).split()))
 
 
-def categories_of(cells: Cells) -> pd.Categorical:
+def tidy_mmsi(text: str) -> str:
+    """Nine digits, of which a spreadsheet may have dropped the zeros in front. Empty for anything else."""
+    digits = re.sub(r"\s|\.0$", "", text)
+    return digits.zfill(9) if re.fullmatch(r"\d{7,9}", digits) else ""
+
+
+def categories_of(cells: Cells, spell: Callable[[str], str] = tidy_name) -> pd.Categorical:
     codes, texts = distinct(cells)
-    tidied = pd.Categorical(pd.array([tidy_name(text) for text in texts.to_pylist()], dtype="str"))
+    tidied = pd.Categorical(pd.array([spell(text) or None for text in texts.to_pylist()], dtype="str"))
     return pd.Categorical.from_codes(np.append(tidied.codes, np.int8(-1))[codes], tidied.categories)
 
 
 def repeated(name: str, count: int) -> pd.Categorical:
-    return pd.Categorical.from_codes(np.zeros(count, np.int8), [name])
+    return pd.Categorical.from_codes(np.zeros(count, np.int8), pd.Index([name], dtype="str"))
 
 
 def as_text(cells: Cells | pa.Array) -> pd.api.extensions.ExtensionArray:

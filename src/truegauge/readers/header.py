@@ -1,8 +1,9 @@
 """Finds the headings among title rows, units and notes, or says that it cannot."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,12 +11,12 @@ import numpy as np
 from truegauge.readers.headings import is_a, is_unit, squeezed
 from truegauge.readers.numbers import looks_like_number
 from truegauge.readers.options import ReadOptions
-from truegauge.readers.sheet import NoTableError, Sheet, SheetError
+from truegauge.readers.preamble import facts_in
+from truegauge.readers.sheet import Facts, NoTableError, Sheet, SheetError
 from truegauge.readers.times import looks_like_clock, looks_like_date
 
 SEARCHED_ROWS = 200
 SEARCHED_CELLS = 100_000
-NDBC_UNITS = ["#yr", "mo", "dy", "hr", "mn"]
 # The columns by which a register is known.
 REGISTERS = {
     "register": ("range_min", "range_max", "least_error", "action_min", "action_max", "reset"),
@@ -31,11 +32,22 @@ class Header:
     units: list[str]
     lines: tuple[int, ...]
     size: int  # rows of the sheet above its body
-    logger: bool = False  # the headings are a logger's channels
+    facts: Facts
+
+    @property
+    def line(self) -> int:
+        return self.lines[-1] if self.lines else 0
 
 
 def find_header(sheet: Sheet, options: ReadOptions, roles: Sequence[str]) -> Header:
     """`roles` are those of the table wanted. With `time` among them, it is a series, and its dates show its start."""
+    if (facts := sheet.facts).headings:
+        names, units = (
+            [*given, *[""] * len(sheet.columns)][: len(sheet.columns)] for given in (facts.headings, facts.units)
+        )
+        return Header(
+            [(name,) * bool(name) for name in names], units, (facts.heading_line,) * bool(facts.heading_line), 0, facts
+        )
     if not len(sheet):
         raise NoTableError("it is hidden. Name it with --sheet to read it." if sheet.hidden else "it is empty.")
     given = int(np.searchsorted(sheet.lines, max(options.header_row, default=0)))
@@ -44,8 +56,9 @@ def find_header(sheet: Sheet, options: ReadOptions, roles: Sequence[str]) -> Hea
     rows = _with_merges(top)
     if options.header_row:
         chosen = _given_rows(top, options.header_row)
-    elif rows[0][0] == "TOA5" and len(rows) >= 4:
-        return Header([(cell,) for cell in rows[1]], rows[2], (int(top.lines[1]),), 4, logger=True)
+    elif (start := _start_without_headings(rows, options, roles)) is not None:
+        facts = replace(_stated(top, rows[:start]), numbered=True)
+        return Header([()] * len(sheet.columns), [""] * len(sheet.columns), (), start, facts)
     else:
         chosen = _heading_rows(top, rows, options, roles)
     size = chosen[-1] + 1
@@ -55,7 +68,38 @@ def find_header(sheet: Sheet, options: ReadOptions, roles: Sequence[str]) -> Hea
     if size < len(rows) and _is_units_row(rows[size]) and ("time" in roles or is_unit(rows[size][0])):
         units, size = rows[size], size + 1
     parts = _joined(rows, chosen, spread=not sheet.merges)
-    return Header(parts, units, tuple(int(top.lines[row]) for row in chosen), size)
+    return Header(parts, units, tuple(int(top.lines[row]) for row in chosen), size, _stated(top, rows[: chosen[0]]))
+
+
+def _stated(top: Sheet, rows: Rows) -> Facts:
+    return replace(facts_in(rows, top.lines), days_from_1904=top.facts.days_from_1904)
+
+
+def _start_without_headings(rows: Rows, options: ReadOptions, roles: Sequence[str]) -> int | None:
+    """The first row of readings, if nothing above it heads a column of them."""
+    by_place = bool(options.map) and all(re.fullmatch(r"(#\d+\+?)+", columns) for columns in options.map.values())
+    if not (by_place or "time" in roles):
+        return None
+    for start, row in enumerate(rows):
+        numbered = [column for column, cell in enumerate(row) if looks_like_number(cell) and not looks_like_date(cell)]
+        if _roles_in(row, options, roles) - {"name", "point", "buoy"}:
+            return None
+        later = rows[start + 1 : start + 4]
+        contents = list(map(_content, row))
+        alike = all(
+            sum(a != b for a, b in zip(contents, map(_content, other), strict=True) if a and b) <= len(row) / 4
+            for other in later
+        )
+        if numbered and alike and ("date" in contents or (by_place and all(contents[: numbered[-1]]))):
+            heads = [above for above in rows[max(start - 3, 0) : start] if _heads(above, numbered)]
+            return None if heads else start
+    return None
+
+
+def _heads(row: list[str], columns: list[int]) -> bool:
+    """A title may reach over the columns too, split by its commas or spaces, but it does not end where they do."""
+    last = max((column for column, cell in enumerate(row) if cell), default=-1)
+    return any(row[column] for column in columns) and (last >= columns[-1] or len(columns) > 2)
 
 
 def _with_merges(top: Sheet) -> Rows:
@@ -98,8 +142,6 @@ def _is_text(cell: str) -> bool:
 
 def _is_units_row(row: list[str]) -> bool:
     """Text alone, and mostly units, brackets or dashes. The time column may give its format."""
-    if row[:5] == NDBC_UNITS:
-        return True
     cells = [cell for cell in row if cell]
     units = sum(is_unit(cell) or (cell[0] in "([（" and cell[-1] in ")]）") for cell in cells)
     return units > 0 and all(map(_is_text, cells)) and units >= 0.6 * (len(cells) - 1)
@@ -112,8 +154,9 @@ def _roles_in(row: list[str], options: ReadOptions, roles: Sequence[str]) -> set
     spelt = set(map(squeezed, texts)) if options.map else set()
     found = {role for role, column in options.map.items() if {squeezed(column), squeezed(column.split("+")[0])} & spelt}
     found |= {role for role in roles if any(is_a(cell, role) for cell in texts)}
-    if "time" in roles and all(any(is_a(cell, part) for cell in texts) for part in ("year", "month", "day")):
-        found.add("time")
+    for parts in (("year", "month", "day"), ("year", "day_of_year")) if "time" in roles else ():
+        if all(any(is_a(cell, part) for cell in texts) for part in parts):
+            found.add("time")
     return found
 
 
@@ -167,7 +210,7 @@ def _first_dated_row(rows: Rows) -> tuple[int | None, int]:
 
 def _no_dates(rows: Rows) -> str:
     if any(sum(map(looks_like_date, row)) > 2 for row in rows):
-        return "the dates run across the sheet. Transpose it, so that each date has a row."
+        return "the dates run across, but not over rows of numbers. Put them in the row above the first point."
     return no_time_column(rows[0])
 
 

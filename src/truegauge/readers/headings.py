@@ -32,6 +32,12 @@ NAMES: dict[str, tuple[str, ...]] = {
         *_named("instrument", "仪器", "sensor", "传感器", "gauge", "gage", "piezometer", "tag", "target", "prism"),
         *_words("点号 点名 点位 设计编号 孔号 name 名称 id 编号"),
         *_named("well", "borehole", "device", "设备", "channel", "station", "测站", "series", "location", "site"),
+        *_named("monitoringlocation", "monitoringwell", "monitoringsite", "bore", "marker", "monument", "benchmark"),
+        *_words("""
+            stationreference stationlabel sitenm stationnm measure notation meetpuntidentificatie meetpunt locatie
+            messstelle messstellennummer messstellenname messpunkt codebss bssid codestation piezometre piezometro
+            instrumento estacion estacao punto ponto pozo скважина пьезометр
+        """),
     ),
     "load": _words("load variable quantity parameter 环境量"),
     "buoy": (
@@ -47,20 +53,25 @@ NAMES: dict[str, tuple[str, ...]] = {
         surveydate sampletime sampledate measuredat observedat recordedat fixtime gpstime gpsdate positiontime
         basedatetime utc utctime utcdate utcdatetime localtime localdate localdatetime timeofday epoch epochtime
         epochseconds gpsepochtime unixtime unixtimestamp unix seconds ts dt tmstamp 上报时间 接收时间 北京时间 day
-        fecha hora datum zeit uhrzeit heure data
+        fecha hora datum zeit uhrzeit heure data hhmm hrmn tmstp waarnemingdatum waarnemingtijd дата время
     """),
     "year": _words("year yr yy yyyy 年 年份"),
     "month": _words("month mo mm 月 月份"),
     "day": _words("day dy dd 日"),
+    "day_of_year": _words("dayofyear doy julianday jday yearday"),
     "hour": _words("hour hr hh 时 小时"),
     "minute": _words("minute min mn mm 分 分钟"),
     "second": _words("second sec ss 秒"),
-    "zone": _words("timezone utcoffset tzoffset 时区"),
+    "millisecond": _words("ms msec millis millisecond milliseconds 毫秒"),
+    "zone": _words("timezone tz tzcd utcoffset tzoffset timeoffset gmtoffset offsetutc timezoneoffset 时区"),
     "value": _words("""
         value 测值 reading measuredvalue measurement observation result val 观测值 监测值 测量值 实测值 数值 读数 值
-        測值 values readings
+        測值 values readings numeriekewaarde
     """),
-    "status": _words("status dry reason state condition 状态 remark remarks note notes comment comments 备注 说明"),
+    "status": _words("""
+        status dry reason state condition 状态 remark remarks note notes comment comments 备注 说明 condicao condicion
+        situacao estado etat zustand bemerkung
+    """),
     "lat": _words("lat latitude 纬度 緯度 gpslat gpslatitude latitud 北纬 南纬 sinkerlat sinkerlatitude 沉石纬度"),
     "lon": _words("""
         lon longitude long lng 经度 經度 gpslon gpslong gpslng gpslongitude longitud 东经 西经 sinkerlon
@@ -72,7 +83,7 @@ NAMES: dict[str, tuple[str, ...]] = {
     """),
     "line": _words("line surveyline group 测线 线"),
     "kind": _words("kind type instrumenttype quantity 类型 仪器类型 监测项目"),
-    "unit": _words("unit units 单位"),
+    "unit": _words("unit units unitname uom unitofmeasure 单位 unidade unidad unite einheit eenheid eenheidcode"),
     "range_min": _words("rangemin minrange rangelow rangefrom 量程下限"),
     "range_max": _words("rangemax maxrange rangehigh rangeto 量程上限"),
     "least_error": _words("leasterror tolerance 最小误差 允许误差"),
@@ -101,6 +112,8 @@ NAMES: dict[str, tuple[str, ...]] = {
     "why": _words("why comment note 理由"),
     "flag": ("flag",),
     "run": ("run",),
+    "matter": ("matter",),
+    "revision": ("revision",),
     # What a column measures, as opposed to where: such a heading cannot name a point by itself.
     "quantity": _words("""
         displacement disp deformation settlement movement deflection opening tilt strain radial tangential x y z dx dy
@@ -109,7 +122,7 @@ NAMES: dict[str, tuple[str, ...]] = {
     """),
     # What either one instrument or the whole site may measure.
     "condition": _words("""
-        level waterlevel head elevation pressure porepressure temperature temp frequency flow
+        level waterlevel head elevation pressure porepressure temperature temp frequency flow stage depth discharge
         水位 水头 渗压 温度 频率 模数
     """),
     # What tells apart the series of one instrument.
@@ -117,7 +130,10 @@ NAMES: dict[str, tuple[str, ...]] = {
         parameter variable quantity component direction axis channel unit units 方向 分量 监测项目 单位
     """),
     "counter": _words("record recordno recordnumber recnbr rec row rowid index no seq sn 序号 记录号 测次 次数 期数"),
-    "calendar": _words("year month day days week doy hour ms elapsed elapseddays 年 月 日 天数 间隔天数 累计天数"),
+    "calendar": _words("""
+        year month day days week doy dayofyear julianday hour minute seconds ms elapsed elapseddays elapsedtime
+        decimalyear 年 月 日 天数 间隔天数 累计天数
+    """),
     "note": _words("""
         flag reason explanation witnesses quality qc observer operator readby weather source file sheet text 观测人
         观测者 记录人 天气
@@ -131,8 +147,15 @@ _BRACKETS = re.compile(r"[(\[{【]([^()\[\]{}【】]*)[)\]}】]")
 _CHINESE = "\u4e00-\u9fff"
 _TOKEN = re.compile(rf"[{_CHINESE}]+|[^\W_{_CHINESE}]+")
 _OFFSET = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z]) ?([+-]\d\d?(?::?\d\d)?)?")
-_HOUSEKEEPING = re.compile(r"^(logger ?)?(v ?)?batt(?!er\b)|电池|电压|^p ?temp\b|^panel ?temp|^rssi\b")
-_QUALITY = re.compile(r"\b(flag|qc|quality|status)$")
+_HOUSEKEEPING = re.compile(
+    r"\bv?batt?(v|ery|erie|volts?|voltage)?\d?\b|电池|电压|^p ?temp\b|\b(panel|logger) ?temp|\b(rssi|snr|diag)\b"
+    r"|\bsupply ?volt|^volt(age|s)$|\bsignal (strength|level)"
+)
+_QUALITY = re.compile(
+    r"\b(flags?|qc|qa|qaqc|qf|qual|quality|qualifiers?|status|cd|q?code|grade|symbol|approval( level)?)( \d+)?$"
+    r"|^(quality|qc|flag|code|qualit[a-z]+)\b|^(interpolation type|completeness)$"
+)
+_IDENTIFIER = re.compile(r"\b(id|no|nr|number|serial|sn|epsg|srid)$")
 
 
 def folded(text: str) -> str:
@@ -141,6 +164,12 @@ def folded(text: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter)).casefold()
 
 
+def spaced(text: str) -> str:
+    """The words of `stageQC_flag (m)`, less what is in brackets."""
+    return " ".join(_TOKEN.findall(folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _BRACKETS.sub(" ", text)))))
+
+
+@lru_cache(maxsize=2**16)
 def squeezed(text: str) -> str:
     return "".join(_TOKEN.findall(folded(text)))
 
@@ -167,10 +196,13 @@ def keys(heading: str, *, unit: bool = True) -> frozenset[str]:
 _EVERY_NAME = frozenset(name for names in NAMES.values() for name in names)
 
 
+@lru_cache(maxsize=2**16)
 def rank(heading: str, role: str) -> int | None:
     """How usual a name this is for the role, from 0; None if it is none."""
     # Names have no unit: `Point C` heads the readings of a point.
-    known = keys(heading, unit=role not in ("point", "buoy", "name")) & _RANKS[role].keys()
+    if (naming := role in ("point", "buoy", "name")) and re.search(r"[(\[]\d", heading):  # `Piezometer(1)`
+        return None
+    known = keys(heading, unit=not naming) & _RANKS[role].keys()
     return min(map(_RANKS[role].__getitem__, known), default=None)
 
 
@@ -195,23 +227,23 @@ def unit_words(heading: str) -> set[str]:
     return {*tokens, *map("".join, pairwise(tokens))}
 
 
-def zone_in(heading: str) -> str | None:
-    """The offset that a heading such as `Time (UTC+8)` states."""
-    if "北京时间" in heading:
-        return "+08:00"
-    stated = _OFFSET.search(folded(heading))
-    return stated and (stated[1] or "UTC")
+def is_identifier(heading: str) -> bool:
+    return bool(_IDENTIFIER.search(spaced(heading)))
 
 
 def why_no_point(heading: str) -> str | None:
     """Why a column of numbers is still no measuring point."""
-    spaced = " ".join(_TOKEN.findall(folded(heading)))
+    words = spaced(heading)
     if heading in ("#", "编号") or heading.casefold() == "id" or is_a(heading, "counter"):
         return "a record number"
     if is_a(heading, "calendar"):
         return "a part of the time"
-    if _HOUSEKEEPING.search(spaced):
+    if is_identifier(heading):
+        return "an identifier"
+    if is_a(heading, "lat", "lon"):
+        return "a position"
+    if _HOUSEKEEPING.search(words):
         return "the logger's own state"
-    if is_a(heading, "note", "status") or _QUALITY.search(spaced):
+    if is_a(heading, "note", "status") or _QUALITY.search(words):
         return "a note or a quality mark"
     return None

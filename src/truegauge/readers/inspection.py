@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from truegauge.readers import buoy, dam, registers, weather
+from truegauge.readers import buoy, dam, weather
+from truegauge.readers.channels import holds_tracks
 from truegauge.readers.grid import Grid
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table, stem_of
-from truegauge.readers.table import Table
+from truegauge.readers.roles import READERS
+from truegauge.readers.table import NOT_TELEMETRY, Table
 
 LISTED = 12
 TIDIERS: dict[str, Callable[[Grid], pd.DataFrame]] = {
@@ -20,7 +22,7 @@ TIDIERS: dict[str, Callable[[Grid], pd.DataFrame]] = {
     "buoy": buoy.tidy_fixes,
     "weather": weather.tidy_weather,
 }
-REGISTERS = {"register": registers.read_register, "moorings": registers.read_moorings}
+REGISTERS = ("register", "moorings", "service")
 ROLES = {"dam": dam.ROLES, "loads": dam.LOAD_ROLES, "buoy": buoy.ROLES}
 
 
@@ -38,6 +40,7 @@ WORDS = {
     "buoy": Words("buoy fixes", "fixes", "Buoys", "[[buoy.sources]]"),
     "weather": Words("weather records", "weather records", "Buoys", "[[buoy.weather]]"),
     "moorings": Words("moorings", "rows", "Buoys", "[buoy.moorings]"),
+    "service": Words("service log", "rows", "Buoys", "[buoy.service]"),
 }
 
 
@@ -51,7 +54,7 @@ def describe(path: Path, options: ReadOptions, kind: str | None = None) -> str:
         return rows
 
     if kind in REGISTERS:
-        table = REGISTERS[kind](path, options)
+        table = READERS[kind](path, options)
     else:
         roles = ROLES.get(kind or "", ("time", "name", "value", "lat", "lon"))
         table = read_table(path, options, roles, tidy, preview=True)
@@ -71,7 +74,8 @@ def _kind_of(grid: Grid) -> str:
 
     if has("value") and not grid.mapped("lat"):
         return "dam"
-    if has("lat", "lon") or grid.mapped("buoy") or grid.options.coordinates or buoy.position_pairs(grid):
+    positions = holds_tracks(grid) if grid.find("lat") and grid.find("lon") else has("lat", "lon")
+    if positions or grid.mapped("buoy") or grid.options.coordinates or buoy.position_pairs(grid):
         return "buoy"
     return "weather" if has("wave_height") or (has("wind_speed") and len(grid.headings) <= 3) else "dam"
 
@@ -91,8 +95,11 @@ def _layout(table: Table, entry: str) -> Iterator[tuple[str, str]]:
         place = f"sheet {sheet.sheet!r}, " if sheet.sheet else ""
         shape = "a column for each name" if sheet.shape == "wide" else f"a row for each {entry}"
         rows = " and ".join(map(str, sheet.header_rows))
-        yield "Layout", f"{place}{sheet.shape} ({shape}), headings in {'row' if sheet.sheet else 'line'} {rows}"
+        headed = f", headings in {'row' if sheet.sheet else 'line'} {rows}" * bool(rows)
+        yield "Layout", f"{place}{sheet.shape} ({shape}){headed}"
         yield "Columns", ", ".join(f"{role} = {heading}" for role, heading in sheet.columns.items())
+        if sheet.zone:
+            yield "Time zone", f"{sheet.zone}, as the file states"
         if sheet.found:
             yield "Found", ", ".join(f"{option.replace('_', ' ')} {value}" for option, value in sheet.found.items())
     if len(table.layout.sheets) > LISTED:
@@ -119,9 +126,11 @@ def _content(table: Table, options: ReadOptions, kind: str) -> Iterator[tuple[st
     for measure in measures:
         if len(values := rows[measure].dropna()):
             yield "", f"{measure} from {values.min():.8g} to {values.max():.8g}, median {values.median():.8g}"
+    if kind in ("dam", "loads") and len(units := rows["unit"].dropna().unique()):
+        yield "Units", _listed(units)
     if len(texts := rows["text"].dropna().unique()):
         yield "As text", _listed(text[:30] for text in texts)
-    if kind == "buoy" and len(telemetry := rows.columns[6:].difference(buoy.OWN_COLUMNS, sort=False)):
+    if kind == "buoy" and len(telemetry := rows.columns.difference(NOT_TELEMETRY, sort=False)):
         yield "Telemetry", _listed(telemetry)
 
 
@@ -129,6 +138,8 @@ def _left_out(table: Table) -> Iterator[tuple[str, str]]:
     ignored = pd.Series(table.layout.ignored, dtype="str")
     for why, names in ignored.groupby(ignored, sort=False):
         yield "Not read", f"{_listed(names.index)} ({str(why).rstrip('.')})"
+    for note in table.layout.notes:
+        yield "Note", note
     yield "Set aside", _rows(len(table.set_aside))
     for reason, rows in table.set_aside.groupby("reason", sort=False):
         first = rows.iloc[0]

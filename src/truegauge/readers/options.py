@@ -60,7 +60,9 @@ class ReadOptions(BaseModel):
         description="Which column plays which role, as ROLE=COLUMN. A+B joins columns, and #3 is the third column.",
     )
     name: str | None = Field(
-        default=None, min_length=1, description="The point or buoy of a file with no name column; else its stem."
+        default=None,
+        min_length=1,
+        description="The point or buoy of a file with no name column. {file} and {logger} stand for its own.",
     )
     only: Annotated[tuple[str, ...], _ONE_OR_MORE] = Field(
         default=(), description="Read only the points or buoys whose names match this pattern, such as 'PZ*'."
@@ -87,11 +89,15 @@ class ReadOptions(BaseModel):
     timezone: Zone = Field(
         default="UTC", description="The zone of times that give none: a name like Asia/Shanghai or an offset, +08:00."
     )
+    override_zone: bool = Field(
+        default=False, description="--timezone wins over a zone stated in or above the headings."
+    )
     coordinates: Literal["degrees", "ddmm"] | None = Field(
         default=None, description="Whether positions are in decimal degrees or in degrees and minutes (ddmm.mmm)."
     )
     west: bool = Field(default=False, description="Longitudes without a sign or a hemisphere are west.")
     south: bool = Field(default=False, description="Latitudes without a sign or a hemisphere are south.")
+    virtual_aids: bool = Field(default=False, description="Read the virtual aids of an AIS log too.")
 
     @property
     def zone(self) -> tzinfo:

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from truegauge.readers import headings
+from truegauge.readers.channels import DRY
 from truegauge.readers.grid import Grid
 from truegauge.readers.numbers import PLACEHOLDER
 from truegauge.readers.sheet import SheetError, distinct
@@ -46,6 +47,22 @@ def refuse_mixed_channels(grid: Grid, names: pd.Categorical) -> None:
                 raise _part_of_name(grid, "point", column, f"a point has more than one {grid.label(column)!r}")
 
 
+def renamed_apart(grid: Grid, names: pd.Categorical, ids: pd.Categorical, form: str) -> pd.Categorical:
+    """A name that goes with several ids takes the id too, in this form. Where none does, `names` is given back."""
+    codes, pairs = pd.factorize(names.codes.astype(np.int64) << 32 | (ids.codes.astype(np.int64) + 1))
+    name_of, id_of = pairs >> 32, (pairs & 0xFFFFFFFF) - 1
+    counted = (np.bincount(codes[grid.kept], minlength=len(pairs)) > 0) & (id_of >= 0) & (name_of >= 0)
+    shared = counted & (np.bincount(name_of[counted], minlength=len(names.categories))[name_of] > 1)
+    if not shared.any():
+        return names
+    renamed = pd.Categorical.from_codes(name_of, names.categories).astype(object)
+    for pair in np.flatnonzero(shared):
+        renamed[pair] = form.format(renamed[pair], ids.categories[id_of[pair]])
+    examples = ", ".join(sorted(renamed[shared])[:4])
+    grid.notes.append(f"One name goes with several ids, so these are kept apart: {examples}.")
+    return pd.Categorical(pd.array(renamed, dtype="str")).take(codes)
+
+
 def _part_of_name(grid: Grid, role: str, column: int, problem: str) -> SheetError:
     joined = "+".join(map(grid.label, [*grid.used.get(role, []), column]))
     return grid.error(f"{problem}. If it is part of the name, give --map {role}={joined}; if not, --layout long.")
@@ -55,7 +72,11 @@ def unread_labels(grid: Grid) -> dict[int, np.ndarray]:
     """The codes of each unread text column that sorts all rows into a few groups, as a column of names does."""
     labels = {}
     for column in grid.free():
-        if grid.sample(column) and _may_name(grid, column) and not grid.is_numeric(column):
+        if (
+            grid.sample(column)
+            and _may_name(grid, column)
+            and (not grid.is_numeric(column) or headings.is_identifier(grid.headings[column]))
+        ):
             codes = distinct(grid.cells(column))[0][grid.kept]
             if (codes >= 0).all() and 2 <= len(pd.unique(codes)) <= max(2, len(codes) / 2):
                 labels[column] = codes
@@ -64,9 +85,11 @@ def unread_labels(grid: Grid) -> dict[int, np.ndarray]:
 
 def _may_name(grid: Grid, column: int) -> bool:
     heading = grid.headings[column]
-    if headings.why_no_point(heading) or ABOUT_THE_ROW.search(headings.folded(heading)):
+    if headings.why_no_point(heading) not in (None, "an identifier") or ABOUT_THE_ROW.search(headings.folded(heading)):
         return False
     sample = grid.sample(column)
+    if headings.is_a(heading, "source", "off_position") or any(re.search(DRY, cell) for cell in sample):
+        return False
     if grid.is_numeric(column):
         return sum(cell.isdigit() for cell in sample) > 0.9 * len(sample)
     return not any(looks_like_date(cell) or looks_like_clock(cell) or re.match(PLACEHOLDER, cell) for cell in sample)

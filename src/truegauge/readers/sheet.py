@@ -1,7 +1,7 @@
 """A table of text cells, which every format becomes, and the limits on its size."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, TypeAlias
 
@@ -20,6 +20,8 @@ PREVIEW_BYTES = 2**21
 PREVIEW_CELLS = 200_000
 
 PADDING = " \t\r\n\0\x1a\xa0\u2007\u200b\u202f\u3000\ufeff"
+
+UNSAVED = "#NOT-CALCULATED"  # stands in the cell of a formula that has no saved value
 
 Cells: TypeAlias = pa.ChunkedArray  # of trimmed text; null where blank
 
@@ -49,6 +51,32 @@ class Merge:
 
 
 @dataclass(frozen=True)
+class Facts:
+    """What a file says of itself, as opposed to its readings."""
+
+    location: str = ""  # where its one instrument is
+    serial: str = ""
+    logger: str = ""  # tells the files of two loggers apart, where its headings name the points
+    zone: str = ""  # as written
+    unit: str = ""  # of all its readings
+    channel_units: Mapping[str, str] = field(default_factory=dict)  # by heading
+    channels: bool = False  # each column of numbers is a channel, whatever its heading
+    numbered: bool = False  # the columns have no headings, only places
+    days_from_1904: bool = False  # how a workbook counts its dates
+    # Where the format itself settles the headings, the sheet holds only the rows under them.
+    headings: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()
+    heading_line: int = 0
+
+    @property
+    def name(self) -> str:
+        """Loggers are moved, and two may be given one location, so only both together tell an instrument."""
+        if self.location and self.serial and self.serial not in self.location:
+            return f"{self.location} ({self.serial})"
+        return self.location or self.serial
+
+
+@dataclass(frozen=True)
 class Sheet:
     """The rows that are not empty, by column, with the line that each starts on."""
 
@@ -61,6 +89,8 @@ class Sheet:
     hidden: bool = False
     unfinished: bool = False  # the last line has no line end, so it may be cut short
     partial: bool = False  # only the start was read, for a preview
+    facts: Facts = Facts()
+    aside: tuple[tuple[int, str, str], ...] = ()  # the line, reason and text of what the format left out
 
     @classmethod
     def of(cls, name: str, columns: Iterable[Cells], lines: np.ndarray, **known: Any) -> "Sheet":
@@ -71,6 +101,24 @@ class Sheet:
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def headed(self, headings: Sequence[str], units: Sequence[str] = (), line: int = 0, **facts: Any) -> "Sheet":
+        """Under these headings, which stand on `line`."""
+        blank = pa.chunked_array([pa.nulls(len(self), pa.string())])
+        columns = self.columns + [blank] * (len(headings) - len(self.columns))
+        known = replace(self.facts, headings=tuple(headings), units=tuple(units), heading_line=int(line), **facts)
+        return replace(self, columns=columns, facts=known)
+
+    def labels(self, column: int) -> Cells:
+        """The cells of a column of names or dates, where a merged cell holds for each row that it spans."""
+        merges = [merge for merge in self.merges if merge.columns.start == column and len(merge.lines) > 1]
+        if not merges:
+            return self.columns[column]
+        rows = np.arange(len(self))
+        for merge in merges:
+            first, last = np.searchsorted(self.lines, [merge.lines.start, merge.lines.stop])
+            rows[first:last] = first
+        return self.columns[column].take(rows)
 
     def where(self, kept: np.ndarray) -> "Sheet":
         if kept.all():
@@ -102,6 +150,15 @@ class Book:
     format: str
     sheets: Iterable[Sheet]
     size: int = 1  # sheets in the file, read or not
+    guessed: str = ""  # the encoding, where it was a guess
+
+
+def chosen_sheets(names: list[str], wanted: Sequence[str]) -> list[str]:
+    by_spelling = {name.strip().casefold(): name for name in names} | {name: name for name in names}
+    chosen = [by_spelling.get(name) or by_spelling.get(name.strip().casefold(), "") for name in wanted]
+    if "" in chosen:
+        raise SheetError(f"it has no sheet {wanted[chosen.index('')]!r}. Give --sheet one of: {', '.join(names)}.")
+    return list(dict.fromkeys(chosen or names))
 
 
 def filled(cells: Cells) -> np.ndarray:

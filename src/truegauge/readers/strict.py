@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from truegauge.readers.grid import Grid, as_text, tidy_name
+from truegauge.readers.grid import Grid, as_text, tidy_mmsi, tidy_name
+from truegauge.readers.sequence import to_utc
 from truegauge.readers.sheet import SheetError, filled, matches
-from truegauge.readers.times import NOT_A_TIME, read_stamps, to_utc
+from truegauge.readers.times import NOT_A_TIME
+from truegauge.readers.timing import stamps_in, stated_zone
 
-NOT_GIVEN = r"(?i)^(?:[-/—–]+|n/?a|nan|nat|null|none|无)$"
+NOT_GIVEN = r"(?i)^([-/—–]+|n/?a|nan|nat|null|none|无)$"
 
 
 def refuse(grid: Grid, rows: np.ndarray, problem: str) -> None:
@@ -47,10 +49,10 @@ def texts_in(grid: Grid, role: str) -> pd.api.extensions.ExtensionArray:
 
 
 def mmsis_in(grid: Grid) -> pd.api.extensions.ExtensionArray:
-    mmsis = pd.Series(texts_in(grid, "mmsi")).str.replace(r"\s|\.0$", "", regex=True)
-    mmsis = mmsis.mask(mmsis.str.contains(NOT_GIVEN))
-    refuse(grid, (mmsis.notna() & ~mmsis.str.fullmatch(r"\d{7,9}")).to_numpy(), "the MMSI is not nine digits. Mend it")
-    return mmsis.str.zfill(9).array
+    mmsis = pd.Series(texts_in(grid, "mmsi")).map(lambda text: tidy_mmsi(text) or None, na_action="ignore")
+    for column in grid.used.get("mmsi", []):
+        refuse(grid, mmsis.isna().to_numpy() & _given(grid, column), "the MMSI is not nine digits. Mend it")
+    return mmsis.astype("str").array
 
 
 def numbers_in(grid: Grid, role: str) -> np.ndarray:
@@ -69,12 +71,12 @@ def times_in(grid: Grid, role: str, *, day_ends: bool = False) -> np.ndarray:
     column = grid.take(role)
     if column is None:
         return np.full(len(grid), NOT_A_TIME)
-    stamps = read_stamps(grid.cells(column), grid.body.lines, grid.options)
+    stamps = stamps_in(grid, grid.cells(column), [column])
     if day_ends:
         midnight = stamps.times == stamps.times.astype("datetime64[D]")
         days = midnight & ~stamps.absolute & ~matches(grid.cells(column), r"\d[:h时点]")
         stamps.times[days] += np.timedelta64(1, "D") - np.timedelta64(1, "us")
-    times = to_utc(stamps, grid.options.zone)
+    times = to_utc(stamps, stated_zone(grid, [column]) or grid.options.zone)
     refuse(grid, np.isnat(times) & _given(grid, column), f"{grid.label(column)} is no date. Write one like 2020-04-03")
     return times
 

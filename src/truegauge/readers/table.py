@@ -25,6 +25,7 @@ class SheetLayout:
     partial: bool = False  # only the start was read, for a preview
     local: bool = False  # some times had no zone of their own, and took that of the options
     unfinished_line: int | None = None  # the last line, if it has no line end and so may be cut short
+    zone: str = ""  # as stated in or above the headings
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Layout:
     sheets: tuple[SheetLayout, ...] = ()
     named: bool = True  # False where a point or buoy is named after the file
     ignored: dict[str, str] = field(default_factory=dict)  # column or sheet -> why it was not read
+    logger: str = ""  # the one logger or site that its readings are from, where the points' names do not say
     notes: tuple[str, ...] = ()  # what the user should know of how it was read, as sentences
 
 

@@ -1,6 +1,5 @@
 """Text cells to UTC instants. Nothing is guessed: a date that reads two ways stops the file."""
 
-import datetime
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from truegauge.readers.options import ReadOptions, zone_of
+from truegauge.readers.options import ReadOptions
 from truegauge.readers.sheet import Cells, SheetError, distinct, filled, matches
+from truegauge.readers.zones import LOCAL, unsettled, zone_named
 
 NOT_A_TIME = np.datetime64("NaT", "us")
 EARLIEST, LATEST = np.datetime64("1800", "us"), np.datetime64("2200", "us")  # beyond these, a date is a placeholder
@@ -21,9 +21,6 @@ UNIX_EPOCH = np.datetime64(0, "us")
 MANY_TIMES = 30_000
 EXCEL_DAYS = (10_000, 80_000)  # 1927 to 2119
 EPOCH_SECONDS = (1e8, 5e9)  # 1973 to 2128
-# Only abbreviations with one meaning: CST, IST and BST have several.
-ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "ut": 0, "wet": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
-ZONE_HOURS |= {"hkt": 8, "sgt": 8, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13, "est": -5, "edt": -4, "pdt": -7}
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -43,6 +40,10 @@ _STAMP = (
 )
 _LOOKS_LIKE_DATE = re.compile(rf"{_STAMP}|^(?:{_WHOLE_MONTH})$", re.IGNORECASE)
 _FORMATS = {"dmy": "%d %m %Y", "mdy": "%m %d %Y", "ymd": "%Y %m %d"}
+
+
+class DateOrderError(SheetError):
+    """The dates could be read in more than one order."""
 
 
 @dataclass(frozen=True)
@@ -85,32 +86,6 @@ def read_stamps(cells: Cells, lines: np.ndarray, options: ReadOptions) -> Stamps
         times[others], absolute[others], found = parsed.times, parsed.absolute, parsed.date_order
     times[(times < EARLIEST) | (times > LATEST)] = NOT_A_TIME
     return Stamps(times, absolute, found)
-
-
-def to_utc(stamps: Stamps, zone: datetime.tzinfo, series: np.ndarray | None = None) -> np.ndarray:
-    """NaT for a local time that the zone skipped. `series` tells apart the points or buoys that share the rows."""
-    if zone is datetime.UTC or stamps.absolute.all():
-        return stamps.times
-    local = pd.DatetimeIndex(np.where(stamps.absolute, NOT_A_TIME, stamps.times))
-    instants = local.tz_localize(zone, ambiguous="NaT", nonexistent="NaT").tz_convert(None).to_numpy(copy=True)
-    unsure = np.flatnonzero(np.isnat(instants) & local.notna())
-    if len(unsure):
-        readings = [local[unsure].tz_localize(zone, ambiguous=summer, nonexistent="NaT") for summer in (True, False)]
-        earlier, later = np.sort([reading.tz_convert(None).to_numpy() for reading in readings], axis=0)
-        steps = np.diff(local.dropna().asi8)
-        forwards = slice(None, None, -1 if (steps < 0).sum() > (steps > 0).sum() else 1)
-        names = np.zeros(len(unsure)) if series is None else series[unsure]
-        second_pass = _after_clocks_went_back(local[unsure][forwards], names[forwards])[forwards]
-        instants[unsure] = np.where(second_pass, later, earlier)
-    return np.where(stamps.absolute, stamps.times, instants)
-
-
-def _after_clocks_went_back(times: pd.DatetimeIndex, names: np.ndarray) -> np.ndarray:
-    """In the hour that autumn repeats, the order of the rows shows which pass a time belongs to."""
-    hour = pd.DataFrame({"name": names, "year": times.year, "time": times})
-    night = [hour["name"], hour["year"]]
-    went_back = (hour["time"].groupby(night).diff() < pd.Timedelta(0)).groupby(night).cummax()
-    return (went_back | hour.duplicated()).to_numpy()
 
 
 def _read_others(cells: Cells, lines: np.ndarray, options: ReadOptions) -> Stamps:
@@ -156,7 +131,7 @@ def _read_written(written: pa.Array, lines: np.ndarray, options: ReadOptions) ->
     if parts.null_count == len(parts):
         return Stamps(_read_months(texts), np.zeros(len(texts), bool))
     days, found = _read_dates(pc.struct_field(parts, "date"), lines, options.date_order)
-    offsets = _read_offsets(parts, written, lines, local=options.timezone != "UTC")
+    offsets = _read_offsets(parts, lines, local=options.timezone != "UTC")
     return Stamps(days + _microseconds(_read_clocks(parts) - np.nan_to_num(offsets)), ~np.isnan(offsets), found)
 
 
@@ -209,22 +184,18 @@ def _read_clocks(parts: pa.StructArray) -> np.ndarray:
     return np.where((minute < 60) & (second < 61) & (seconds <= 86_400), seconds, np.nan)
 
 
-def _read_offsets(parts: pa.StructArray, written: pa.Array, lines: np.ndarray, *, local: bool) -> np.ndarray:
+def _read_offsets(parts: pa.StructArray, lines: np.ndarray, *, local: bool) -> np.ndarray:
     """Seconds ahead of UTC; NaN where no zone is given. With `local`, an unknown one is the user's."""
     zones = pc.binary_join_element_wise(pc.struct_field(parts, "zone"), pc.struct_field(parts, "offset"), " ")
     codes, names = distinct(pa.chunked_array([pc.fill_null(zones, " ")]))
     seconds = np.full(len(names), np.nan)
     for code, text in enumerate(names.to_pylist()):
         name, offset = text.split(" ")
-        try:
-            if offset:
-                seconds[code] = (zone_of(offset).utcoffset(None) or datetime.timedelta()).total_seconds()
-            elif name in ZONE_HOURS or not (local or name in ("", "uhr", "hrs", "lt")):
-                seconds[code] = 3600 * ZONE_HOURS[name]
-        except (KeyError, ValueError):
-            row = int(np.argmax(codes == code))
-            problem = f"the zone in {written[row].as_py()!r} is unknown or has several meanings"
-            raise SheetError(f"{problem}. Give --timezone, or write it as an offset.", lines[row]) from None
+        zone = zone_named(offset or name) if offset or name else None
+        if zone:
+            seconds[code] = (zone.utcoffset(None) or pd.Timedelta(0)).total_seconds()
+        elif offset or not (local or LOCAL.fullmatch(name)):
+            raise SheetError(unsettled(offset or name.upper()), lines[int(np.argmax(codes == code))])
     return seconds[codes]
 
 
@@ -299,5 +270,6 @@ def _date_order(readings: dict[str, pd.Series], written: pd.Series, lines: pd.Se
         if (differ := (readings[other] != readings[fitting[0]]) & readable).any():
             row = differ.idxmax()
             ways = " or ".join(f"{readings[order][row]:%d %B %Y}".lstrip("0") for order in fitting)
-            raise SheetError(f"{written[row]!r} could be {ways}. Give --date-order {' or '.join(fitting)}.", lines[row])
+            fix = f"Give --date-order {' or '.join(fitting)}"
+            raise DateOrderError(f"{written[row]!r} could be {ways}. {fix}.", lines[row])
     return fitting[0]

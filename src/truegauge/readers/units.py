@@ -1,5 +1,9 @@
 """The units that files are written in, and what each is in metres or in metres a second."""
 
+import re
+
+from truegauge.readers.headings import UNITS, squeezed
+
 KNOT = 1852 / 3600
 
 
@@ -14,12 +18,40 @@ CHAINS_AND_DEPTHS = _LENGTHS | _spelt({"fm fathom fathoms": 1.8288, "shackle sha
 SPEEDS = _spelt(
     {
         "kn kt kts knot knots 节": KNOT,
-        "kmh kph kmhr kmph kmper kilometresper kilometersper 公里小时": 1 / 3.6,
-        "mph milesper": 0.44704,
-        "fts fps": 0.3048,
-        "cms": 0.01,
+        "kmh kph kmhr kmph kmper kilometresper kilometersper kmhour kilometreshour kilometershour 公里小时": 1 / 3.6,
+        "mph milesper mileshour mileshr milesh mih mihr milehour": 0.44704,
+        "fts fps ftsec feetper feetsecond feetsec ftper": 0.3048,
+        "cms cmsec": 0.01,
     }
 )
+
+
+# Beyond the units that may be dropped from a heading to leave a name.
+_MORE_UNITS = frozenset(
+    ["cmh2o", "mmh2o", "fth2o", "inhg", "mmhg", "mscm", "uscm", "μscm", "cfs", "ft3s", "maod", "м", "мм"]
+)
+# After a plain space or an underscore, a letter such as C or W is more often part of a name.
+_LAST_WORD = re.compile(
+    r"(?:-in-|[ _,-])(?:(?i:(mm|cm|ft|feet|kpa|hpa|mpa|psi|mbar|hz|deg ?[cf]|°[cf]|digits|mh2o|masl))|(m|м|мм))"
+    r"(?=$|[ _-])"
+)
+
+
+def unit_in(heading: str) -> str:
+    """The unit that a heading states, as in `Level (m)`, `Temp, °C (S/N 1)`, `Depth_ft` or `Pressure-in-mbar`."""
+    for stated in re.findall(r"[(\[（【]([^()\[\]（）【】]+)[)\]）】]|, ([^(,]+)", heading):
+        unit = "".join(stated).strip()
+        if unit == "%" or (squeezed(unit) in UNITS | _MORE_UNITS and unit not in ("N", "S", "W")):
+            return tidy_unit(unit)
+    found = _LAST_WORD.search(heading)
+    return tidy_unit(found[1] or found[2]) if found else ""
+
+
+def tidy_unit(unit: str) -> str:
+    """One spelling for degrees, and nothing for a dash."""
+    unit = unit.strip().strip("()[]（）") if re.fullmatch(r"[(\[（].*[)\]）]", unit.strip()) else unit.strip()
+    degrees = re.fullmatch(r"(?i)(?:deg(?:rees)?[ _.]?|[^\0-\x7f]{1,2})?([cf])", unit)
+    return f"°{degrees[1].upper()}" if degrees else unit if unit == "%" or squeezed(unit) or unit == "°" else ""
 
 
 def factor_of(words: set[str], factors: dict[str, float]) -> float:

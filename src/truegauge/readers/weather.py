@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from truegauge.detectors.flags import NO_DATA_CODES
+from truegauge.detectors.quantities import HIGHEST_WAVE, HIGHEST_WIND
 from truegauge.readers.grid import Grid, repeated
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table
@@ -14,8 +15,7 @@ from truegauge.readers.timing import instants, read_time_columns
 from truegauge.readers.units import HEIGHTS, SPEEDS, factor_of
 
 TO_METRIC = {"wind_speed": SPEEDS, "wave_height": HEIGHTS}
-# Beyond any on record at sea, in m/s and m: so a logger's code for no data.
-GREATEST = {"wind_speed": 90.0, "wave_height": 40.0}
+GREATEST = {"wind_speed": HIGHEST_WIND, "wave_height": HIGHEST_WAVE}
 OTHER_UNITS = {"deg", "degrees", "degt", "dir", "direction", "sec", "period", "bft", "beaufort", "级", "度"}
 
 
@@ -26,8 +26,6 @@ def read_weather(path: Path, options: ReadOptions, content: bytes | None = None)
 
 def tidy_weather(grid: Grid) -> pd.DataFrame:
     stamps = read_time_columns(grid)
-    if grid.headings[0].lstrip("#") in ("YY", "YYYY") and "WVHT" in grid.headings:  # NDBC's times are all UTC
-        stamps.absolute[:] = True
     weather = weather_columns(grid)
     if not grid.used.keys() & TO_METRIC.keys():
         raise grid.lacks("wind_speed")

@@ -1,0 +1,106 @@
+"""Bytes, plain or gzipped, to UTF-8 text."""
+
+import codecs
+import gzip
+import io
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import chardet
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from truegauge.readers import sheet as limits
+from truegauge.readers.sheet import Cells, SheetError, check_size
+
+# Each encoding added here is also mistaken for the others in a short text, so the rest need --encoding.
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "koi8-r", "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
+)
+SAMPLE_BYTES = 2**18
+
+
+@dataclass(frozen=True)
+class Text:
+    content: bytes  # in UTF-8
+    encoding: str  # as it was stored
+    guessed: str  # the same, where that was a guess
+    packed: bool
+    partial: bool  # only the start was read, for a preview
+
+    @cached_property
+    def start(self) -> str:
+        return self.content[:SAMPLE_BYTES].decode("utf-8-sig", "ignore")
+
+    @property
+    def described(self) -> str:
+        doubt = " (a guess: if names look wrong, give --encoding)" * bool(self.guessed)
+        return f"{'gzipped, ' * self.packed}{self.encoding}{doubt}"
+
+    @property
+    def unfinished(self) -> bool:
+        return self.content[-4096:].rstrip(b"\0")[-1:] not in b"\r\n\x1a"
+
+    def lines(self) -> Cells:
+        whole = pa.array([self.content.removeprefix(codecs.BOM_UTF8)], pa.large_string())
+        lines = pc.list_flatten(pc.split_pattern(whole, "\n" if b"\n" in self.content else "\r"))
+        check_size(len(lines), 1)
+        step = 100_000  # a chunk of plain strings holds 2 GB at most
+        chunks = (pc.utf8_rtrim(lines[at : at + step], limits.PADDING) for at in range(0, len(lines), step))
+        return pa.chunked_array([chunk.cast(pa.string()) for chunk in chunks], pa.string())
+
+
+def decoded(content: bytes, given: str | None, *, preview: bool) -> Text:
+    if packed := content.startswith(b"\x1f\x8b"):
+        content = _unpacked(content, limits.PREVIEW_BYTES if preview else limits.MOST_BYTES)
+    partial = preview and len(content) > limits.PREVIEW_BYTES
+    content = content[: limits.PREVIEW_BYTES] if partial else content
+    if len(content) > limits.MOST_BYTES:
+        raise too_large()
+    encoding = given or chardet.detect(_telling(content), include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    if encoding is None:
+        raise undecodable("it is not a workbook, Parquet, or text in a usual encoding")
+    try:
+        if partial or not (codecs.lookup(encoding).name == "utf-8" and content.isascii()):
+            content = codecs.getincrementaldecoder(encoding)().decode(content).encode()
+    except UnicodeError:
+        raise undecodable(f"it is not all {encoding} text") from None
+    start = content[: limits.PREVIEW_BYTES]
+    if len(start) == limits.PREVIEW_BYTES and b"\n" not in start and b"\r" not in start:
+        raise SheetError(f"a line is longer than the limit of {limits.PREVIEW_BYTES:,} bytes. Is this a table?")
+    if partial:
+        content = content[: max(content.rfind(b"\n"), content.rfind(b"\r")) + 1]
+    return Text(content, encoding, "" if given or encoding.startswith("utf") else encoding, packed, partial)
+
+
+def _unpacked(content: bytes, most: int) -> bytes:
+    """Stops soon after `most` bytes."""
+    unpacked = io.BytesIO()
+    with gzip.GzipFile(fileobj=io.BytesIO(content)) as file:
+        while unpacked.tell() <= most and (block := file.read(limits.PREVIEW_BYTES)):
+            unpacked.write(block)
+    return unpacked.getvalue()
+
+
+def _telling(content: bytes) -> bytes:
+    """The part that shows the encoding. Among thousands of figures, the few letters beyond ASCII would drown."""
+    if b"\0" in content[:100]:
+        return content[:SAMPLE_BYTES]
+    for start in range(0, len(content), SAMPLE_BYTES):
+        if not content[start : start + SAMPLE_BYTES].isascii():
+            first = start + int(np.argmax(np.frombuffer(content[start : start + SAMPLE_BYTES], np.uint8) > 127))
+            lines = content[max(first - 40, 0) : first + SAMPLE_BYTES].splitlines()
+            lines = lines[:-1] if first + SAMPLE_BYTES < len(content) and len(lines) > 1 else lines
+            return b"\n".join({re.sub(rb"[\d.,-]", b"", line): line for line in lines if not line.isascii()}.values())
+    return b""
+
+
+def too_large() -> SheetError:
+    return SheetError(f"it holds more than the limit of {limits.MOST_BYTES:,} bytes. Split it into several files.")
+
+
+def undecodable(cause: str) -> SheetError:
+    return SheetError(f"{cause}. If it is a table, save it as UTF-8 or give --encoding (gbk, cp1251, utf-16-le, ...).")
