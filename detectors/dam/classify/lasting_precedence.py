@@ -1,0 +1,56 @@
+"""One cause can show in several checks. This keeps the change that tells it best."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from truegauge.detectors.dam.classify.lasting_change import Change, Residuals
+from truegauge.detectors.dam.classify.lasting_response import LEARNED
+
+ONSET_DAYS = 90  # two checks may date one change this far apart
+EXPLAINED = 0.5  # the share of the residual that a new gain must explain, to be preferred to a movement
+SCATTERS = 6  # a move of more than this many times the new scatter is not due to it
+
+
+def best_told(residuals: Residuals, changes: Sequence[Change]) -> list[Change]:
+    """Of one point's changes, those that no other accounts for."""
+    noises, responses = ([each for each in changes if each.kind == kind] for kind in ("noise", "response-change"))
+    moves = [each for each in changes if each.kind not in ("noise", "response-change")]
+
+    def within(change: Change, cause: Change) -> bool:
+        """Whether it begins while the cause is new. Later, the limits have learned the cause, and it is news."""
+        day = residuals.models[cause.point].day
+        since = day[change.first] - day[cause.first]
+        return bool(
+            since > -ONSET_DAYS and since < 7 * LEARNED and change.first < cause.stop and change.stop > cause.first
+        )
+
+    def height(move: Change) -> float:
+        return float(np.abs(np.median(move.departure)))
+
+    for noise in noises:
+        responses = [each for each in responses if not within(each, noise)]
+        moves = [each for each in moves if not within(each, noise) or height(each) > SCATTERS * noise.size]
+    kept = []
+    for response in responses:
+        week = residuals.weeks.of[response.point][response.first]
+        reach = residuals.range[week, response.point] * abs(response.size - 1)
+        due = [each for each in moves if within(each, response) and height(each) < reach]
+        rivals = [each for each in moves if within(each, response) or within(response, each)]
+        if response.quiet or not rivals or _explained(residuals, response) > EXPLAINED:
+            moves = [each for each in moves if not any(each is other for other in due)]
+            kept.append(response)
+    for spells in (noises, kept):
+        spells.sort(key=lambda each: each.first)
+        for old, new in itertools.pairwise(spells):
+            old.departure = old.departure[: max(new.first - old.first, 1)]
+    return sorted([*noises, *kept, *moves], key=lambda each: (each.first, each.kind))
+
+
+def _explained(residuals: Residuals, response: Change) -> float:
+    """The share of the residual, in the response's first year, that is in proportion to the prediction."""
+    model = residuals.models[response.point]
+    stop = min(response.stop, int(np.searchsorted(model.day, model.day[response.first] + 365)))
+    predicted = model.predicted[response.first : stop]
+    return float(np.nan_to_num(np.corrcoef(predicted, model.value[response.first : stop] - predicted)[0, 1]) ** 2)

@@ -1,0 +1,90 @@
+"""Changes that last: each point's readings against its behaviour model, over the whole record."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from truegauge.detectors.dam.behaviour_settings import BehaviourSettings
+from truegauge.detectors.dam.classify import lasting_movements, lasting_response, lasting_steps
+from truegauge.detectors.dam.classify.lasting_change import Change, Residuals
+from truegauge.detectors.dam.classify.lasting_events import told
+from truegauge.detectors.dam.classify.lasting_precedence import best_told
+from truegauge.detectors.dam.predict import behaviour_tables
+from truegauge.detectors.dam.predict.behaviour import fit
+from truegauge.detectors.dam.predict.load_terms import choose_loads, terms_of
+from truegauge.detectors.dam.robust import usual_step
+from truegauge.detectors.dam.series import Series
+from truegauge.detectors.dam.settings import DamSettings
+from truegauge.detectors.stages import Runner
+from truegauge.detectors.times import DAY
+from truegauge.detectors.verdicts import Outcome
+
+LEAST_DAYS = 12  # with readings on fewer days, a point has no model
+LOAD_WORDS = {"level": "the water level", "tailwater": "the tailwater", "rain": "rain", "temperature": "temperature"}
+
+
+def judge(
+    points: Sequence[Series],
+    loads: Sequence[Series],
+    witnesses: Mapping[str, Sequence[str]],
+    settings: DamSettings,
+    run: Runner,
+) -> Outcome:
+    """Find steps, movements, drifts, changes of response and noise in usable readings, at most one a day.
+
+    `witnesses` names the like points that zoning gave each point.
+    """
+    loads = choose_loads(loads)
+    # A thermometer that the model does not need is an instrument like any other.
+    needed = {load.point.name for load in loads}
+    points = [
+        series
+        for series in points
+        if series.point.load in ("", "temperature")
+        and series.point.name not in needed
+        and len(series) >= LEAST_DAYS
+        and usual_step(series.value)[0] > 0
+    ]
+    if not points:
+        return Outcome(tables=behaviour_tables.no_tables())
+    behaviour = getattr(settings, "behaviour", BehaviourSettings())
+    return run("behaviour", _judge, [(points, loads, witnesses, behaviour, settings.sensitivity)])[0]
+
+
+# NaN stands for a week with no reading, or too little history, and passes no limit.
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
+def _judge(
+    points: Sequence[Series],
+    loads: Sequence[Series],
+    witnesses: Mapping[str, Sequence[str]],
+    settings: BehaviourSettings,
+    sensitivity: float,
+) -> Outcome:
+    terms = terms_of(loads, min(each.time[0] for each in points) // DAY, max(each.time[-1] for each in points) // DAY)
+    models = [fit(series, terms, settings.memory_years) for series in points]
+    residuals = Residuals(models, terms, witnesses, settings, sensitivity)
+    changes = find_changes(residuals)
+    expected = behaviour_tables.expectations(residuals, changes)
+
+    outcome = Outcome(tables=behaviour_tables.tables(residuals, expected))
+    words = list(dict.fromkeys(LOAD_WORDS.get(load.point.load, load.point.name) for load in loads))
+    named = " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    for point, model in enumerate(models):
+        for change in changes[point]:
+            others = residuals.witness_names(point, residuals.weeks.of[point][change.first])
+            outcome.add(told(change, model, expected[point].value(model), named, others))
+    return outcome
+
+
+def find_changes(residuals: Residuals) -> list[list[Change]]:
+    """The changes at each point. Steps are taken out first, so that the slower checks see what else there is."""
+    lasting_steps.remove_resets(residuals)
+    found = list(lasting_response.noise(residuals))
+    sudden = lasting_steps.jumps(residuals) + lasting_steps.gaps(residuals)
+    found += lasting_response.responses(residuals)
+    found += [change for change in sudden if change.kind == "step"]
+    found += lasting_movements.movements(residuals, [change for change in sudden if change.kind != "step"])
+    by_point: list[list[Change]] = [[] for _ in residuals.models]
+    for change in found:
+        by_point[change.point].append(change)
+    return [best_told(residuals, changes) for changes in by_point]

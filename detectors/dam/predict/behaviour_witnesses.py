@@ -1,0 +1,95 @@
+"""What a point's witnesses say about the part of its movement that loads and season leave unexplained."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from truegauge.detectors.dam.score.lasting_weeks import YEAR_WEEKS, earlier, held, usual
+from truegauge.detectors.kernel import kernel
+
+WITNESSES = 7
+CHANGE_WEEKS = 3  # residuals are compared by their changes over this time
+YEARS, FIRST_YEARS = 4, 2
+# Among many points some agree by chance, so one that zoning did not name must agree better.
+NAMED_CORRELATION, OTHER_CORRELATION = 0.35, 0.45
+TWIN_CORRELATION = 0.9999
+LEAST_PAIRS = 12
+NO_MOVE_WEIGHT = 1.5  # "nothing is shared" has a vote too, as strong as a middling witness
+MIDDLE = 0.3  # the share of the votes, around their median, that is averaged
+
+
+@dataclass(frozen=True)
+class Witnesses:
+    """For each year, point and witness: the witness's column, the gain from it to the point, and its weight."""
+
+    column: np.ndarray
+    gain: np.ndarray
+    weight: np.ndarray
+
+    def shared(self, table: np.ndarray, week: np.ndarray | None = None) -> np.ndarray:
+        """For a table of moves, the move that each point's witnesses lead one to expect. `week` is that of each row."""
+        year = (np.arange(len(table)) if week is None else week) // YEAR_WEEKS
+        return _vote(np.ascontiguousarray(table), year, self.column, self.gain, self.weight)
+
+    def of(self, point: int, week: int) -> np.ndarray:
+        """The columns of one point's witnesses at that time."""
+        year = week // YEAR_WEEKS
+        return np.asarray(self.column[year, point][self.weight[year, point] > 0])
+
+    def shared_by(self, point: int, week: int, moves: np.ndarray) -> np.ndarray:
+        """The same for one point at any times. `moves` has a column for each of `of(point, week)`."""
+        year, count = week // YEAR_WEEKS, moves.shape[1]
+        gain, weight = (each[year, point, :count].reshape(1, 1, -1).copy() for each in (self.gain, self.weight))
+        column = np.arange(count).reshape(1, 1, -1)
+        return _vote(np.ascontiguousarray(moves), np.zeros(len(moves), np.int64), column, gain, weight)[:, 0]
+
+
+def choose_witnesses(residual: np.ndarray, named: np.ndarray) -> Witnesses:
+    """Each year, the points whose weekly residuals changed most alike in the years before.
+
+    `named[point, other]` says whether zoning gave `other` as a witness of `point`.
+    """
+    weeks, points = residual.shape
+    change = residual - earlier(held(residual), CHANGE_WEEKS)
+    scale = np.fmax(usual(np.abs(change), 0.5, years=YEARS, before=0, first=FIRST_YEARS * YEAR_WEEKS), 0.05)
+    shape = (-(-weeks // YEAR_WEEKS), points, min(WITNESSES, points))
+    column, gain, weight = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
+    least = np.where(named, NAMED_CORRELATION, OTHER_CORRELATION)
+    for year in range(shape[0]):
+        stop, unit = max(year, FIRST_YEARS + 1) * YEAR_WEEKS, scale[year * YEAR_WEEKS]
+        seen = change[max(stop - YEARS * YEAR_WEEKS, 0) : stop]
+        read, moves = np.isfinite(seen).astype(float), np.nan_to_num(np.clip(seen / unit, -4, 4))
+        products, squares = moves.T @ moves, np.square(moves).T @ read + 1e-9
+        correlation = np.abs(products) / np.sqrt(squares * squares.T)
+        correlation *= (correlation >= least) & (correlation < TWIN_CORRELATION) & (read.T @ read >= LEAST_PAIRS)
+        np.fill_diagonal(correlation, 0)
+        column[year] = np.argsort(-correlation, axis=1, kind="stable")[:, :WITNESSES]
+        best = np.take_along_axis(correlation, column[year], axis=1)
+        gain[year] = np.take_along_axis(products / squares.T * unit[:, None] / unit, column[year], axis=1)
+        weight[year] = (best > 0) / (1.02 - best**2)
+    return Witnesses(column, gain, weight)
+
+
+@kernel
+def _vote(table: np.ndarray, years: np.ndarray, column: np.ndarray, gain: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """A weighted mean of the middle votes: a few witnesses with faults of their own do not move it."""
+    _, points, most = column.shape
+    found, votes, weights = np.zeros((len(table), points)), np.empty(most + 1), np.empty(most + 1)
+    for row, year in enumerate(years):
+        for point in range(points):
+            votes[0], weights[0], count, total = 0.0, NO_MOVE_WEIGHT, 1, NO_MOVE_WEIGHT
+            for each in range(most):
+                vote = gain[year, point, each] * table[row, column[year, point, each]]
+                if weight[year, point, each] > 0 and np.isfinite(vote):
+                    place = count
+                    while place and votes[place - 1] > vote:
+                        votes[place], weights[place] = votes[place - 1], weights[place - 1]
+                        place -= 1
+                    votes[place], weights[place] = vote, weight[year, point, each]
+                    count, total = count + 1, total + weight[year, point, each]
+            below, low, high = 0.0, total * (1 - MIDDLE) / 2, total * (1 + MIDDLE) / 2
+            for place in range(count):
+                inside = min(below + weights[place], high) - max(below, low)
+                found[row, point] += votes[place] * max(inside, 0.0) / (high - low)
+                below += weights[place]
+    return found
