@@ -1,7 +1,6 @@
 """Groups that time whole processes, through the command line."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -26,39 +25,43 @@ def empty():
 if __name__ == "__main__":
     empty()
 """
-# How we read the targets "both cores busy" and "little more than start-up".
-BUSY_CORES, LITTLE_MORE = 1.5, 1.5
+NO_OUTPUTS = "refresh_outputs = false"
+A_NIGHT = pd.Timedelta("1D")
 
 
 @dataclass(frozen=True)
 class Site:
-    """A folder with a truegauge.toml and one file of simulated data."""
+    """A folder with a truegauge.toml and simulated data, a file for each year."""
 
     bench: Bench
     kind: str
     folder: Path
-    file: Path
     key: pd.DataFrame  # each reading's name, time and truth
-    later: pd.DataFrame  # readings of the last point or buoy, kept back to be a new file
+    last_day: pd.DataFrame  # kept back, to be a night's new file
 
     @classmethod
-    def of(cls, bench: Bench, table: pd.DataFrame, *, toml: str = "", excel: bool = False) -> "Site":
+    def of(cls, bench: Bench, table: pd.DataFrame, *, toml: str = "", period: str = "Y") -> "Site":
         kind, folder = "dam" if "point" in table else "buoy", Path(mkdtemp(dir=bench.folder))
-        table, later = table[:-10], table[-10:]
-        file = folder / "incoming" / f"first.{'xlsx' if excel else 'csv'}"
-        file.parent.mkdir()
-        if excel:
-            table.pivot(index="time", columns="point", values="value").to_excel(file)
-        else:
-            _write_csv(table, file)
-        (folder / "truegauge.toml").write_text(f'{toml}\n[[{kind}.sources]]\nfiles = "incoming/*{file.suffix}"\n')
-        return cls(bench, kind, folder, file, table[[table.columns[0], "time", "truth"]], later)
+        (folder / "incoming").mkdir()
+        new = table["time"] > table["time"].max() - A_NIGHT
+        for name, rows in table[~new].groupby(table["time"].dt.to_period(period)):
+            _write_csv(rows, folder / "incoming" / f"{name}.csv")
+        (folder / "truegauge.toml").write_text(f'{toml}\n[[{kind}.sources]]\nfiles = "incoming/*.csv"\n')
+        return cls(bench, kind, folder, table.loc[~new, [table.columns[0], "time", "truth"]], table[new])
 
     def run(self, *arguments: object) -> Process:
         return self.bench.truegauge(*arguments, cwd=self.folder)
 
     def check(self) -> Process:
-        return self.run(self.kind, self.file)
+        return self.run(self.kind, "incoming")
+
+    def one_more_day(self) -> Process:
+        _write_csv(self.last_day, self.folder / "incoming" / "night.csv")
+        return self.run("reprocess")
+
+    def timed(self, *arguments: object) -> None:
+        done = self.run(*arguments)
+        self.bench.row(f"`{' '.join(map(str, arguments))}`, {self.label()}", done.seconds, note=done.use)
 
     def query(self, sql: str) -> list[tuple]:
         with duckdb.connect(self.folder / "archive.duckdb", read_only=True) as archive:
@@ -77,7 +80,7 @@ class Site:
         return accuracy(self.key["truth"], found)
 
     def label(self) -> str:
-        count, name = len(self.key) + len(self.later), self.key.columns[0]
+        count, name = len(self.key) + len(self.last_day), self.key.columns[0]
         return f"{count:,} {'readings' if self.kind == 'dam' else 'fixes'} of {self.key[name].nunique():,} {name}s"
 
 
@@ -86,12 +89,8 @@ def start(bench: Bench) -> None:
     repeats = bench.size(3, 1)
     pandas = min(bench.python("-c", "import pandas").seconds for _ in range(2 * repeats))
     bench.row("`import pandas`", pandas)
-    for work, *arguments in (
-        ("import truegauge", "-c", "import truegauge"),
-        ("truegauge --help", "-m", "truegauge", "--help"),
-    ):
-        seconds = min(bench.python(*arguments).seconds for _ in range(2 * repeats))
-        bench.row(f"`{work}`", seconds, note=bench.target("{} times `import pandas`", seconds / pandas, most=1))
+    seconds = min(bench.truegauge("--help").seconds for _ in range(2 * repeats))
+    bench.row("`truegauge --help`", seconds, note=bench.target("{} times `import pandas`", seconds / pandas, most=1))
 
     readings, stock, empty, ours = simulate_dam().readings, {"PREFECT_HOME": str(bench.folder / "stock")}, [], []
     # They take turns, so that both meet the same load. The first turn warms them and is not counted.
@@ -102,49 +101,43 @@ def start(bench: Bench) -> None:
     bench.row("An empty flow on stock Prefect, telemetry off", median(empty[1:]))
     note = bench.target("{} times the empty flow", median(ours[1:]) / median(empty[1:]), most=1)
     bench.row(f"`truegauge dam`, {site.label()}, with the report", median(ours[1:]), site.accuracy(), note)
+    site.run("reprocess")
+    idle = min(site.run("reprocess").seconds for _ in range(2 * repeats))
+    bench.row("`reprocess`, nothing new", idle, note=bench.target("{} times `import pandas`", idle / pandas, most=3))
 
 
 def first_run(bench: Bench) -> None:
     """`truegauge demo` with no compiled kernels, beside a warm run"""
-
-    def demo(cache: str) -> Process:
-        return bench.truegauge(
-            "demo", cwd=Path(mkdtemp(dir=bench.folder)), env={"NUMBA_CACHE_DIR": str(bench.folder / cache)}
-        )
-
+    env = {"NUMBA_CACHE_DIR": str(bench.folder / "kernels")}
     _warm_up(bench)  # so that the first run's extra time is the compiling alone
-    first, warm = demo("kernels"), demo("kernels")
-    bench.row("`truegauge demo`, warm", warm.seconds)
-    notes = (
-        bench.target("{} s more", first.seconds - warm.seconds, most=20),
-        bench.require("says that it is compiling", "compiling" in first.printed.lower()),
-    )
-    bench.row("`truegauge demo`, first run", first.seconds, note="; ".join(notes))
+    first, warm = (bench.truegauge("demo", cwd=Path(mkdtemp(dir=bench.folder)), env=env).seconds for _ in range(2))
+    bench.row("`truegauge demo`, first run", first, note=f"{first - warm:.0f} s more than the next")
 
 
 def dam_scale(bench: Bench) -> None:
-    """1 and 10 million readings; reprocess, backfill, report, export, diff and evaluate, small and large"""
-    points, days = bench.size((1000, 10_000), (100, 2000))
-    _scale(bench, simulate_dam().readings, lambda part: simulate_dam(points, days // part).readings, "--sensitivity=2")
+    """a decade of hourly readings: 10 million, night by night, and 50 million"""
+    points, days = bench.size((114, 3652), (10, 1000))
+    ten_million = _nightly(bench, simulate_dam(points, days, per_day=24).readings, simulate_dam(6, 200).readings)
+    site = Site.of(bench, simulate_dam(5 * points, days, per_day=24).readings)
+    whole = site.check()
+    notes = (
+        bench.target("{} times a fifth of the size", whole.seconds / ten_million.seconds, most=6),
+        bench.target("{} GB", whole.gigabytes, most=4),
+    )
+    bench.row(f"`truegauge dam`, {site.label()}", whole.seconds, note="; ".join(notes))
 
 
 def buoy_scale(bench: Bench) -> None:
-    """the same for 1 and 10 million fixes"""
-    buoys, fixes = bench.size((200, 50_000), (20, 10_000))
-    _scale(
-        bench,
-        simulate_fleet().fixes,
-        lambda part: simulate_fleet(buoys, fixes // part, minutes=10).fixes,
-        "--method=dbscan",
-    )
+    """10 million fixes, night by night"""
+    fleet = simulate_fleet(*bench.size((200, 50_000), (20, 10_000)), minutes=30)
+    _nightly(bench, fleet.fixes, simulate_fleet(2, 200).fixes)
 
 
-def excel(bench: Bench) -> None:
-    """a workbook with a column for each point, beside the same readings as CSV"""
+def small_files(bench: Bench) -> None:
+    """a folder with a file for each day, beside the same readings in a file for each year"""
     _warm_up(bench)
-    for size in ((29, 1218), bench.size((100, 10_000), (50, 2000))):
-        readings = simulate_dam(*size).readings
-        _beside(Site.of(bench, readings, excel=True), "from Excel", Site.of(bench, readings), "from CSV")
+    readings = simulate_dam(29, bench.size(5000, 200)).readings
+    _beside(Site.of(bench, readings, period="D"), "in daily files", Site.of(bench, readings), "in yearly files")
 
 
 def dask(bench: Bench) -> None:
@@ -159,60 +152,37 @@ def dask(bench: Bench) -> None:
     with LocalCluster(n_workers=2, threads_per_worker=1, env=quiet, **local) as cluster:
         toml = f'dask_scheduler = "{cluster.scheduler_address}"'
         _warm_up(bench, toml)
-        for size in ((29, 1218), bench.size((1000, 10_000), (100, 3000))):
-            readings = simulate_dam(*size).readings
-            _beside(Site.of(bench, readings, toml=toml), "on Dask", Site.of(bench, readings), "on threads")
+        readings = simulate_dam(*bench.size((300, 5000), (30, 1000))).readings
+        _beside(Site.of(bench, readings, toml=toml), "on Dask", Site.of(bench, readings), "on threads")
 
 
-def _scale(bench: Bench, small: pd.DataFrame, part_of_large: Callable[[int], pd.DataFrame], other_setting: str) -> None:
-    site = Site.of(bench, small)
-    site.check()
-    start_up = site.run("reprocess").seconds
-    bench.row(f"Start-up: `reprocess` with nothing new, {site.label()}", start_up)
-    _time_other_commands(site, other_setting)
-
-    site = Site.of(bench, part_of_large(10))
-    tenth = site.check()
-    bench.row(f"`truegauge {site.kind}`, {site.label()}", tenth.seconds, site.accuracy(), tenth.use)
-    site = Site.of(bench, part_of_large(1))
-    whole = site.check()
-    notes = (
-        bench.target("{} times a tenth of the size", whole.seconds / tenth.seconds, most=12),
-        bench.target("{} GB", whole.gigabytes, most=4),
-        bench.target("{} cores", whole.cores, least=BUSY_CORES),
-    )
-    bench.row(f"`truegauge {site.kind}`, {site.label()}", whole.seconds, site.accuracy(), "; ".join(notes))
-
-    idle = site.run("reprocess").seconds
-    bench.row(
-        "`reprocess`, nothing new", idle, note=bench.target("{} times start-up", idle / start_up, most=LITTLE_MORE)
-    )
-    usual = (site.folder / "truegauge.toml").read_text()
-    for number, (setting, outputs) in enumerate((("refresh_outputs = false", "left"), ("", "written again"))):
-        (site.folder / "truegauge.toml").write_text(setting + usual)
-        _write_csv(site.later[5 * number : 5 * number + 5], site.file.with_stem(f"later-{number}"))
-        busy = site.run("reprocess")
-        # A point's new readings bear on its witnesses, so a dam is checked again whole and has no such target.
-        ratio, targeted = busy.seconds / start_up, site.kind == "buoy"
-        note = bench.target("{} times start-up", ratio, most=LITTLE_MORE) if targeted else busy.use
-        bench.row(f"`reprocess`, one {site.key.columns[0]}'s new file, outputs {outputs}", busy.seconds, note=note)
-    _time_other_commands(site, other_setting)
-
-
-def _time_other_commands(site: Site, other_setting: str) -> None:
-    def timed(*arguments: object) -> None:
-        done = site.run(*arguments)
-        site.bench.row(f"`{' '.join(map(str, arguments))}`, {site.label()}", done.seconds, note=done.use)
+def _nightly(bench: Bench, table: pd.DataFrame, tiny: pd.DataFrame) -> Process:
+    """Time a large site's first run and its routine work. Return the first run."""
+    small, site = Site.of(bench, tiny, toml=NO_OUTPUTS), Site.of(bench, table, toml=NO_OUTPUTS)
+    small.run("reprocess")
+    start_up = small.one_more_day().seconds
+    bench.row(f"Start-up: one more day on {small.label()}", start_up)
+    first = site.check()
+    bench.row(f"`truegauge {site.kind}`, {site.label()}", first.seconds, site.accuracy(), first.use)
+    site.run("reprocess")
 
     month = f"{site.key['time'].mean():%Y-%m}"
-    timed("backfill", "--from", month, "--to", month, other_setting)
-    timed("diff", 1, site.query("SELECT max(run_id) FROM runs")[0][0])
-    for page in (site.folder / "out").glob("*.html"):
-        page.unlink()  # or a fleet's report would reuse its drawings
-    timed("report")
-    timed("export", "flags.parquet")
-    timed("export", "flags.csv")
-    timed("evaluate", "--method", "zoned" if site.kind == "dam" else "adaptive")
+    night, backfill = site.one_more_day(), site.run("backfill", "--from", month, "--to", month)
+    full = site.run("backfill", "--from", "1905")
+    changed = site.query("SELECT count(*) FROM flag_history WHERE run_id = (SELECT max(run_id) FROM checks)")[0][0]
+    same = bench.require("it changes no flag or sentence of the nightly runs", not changed)
+    bench.row("A full check: `backfill` of all years", full.seconds, note=f"{full.use}; {same}")
+    for work, done in (("`reprocess`, one more day", night), ("`backfill`, one month", backfill)):
+        share = (done.seconds - start_up) / (full.seconds - start_up)
+        bench.row(work, done.seconds, note=bench.target("{} of a full check, start-up aside", share, most=0.1))
+
+    if site.kind == "dam":
+        site.timed("correct", site.key["point"].iloc[0], "--from", month, "--to", month, "--offset", 1, "--why", "Test")
+    site.timed("withdraw", "incoming/night.csv", "--why", "Test")
+    site.timed("review")
+    site.timed("report")
+    site.timed("export", "all.csv")
+    return first
 
 
 def _beside(site: Site, way: str, usual_site: Site, usual_way: str) -> None:

@@ -60,6 +60,29 @@ def regression(readings: pd.DataFrame, fit: Callable[[np.ndarray, np.ndarray], n
     return rejected[cells]
 
 
+def pastas_models(readings: pd.DataFrame) -> np.ndarray:
+    """A model of each point from the reservoir `level`, the season and a trend, judged like the regression."""
+    import pastas
+    from scipy.ndimage import median_filter
+
+    pastas.set_log_level("ERROR")
+    values, cells = _wide(readings)
+    level = readings.groupby("time")["level"].first()
+    season = pd.Series(np.cos(2 * np.pi * level.index.dayofyear / 365.25), level.index)
+    rejected = _flat(values)
+    for point, name in enumerate(values):
+        model = pastas.Model(values[name].dropna())
+        for stress, label in ((level - level.mean(), "level"), (season, "season")):
+            pastas.StressModel(model, stress, pastas.Exponential(), label, up=None, settings="waterlevel")
+        pastas.LinearTrend(model, level.index[0], level.index[-1])
+        model.solve(report=False)
+        residual = model.residuals().reindex(values.index).to_numpy()
+        read = ~np.isnan(residual)
+        residual = residual[read] - median_filter(residual[read], 7)
+        rejected[read, point] |= np.abs(residual) > 6 * _sigma(residual[residual != 0])
+    return rejected[cells]
+
+
 def saqc_by_point(readings: pd.DataFrame) -> np.ndarray:
     values, cells = _wide(readings)
     qc = _saqc(values).flagUniLOF(list(values), n=5, thresh=3)
@@ -114,12 +137,6 @@ def scikit_learn_dbscan(fixes: pd.DataFrame) -> np.ndarray:
     from sklearn.cluster import DBSCAN
 
     return _by_buoy(fixes, lambda buoy: DBSCAN(40, min_samples=15).fit_predict(buoy[["east", "north"]]) < 0)
-
-
-def parallel_dbscan(fixes: pd.DataFrame) -> np.ndarray:
-    from dbscan import DBSCAN
-
-    return _by_buoy(fixes, lambda buoy: DBSCAN(np.column_stack([buoy["east"], buoy["north"]]), 40, 15)[0] < 0)
 
 
 def _wide(readings: pd.DataFrame) -> tuple[pd.DataFrame, tuple[np.ndarray, np.ndarray]]:

@@ -24,8 +24,9 @@ from measure import Bench
 GROUPS = {
     group.__name__.replace("_", "-"): group
     for group in (
-        *(calls.dam, calls.buoy, calls.optics, calls.adbscan, calls.shapes, calls.csv),
-        *(commands.start, commands.first_run, commands.dam_scale, commands.buoy_scale, commands.excel, commands.dask),
+        *(calls.dam, calls.buoy, calls.optics, calls.shapes, calls.csv),
+        *(commands.start, commands.first_run, commands.dam_scale, commands.buoy_scale),
+        *(commands.small_files, commands.dask),
         deployment,
     )
 }

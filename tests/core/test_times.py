@@ -16,7 +16,8 @@ def with_times(request, readings, fleet):
 
     def flags(*moments):
         changed = table.copy()
-        changed.loc[changed.index[5 : 5 + len(moments)], "time"] = pd.to_datetime(list(moments))
+        moments = [table.time.max() + each if isinstance(each, pd.Timedelta) else each for each in moments]
+        changed.loc[changed.index[5 : 5 + len(moments)], "time"] = pd.to_datetime(moments)
         result = check(changed)
         assert (
             result.events.query("kind == 'silent'")
@@ -30,7 +31,7 @@ def with_times(request, readings, fleet):
 
 def test_dams_and_buoys_judge_a_time_alike_and_it_makes_nothing_silent(with_times):
     expected = [[9, "no-time"], [4, "impossible-time"], [3, "stray-time"], [3, "future-time"]]
-    assert with_times(None, "1899-12-30", "2001-08-22", "2026-08-01") == expected
+    assert with_times(None, "1899-12-30", "2001-08-22", pd.Timedelta("60D")) == expected
 
 
 def test_a_date_typed_ahead_does_not_make_the_newest_jump_come_back(readings):
