@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+from rich.cells import cell_len
 
 from truegauge.archive.export.files import replacing
 from truegauge.archive.store import Archive
@@ -18,7 +19,7 @@ from truegauge.readers.options import zone_of
 MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384
 CELLS_AT_ONCE = 500_000
 WIDEST, ROWS_MEASURED = 100, 500  # a column is as wide as its first cells, up to so many characters
-TIME_FORMAT = "yyyy-mm-dd hh:mm:ss"
+TIME_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
 DRY = "dry"
 FILLS = {
     FLAG_NAMES[NOT_EVALUATED]: "#EDEDED",
@@ -27,11 +28,12 @@ FILLS = {
     FLAG_NAMES[MISSING]: "#D0CECE",
     DRY: "#DDEBF7",
 }
+TEXT, NUMBER = ({"align": side, "indent": 1, "valign": "top"} for side in ("left", "right"))
+LINE_HEIGHT = 15
 OPTIONS = {
     "constant_memory": True,
     "nan_inf_to_errors": True,
     "remove_timezone": True,  # Excel has no zones, so times are the site's wall clock
-    "default_date_format": TIME_FORMAT,
     "use_zip64": True,
 }
 
@@ -81,27 +83,32 @@ def _add_sheet(workbook: Any, sheet: Sheet, headings: Sequence[str], rows: Itera
     page = workbook.add_worksheet(sheet.name)
     # The general `write` would take text for a formula or a link.
     page.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
-    fills = {state: workbook.add_format({"bg_color": colour}) for state, colour in FILLS.items()}
-    wrapped = workbook.add_format({"text_wrap": True, "valign": "top"})
+    for moment, form in TIME_FORMATS.items():
+        style = workbook.add_format(TEXT | {"num_format": form})
+        page.add_write_handler(moment, lambda page, *cell, style=style: page.write_datetime(*cell[:3], style))
     first = list(islice(rows, ROWS_MEASURED))
-    for at, cells in enumerate(zip(headings, *first, strict=True)):
-        width = max(len(headings[at]) + 2, *map(_width, cells))  # a heading has the filter's button beside it
-        page.set_column(at, at, min(width, WIDEST) + 2, wrapped if width > WIDEST else None)
-    page.repeat_rows(0)
-    page.set_landscape()
-    if len(sheet.notes) <= 1:  # many points' series would be too small to read
-        page.fit_to_pages(1, 0)
-    page.write_row(0, 0, headings, workbook.add_format({"bold": True, "bottom": 1}))
+    wrapped = _start_columns(workbook, page, headings, first)
+    fills = {
+        (state, style is TEXT): workbook.add_format(style | {"bg_color": colour})
+        for state, colour in FILLS.items()
+        for style in (NUMBER, TEXT)
+    }
     flag = headings.index("flag") if "flag" in headings and not sheet.notes else None
     row = 0
     for row, cells in enumerate(chain(first, rows), 1):
+        if wrapped:  # not every spreadsheet makes room for wrapped text by itself
+            page.set_row(row, LINE_HEIGHT * max(1 + _width(cells[at]) // WIDEST for at in wrapped))
         page.write_row(row, 0, cells)
-        if flag is not None and (fill := fills.get(FLAG_NAMES.get(cells[flag], ""))):
-            page.write(row, flag, cells[flag], fill)
-        for note, coloured in sheet.notes.items():
-            if cells[note] and (fill := fills.get(cells[note].split(";")[0].split(":")[0])):
-                for at in coloured:
-                    page.write(row, at, cells[at], fill)
+        marks = [(cells[note].split(";")[0].split(":")[0], own) for note, own in sheet.notes.items() if cells[note]]
+        for state, coloured in marks if flag is None else [(FLAG_NAMES.get(cells[flag], ""), [flag])]:
+            for at in coloured if state in FILLS else ():
+                page.write(row, at, cells[at], fills[state, isinstance(cells[at], str)])
+    page.set_landscape()
+    page.repeat_rows(0)
+    if len(sheet.notes) > 1:  # on one page, many points' series would be too small to read
+        page.repeat_columns(0)
+    else:
+        page.fit_to_pages(1, 0)
     if sheet.is_table:
         page.freeze_panes(1, 1)
         page.autofilter(0, 0, row, len(headings) - 1)
@@ -109,9 +116,20 @@ def _add_sheet(workbook: Any, sheet: Sheet, headings: Sequence[str], rows: Itera
         page.hide_gridlines(2)
 
 
-def _width(cell: Any) -> int:
-    from rich.cells import cell_len
+def _start_columns(workbook: Any, page: Any, headings: Sequence[str], first: list[tuple[Any, ...]]) -> list[int]:
+    """Size each column by its first cells, and write its heading. Return the columns whose text must wrap."""
+    wrapped = []
+    for at, (heading, *cells) in enumerate(zip(headings, *first, strict=True)):
+        width = max([_width(heading) + 3, *map(_width, cells)])  # a heading has the filter's button beside it
+        numbers = any(isinstance(cell, int | float) for cell in cells)
+        style = (NUMBER if numbers else TEXT) | {"text_wrap": width > WIDEST}
+        page.set_column(at, at, min(width, WIDEST) + 3, workbook.add_format(style))
+        page.write(0, at, heading, workbook.add_format(style | {"bold": True, "bottom": 1, "indent": 1 + numbers}))
+        wrapped += [at] * (width > WIDEST)
+    return wrapped
 
+
+def _width(cell: Any) -> int:
     if isinstance(cell, float):
         return len(f"{cell:.10g}")
-    return len(TIME_FORMAT) if isinstance(cell, datetime) else cell_len(str(cell or ""))
+    return cell_len(TIME_FORMATS.get(type(cell)) or str(cell or ""))

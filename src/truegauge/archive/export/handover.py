@@ -8,8 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from truegauge.archive.export.availability import availability_tables
-from truegauge.archive.export.excel import DRY, Sheet, write_workbook
+from truegauge.archive.export.excel import DRY, MOST_ROWS, Sheet, write_workbook
 from truegauge.archive.export.queries import events_query, flags_query, in_order
+from truegauge.archive.export.tables import minutes_ahead
 from truegauge.archive.export.wide import wide_sheet
 from truegauge.archive.inputs import among
 from truegauge.archive.matters import decision_log
@@ -36,6 +37,10 @@ CONTENTS = {
     "Moorings": "The register of moorings.",
     "Service": "The log of planned work.",
 }
+IN_ROUNDS = {
+    "Series": f"{CONTENTS['Series']} Each row is one day's round.",
+    "Flags": "Every reading with its time of day, its raw value, its flag and the reason.",
+}
 STATES = {
     PASSED: "The reading is good.",
     NOT_EVALUATED: "There was too little data to judge it. It has not passed.",
@@ -51,20 +56,23 @@ def write_handover(archive: Archive, kind: Kind, scope: Scope, path: Path, zone:
         raise InputError(f"{path}: a hand-over is a workbook, so its name must end in .xlsx.")
     flags, events = flags_query(archive, kind, scope), events_query(kind, scope)
     noted = f"FROM ({flags}) WHERE flag <> {PASSED} OR reason = 'accepted-on-review'"
+    values = [*kind.values, *["corrected"] * (kind is DAM)]
+    blanked = ", ".join(f"if(flag IN ({GROSS_ERROR}, {MISSING}), NULL, {value}) AS {value}" for value in values)
+    series, contents = f"SELECT * REPLACE ({blanked}) FROM ({flags})", CONTENTS
+    day = f"(make_timestamp(epoch_us(time)) + to_minutes({minutes_ahead('time', zone)}))::DATE"
+    if _is_read_in_rounds(archive, kind, flags, day):
+        series = f"SELECT * REPLACE ({day} AS time), time AS moment FROM ({series})"
+        noted, contents = flags, CONTENTS | IN_ROUNDS
     with ExitStack() as stack:
 
         def of_frame(title: str, frame: pd.DataFrame) -> str:
             stack.enter_context(archive.holding(f"sheet_{title}", frame))
             return f"FROM sheet_{title}"
 
-        values = [*kind.values, *["corrected"] * (kind is DAM)]
-        blanked = ", ".join(f"if(flag IN ({GROSS_ERROR}, {MISSING}), NULL, {value}) AS {value}" for value in values)
         shown = f"{kind.name}, time, {', '.join(values)}, {'unit, ' * (kind is DAM)}flag, reason, explanation, text"
         sheets = [
             Sheet("Summary", _summary(kind, flags)),
-            stack.enter_context(
-                wide_sheet(archive, kind, f"SELECT * REPLACE ({blanked}) FROM ({flags})", path, "Series")
-            ),
+            stack.enter_context(wide_sheet(archive, kind, series, path, "Series")),
             Sheet("Flags", f"SELECT {shown} FROM ({in_order(kind, noted)})"),
             Sheet("Legend", of_frame("legend", _legend(archive, kind, noted, events)), notes={0: [0]}),
             Sheet("Events", events),
@@ -76,12 +84,26 @@ def write_handover(archive: Archive, kind: Kind, scope: Scope, path: Path, zone:
             tables = zip(("Availability", "Outages"), availability_tables(archive, scope), strict=True)
             sheets += [Sheet(title, of_frame(title, table)) for title, table in tables]
         sheets += [Sheet(role.title(), _register(kind, role)) for role in kind.registers]
-        cover = _cover(archive, kind, flags, zone, sheets)
+        guide = {
+            sheet.name: contents[sheet.name] + ("" if archive.row(f"FROM ({sheet.query}) LIMIT 1") else " It is empty.")
+            for sheet in sheets
+        }
+        cover = _cover(archive, kind, flags, zone, guide)
         # By this sheet's name, the readers know not to take the workbook for raw readings.
         first = Sheet("truegauge", of_frame("cover", cover), ["Hand-over of", site_name(archive)], is_table=False)
         write_workbook(archive, [first, *sheets], path, zone)
     readings: int = archive.value(f"SELECT count(*) FROM ({flags})")
     return readings
+
+
+def _is_read_in_rounds(archive: Archive, kind: Kind, flags: str, day: str) -> bool:
+    """Someone who walks from gauge to gauge reads each at another minute, which would leave Series nearly empty."""
+    readings, times, days, visits = archive.rows(
+        f"""SELECT count(*), count(DISTINCT time), count(DISTINCT day), count(DISTINCT (day, {kind.name}))
+        FROM (SELECT {kind.name}, time, {day} AS day FROM ({flags}) LIMIT {MOST_ROWS + 1})"""
+    )[0]
+    # A few gauges are read twice on one day, and the Flags sheet must have room for all the times.
+    return bool(0 < readings <= min(MOST_ROWS, 1.2 * visits) and times >= 2 * days)
 
 
 def site_name(archive: Archive) -> str:
@@ -90,7 +112,7 @@ def site_name(archive: Archive) -> str:
     return path.parent.name if path.stem == "archive" else path.stem
 
 
-def _cover(archive: Archive, kind: Kind, flags: str, zone: str, sheets: list[Sheet]) -> pd.DataFrame:
+def _cover(archive: Archive, kind: Kind, flags: str, zone: str, contents: dict[str, str]) -> pd.DataFrame:
     from truegauge.readers.open_meteo import CREDIT
 
     def day(moment: datetime) -> str:
@@ -105,7 +127,7 @@ def _cover(archive: Archive, kind: Kind, flags: str, zone: str, sheets: list[She
         (kind.noun.title(), ", ".join(f"{counts.get(flag, 0):,} {state}" for flag, state in FLAG_NAMES.items())),
         ("Made", f"{day(datetime.now(UTC))} by truegauge {version('truegauge')}, from the archive after run {run}"),
         ("", ""),
-        *((sheet.name, CONTENTS[sheet.name].format(name=kind.name, noun=kind.noun)) for sheet in sheets),
+        *((title, text.format(name=kind.name, noun=kind.noun)) for title, text in contents.items()),
     ]
     if kind is not DAM and archive.row("FROM weather_days WHERE fetched IS NOT NULL LIMIT 1"):
         rows += [("", ""), ("Credit", CREDIT)]
@@ -124,7 +146,9 @@ def _summary(kind: Kind, flags: str) -> str:
 
 
 def _legend(archive: Archive, kind: Kind, noted: str, events: str) -> pd.DataFrame:
-    used = archive.column(f"SELECT reason FROM ({noted}) UNION SELECT kind FROM ({events}) ORDER BY 1")
+    used = archive.column(
+        f"SELECT reason FROM ({noted}) WHERE reason <> '{DRY}' UNION SELECT kind FROM ({events}) ORDER BY 1"
+    )
     rows = [(FLAG_NAMES[flag], f"flag {flag}", meaning, "") for flag, meaning in STATES.items()]
     if DRY in CATALOGUE[kind.kind]:
         rows.append((DRY, f"flag {PASSED}", f"{CATALOGUE[kind.kind][DRY].meaning} This is not a missing reading.", ""))

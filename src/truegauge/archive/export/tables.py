@@ -60,14 +60,17 @@ def _as_csv_cell(column: str, sql_type: str, zone: str) -> str:
         return f"if(contains({starts}, chr(ascii({column}::VARCHAR))), '''' || {column}, {column}::VARCHAR)"
     if sql_type != "TIMESTAMP WITH TIME ZONE":
         return column
-    utc, tzinfo = f"make_timestamp(epoch_us({column}))", zone_of(zone)
-    if isinstance(tzinfo, timezone):
-        seconds = str(int(tzinfo.utcoffset(None).total_seconds()))
-    else:
-        seconds = f"date_diff('second', {utc}, timezone({quoted(zone)}, {column}))"
-    minutes = f"({seconds} // 60)"
+    utc, minutes = f"make_timestamp(epoch_us({column}))", minutes_ahead(column, zone)
     offset = f"printf('%s%02d:%02d', if({minutes} < 0, '-', '+'), abs({minutes}) // 60, abs({minutes}) % 60)"
     return f"replace(({utc} + to_minutes({minutes}))::VARCHAR, ' ', 'T') || {offset}"
+
+
+def minutes_ahead(column: str, zone: str) -> str:
+    """SQL for how far the zone's clock is ahead of UTC at a time."""
+    tzinfo = zone_of(zone)
+    if isinstance(tzinfo, timezone):
+        return f"({int(tzinfo.utcoffset(None).total_seconds()) // 60})"
+    return f"(date_diff('second', make_timestamp(epoch_us({column})), timezone({quoted(zone)}, {column})) // 60)"
 
 
 def _write_parquet(archive: Archive, query: str, path: Path, zone: str, headings: Sequence[str]) -> int:

@@ -67,6 +67,7 @@ def _with_optional_columns(archive: Archive, kind: Kind, flags: str) -> str:
     """Fixes have no unit or correction, and are never dry."""
     held = archive.column(f"DESCRIBE {flags}")
     defaults = {"unit": "NULL::VARCHAR", "corrected": "NULL::DOUBLE", "dry": "false", "read_as": kind.name}
+    defaults["moment"] = "time"  # they differ where the rows are days
     added = "".join(f", {default} AS {column}" for column, default in defaults.items() if column not in held)
     return f"SELECT *{added} FROM ({flags})"
 
@@ -85,7 +86,7 @@ def _in_order_of_time(kind: Kind, flags: str) -> str:
     name, values = kind.name, ", ".join(kind.values)
     states = " ".join(f"WHEN {flag} THEN '{state}: ' || reason" for flag, state in FLAG_NAMES.items() if flag != PASSED)
     return f"""
-        WITH gauges AS (SELECT {name}, read_as, min(time) AS since FROM ({flags}) GROUP BY ALL),
+        WITH gauges AS (SELECT {name}, read_as, min(moment) AS since FROM ({flags}) GROUP BY ALL),
         subjects AS (
             SELECT *, dense_rank() OVER (ORDER BY {name}) - 1 AS subject,
                    lag(read_as) OVER (PARTITION BY {name} ORDER BY since, read_as) AS earlier
@@ -94,9 +95,9 @@ def _in_order_of_time(kind: Kind, flags: str) -> str:
         SELECT time, subject, {values}, corrected, nullif(concat_ws('; ',
             CASE flag {states} END,
             if(dry OR reason = 'dry', '{DRY}', NULL),
-            if(time = since, 'join: ' || read_as || ' follows ' || earlier, NULL)
+            if(moment = since, 'join: ' || read_as || ' follows ' || earlier, NULL)
         ), '') AS note
-        FROM ({flags}) JOIN subjects USING ({name}, read_as) ORDER BY time, subject, {values}"""
+        FROM ({flags}) JOIN subjects USING ({name}, read_as) ORDER BY time, subject, moment, {values}"""
 
 
 def _whole_times(readings: pa.RecordBatchReader) -> Iterator[pa.Table]:
