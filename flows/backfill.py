@@ -8,20 +8,24 @@ from typing import Any, get_args
 import pandas as pd
 from prefect import flow
 
-from truegauge.archive import intake
+from truegauge.archive import recheck
+from truegauge.archive.checks import as_last_checked
 from truegauge.archive.history import changes
-from truegauge.archive.inputs import matching, names_held
-from truegauge.archive.intake import Origin
-from truegauge.archive.publication import Scope, as_last_checked, preview
+from truegauge.archive.inputs import matching, names_checked, names_held
+from truegauge.archive.intake.batches import FileQueue
+from truegauge.archive.intake.files import Files
+from truegauge.archive.intake.origins import Hashes
+from truegauge.archive.publication import Scope
 from truegauge.archive.series import KINDS, Kind
 from truegauge.archive.store import Archive, open_archive
 from truegauge.detectors.errors import InputError
-from truegauge.flows.checking import check_and_publish, run_check, site_run, write_outputs
-from truegauge.flows.sources import sources_of
+from truegauge.flows.checking import check_and_publish, site_run, write_outputs
+from truegauge.flows.sources import origins_of
 from truegauge.flows.summary import Summary, counted
 from truegauge.readers.period import period_of
 from truegauge.readers.site import Site, locate
-from truegauge.tasks import ingest, notices, outputs
+from truegauge.tasks import ingest, notices
+from truegauge.tasks.stages import stage_tasks
 
 
 @flow(name="truegauge-backfill", persist_result=False)
@@ -48,22 +52,23 @@ def backfill(
         out: The folder for the outputs, if not the site's.
     """
     located = locate(site, archive, out)
-    with open_archive(located.archive, wait=located.wait) as held:
+    with open_archive(located.archive, write=dry_run, wait=located.wait) as held:
         plans = _plans(located, held, start, end, only, settings or {})
         if dry_run:
             return _dry_run(held, plans)
     with site_run(located, "backfill") as run:
         for kind, site_of_kind, scope in plans:
             part = replace(run, site=site_of_kind)
-            origins = intake.unread(run.archive, _registers(site_of_kind, kind))
-            if origins:
-                ingest.take_in_all(
-                    run.archive, run.run_id, list(zip(origins, ingest.read_all(origins), strict=True)), []
-                )
+            ingest.take_in(_new_registers(site_of_kind, run.archive, kind), run.archive, run.run_id)
+            run.summary.tell_of_settings(run.archive, kind, site_of_kind)
             check_and_publish(part, kind, scope)
             if located.refresh_outputs:
-                write_outputs(part, kind, outputs.folder_of(located, run.archive, kind))
+                write_outputs(part, kind)
             run.summary.timezone = site_of_kind.timezone
+        if settings:
+            run.summary.lines.append(
+                "These settings were for this backfill only. The next `reprocess` goes back to the site's."
+            )
         run.summary.changes = run.archive.frame(changes(run.run_id - 1, run.run_id))
     return run.summary
 
@@ -71,7 +76,8 @@ def backfill(
 def _plans(
     site: Site, archive: Archive, start: str | None, end: str | None, only: list[str] | None, settings: dict[str, Any]
 ) -> list[tuple[Kind, Site, Scope]]:
-    held, patterns = {kind: names_held(archive, kind) for kind in KINDS.values()}, only or ["*"]
+    held = {kind: sorted({*names_held(archive, kind), *names_checked(archive, kind)}) for kind in KINDS.values()}
+    patterns = only or ["*"]
     chosen = {kind: found for kind, names in held.items() if (found := matching(names, patterns))}
     for pattern in patterns:
         if not matching(list(chain(*chosen.values())), [pattern]):
@@ -98,15 +104,14 @@ def _knows(site: Site, kind: Kind, key: str, value: Any) -> bool:
 def _dry_run(archive: Archive, plans: list[tuple[Kind, Site, Scope]]) -> Summary:
     listed = []
     for kind, site, scope in plans:
-        origins = _registers(site, kind)
-        register = ingest.read_all(origins)[0].rows if origins else None
-        with archive.sparing_memory():
-            listed.append(preview(archive, run_check(site, archive, None, kind, scope, register)[0]))
+        with stage_tasks(site.dask_scheduler) as stages, recheck.rolled_back(archive):
+            _new_registers(site, archive, kind).take_in(archive, run_id=0)
+            listed.append(recheck.preview(archive, kind, site, scope, stages))
     found = pd.concat(listed, ignore_index=True)
     lines = [f"{counted(len(found), 'flag')} would change. Nothing was written."]
     notices.leave_summary("backfill", lines)
     return Summary(lines, changes=found, timezone=plans[0][1].timezone)
 
 
-def _registers(site: Site, kind: Kind) -> list[Origin]:
-    return [intake.origin_of(*source) for source in sources_of(site, kind, only=kind.register)[0]]
+def _new_registers(site: Site, archive: Archive, kind: Kind) -> FileQueue:
+    return FileQueue(Files(archive).unread(origins_of(site, kind, Hashes(), kind.registers)))

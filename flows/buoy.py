@@ -1,18 +1,17 @@
 """The buoy flow."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
-
 from truegauge.archive.series import BUOY
-from truegauge.flows.named_files import add_and_check
+from truegauge.flows.named_files import FlowOfFiles, add_and_check
 from truegauge.flows.summary import Summary
 from truegauge.readers.open_meteo_options import OpenMeteoOptions
 from truegauge.readers.site import locate
 
 
-@flow(name="truegauge-buoy", persist_result=False)
+@partial(FlowOfFiles, name="truegauge-buoy", persist_result=False)
 def buoy(
     files: list[Path],
     out: Path | None = None,
@@ -23,6 +22,7 @@ def buoy(
     fetch_weather: bool = False,
     options: dict[str, Any] | None = None,
     settings: dict[str, Any] | None = None,
+    service: Path | None = None,
 ) -> Summary:
     """Add files of buoy positions to the archive, and check all that it holds.
 
@@ -36,8 +36,11 @@ def buoy(
         fetch_weather: Whether to ask Open-Meteo for wind and waves.
         options: Reading options.
         settings: Detection settings.
+        service: The log of service work.
     """
-    located = locate(site, archive, out).with_settings("buoy", settings or {})
+    located = locate(site, archive, out)
     if fetch_weather and located.buoy.open_meteo is None:
         located = located.changed(buoy=located.buoy.model_copy(update={"open_meteo": OpenMeteoOptions()}))
-    return add_and_check(located, BUOY, files, weather or [], moorings, options or {})
+    registers = {role: [path] if path else [] for role, path in (("moorings", moorings), ("service", service))}
+    named = {"buoy": files, "weather": weather or [], **registers}
+    return add_and_check(located, BUOY, named, options or {}, settings or {})

@@ -1,17 +1,16 @@
 """The dam flow."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
-
 from truegauge.archive.series import DAM
-from truegauge.flows.named_files import add_and_check
+from truegauge.flows.named_files import FlowOfFiles, add_and_check
 from truegauge.flows.summary import Summary
 from truegauge.readers.site import locate
 
 
-@flow(name="truegauge-dam", persist_result=False)
+@partial(FlowOfFiles, name="truegauge-dam", persist_result=False)
 def dam(
     files: list[Path],
     out: Path | None = None,
@@ -34,5 +33,5 @@ def dam(
         options: Reading options.
         settings: Detection settings.
     """
-    located = locate(site, archive, out).with_settings("dam", settings or {})
-    return add_and_check(located, DAM, files, loads or [], points, options or {})
+    named = {"dam": files, "loads": loads or [], "register": [points] if points else []}
+    return add_and_check(locate(site, archive, out), DAM, named, options or {}, settings or {})

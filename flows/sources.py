@@ -1,36 +1,67 @@
-"""The files that a site's sources stand for today."""
+"""The files that a site's sources stand for today, and which of them an archive has yet to read."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from truegauge.archive.series import Kind
+from truegauge.archive.intake.batches import FileQueue
+from truegauge.archive.intake.files import Files
+from truegauge.archive.intake.origins import Hashes, Origin, origin_of
+from truegauge.archive.series import KINDS, Kind
+from truegauge.archive.store import Archive
 from truegauge.detectors.errors import InputError
-from truegauge.readers.folders import OWN_OUTPUTS, files_in
+from truegauge.readers.folders import files_in, is_raw
 from truegauge.readers.options import ReadOptions
-from truegauge.readers.site import Site
+from truegauge.readers.site import Site, Source
+from truegauge.readers.table import Table
 
 
-def sources_of(site: Site, kind: Kind, *, only: str = "") -> tuple[list[tuple[str, Path, ReadOptions]], list[str]]:
-    """Each file, or `only` those of one role, with its role and reading options; and each source that has no file."""
-    files, problems = [], []
+def listed_files(site: Site, kind: Kind, roles: tuple[str, ...] = ()) -> Iterator[tuple[str, Path, ReadOptions]]:
+    """Each file, or those of some roles, with its role and reading options."""
     for role, sources in site.section(kind.kind).by_role.items():
-        for source in sources if only in ("", role) else ():
-            paths = _files(source.matches(site.file.parent if site.file else Path()))
-            files += [(role, path, source.options(site.timezone)) for path in paths]
-            if role == kind.register and len(paths) != 1:
+        for source in sources if role in roles or not roles else ():
+            paths, options = _files(source, site), source.options(site.timezone)
+            if role in kind.registers and len(paths) != 1:
                 found = f"names {len(paths)} files. Name one" if paths else "is not there. Paths start at the site file"
                 raise InputError(f"{site.file}: the {role} file {source.files!r} {found}.")
-            if not paths:
-                problems.append(f"No file matches {source.files!r}.")
-    return files, problems
+            yield from ((role, path, options) for path in paths)
 
 
-def _files(matches: list[Path]) -> list[Path]:
+def sources_of(site: Site, kind: Kind) -> list[list[tuple[str, Path, ReadOptions]]]:
+    return [list(listed_files(site, kind))]
+
+
+def origins_of(site: Site, kind: Kind, hashes: Hashes, roles: tuple[str, ...] = ()) -> list[Origin]:
+    return [origin_of(*listed, hashes, site.folder) for listed in listed_files(site, kind, roles)]
+
+
+def unread_files(site: Site, archive: Archive, kind: Kind) -> tuple[list[Origin], list[Origin]]:
+    """The site's files that are new or changed, and all of them."""
+    hashes = Hashes(archive)
+    listed = origins_of(site, kind, hashes)
+    hashes.save(archive)
+    return Files(archive).unread(listed), listed
+
+
+def queue_of(origins: list[Origin]) -> FileQueue:
+    """A site's files arrive unattended, so a bad one stops no other."""
+    return FileQueue(origins, _require_names, strict=False)
+
+
+def _require_names(origin: Origin, table: Table) -> None:
+    if origin.role in KINDS and not table.layout.named:
+        raise InputError(
+            f"{origin.path} has no column of names. Give its source a `name`, "
+            "or each month's file would count as another point or buoy."
+        )
+
+
+def _files(source: Source, site: Site) -> list[Path]:
     files = []
-    for match in matches:
+    for match in source.matches(site.folder or Path()):
         if match.is_dir():
             with suppress(InputError):  # a folder may be empty until the first file arrives
                 files += files_in([match])
-        elif not match.name.startswith("~$") and match.name not in OWN_OUTPUTS:  # ~$ marks an open workbook's lock
+        elif is_raw(match):
             files.append(match)
     return list(dict.fromkeys(files))

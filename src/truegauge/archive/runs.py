@@ -34,6 +34,7 @@ def logged_run(
     try:
         yield run_id
     except BaseException as error:
+        archive.connection.interrupt()  # after Ctrl-C, DuckDB would go on with the query
         with suppress(duckdb.Error):  # on a full disk this fails too, and the next run marks this one killed
             _end(archive, run_id, "failed" if isinstance(error, Exception) else "killed", str(error))
         raise

@@ -41,6 +41,12 @@ class Archive:
     def __init__(self, path: Path, connection: duckdb.DuckDBPyConnection) -> None:
         self.path = path
         self.connection = connection
+        self.folder = path.resolve().parent
+        self._in_transaction = False
+
+    @property
+    def site_name(self) -> str:
+        return self.folder.name if self.path.stem == "archive" else self.path.stem
 
     def execute(self, sql: str, **parameters: Any) -> duckdb.DuckDBPyConnection:
         return self.connection.execute(sql, parameters)
@@ -97,13 +103,21 @@ class Archive:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """All of the block or nothing. Within another transaction, it is a part of that one."""
+        if self._in_transaction:
+            yield
+            return
         self.connection.begin()
+        self._in_transaction = True
         try:
             yield
         except BaseException:
+            self.connection.interrupt()  # after Ctrl-C, DuckDB would go on with the query
             with suppress(duckdb.Error):  # a fatal fault has rolled it back already, and is the one to report
                 self.connection.rollback()
             raise
+        finally:
+            self._in_transaction = False
         self.connection.commit()
 
 
@@ -115,32 +129,48 @@ def open_archive(path: Path, *, write: bool = False, create: bool = False, wait:
             f"{path}: there is no archive here. Name one with --archive, or make one with `dam` or `buoy`."
         )
     started, told = time.monotonic(), False
-    while True:
-        with ExitStack() as stack:
+    # DuckDB's own lock neither covers a file that is not there yet nor parts two runs in one process.
+    lock = _lock_of(path)
+    with ExitStack() as stack:
+        stack.callback(lock.release, force=True)
+        while True:
             try:
+                if write:  # kept while waiting for readers, which can then see that they should stand back
+                    lock.acquire()
                 archive = _take(stack, path, write)
+                break
             except Timeout:
                 pass
             except duckdb.IOException as error:
                 if not any(sign in str(error) for sign in ("set lock", "another process", "already open")):
                     raise
-            else:
-                yield archive
-                return
-        if time.monotonic() - started >= wait:
-            raise RunError(f"{path} is still in use by another program after {wait:g} s. Nothing was changed.")
-        if not told:
-            log.warning("%s is in use by another program; waiting up to %g s for it.", path, wait)
-            told = True
-        time.sleep(0.2)
+            if time.monotonic() - started >= wait:
+                raise RunError(f"{path} is still in use by another program after {wait:g} s. Nothing was changed.")
+            if not told:
+                log.warning("%s is in use by another program; waiting up to %g s for it.", path, wait)
+                told = True
+            time.sleep(0.2)
+        yield archive
+
+
+def is_being_written(path: Path) -> bool:
+    """Whether a run has the archive, or is waiting for its readers to let go of it."""
+    try:
+        with _lock_of(path):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # nobody can write in this folder
+        return False
+
+
+def _lock_of(path: Path) -> FileLock:
+    return FileLock(f"{path}.lock", timeout=0)
 
 
 def _take(stack: ExitStack, path: Path, write: bool) -> Archive:
-    if write:
-        # DuckDB's own lock neither covers a file that is not there yet nor parts two runs in one process.
-        stack.enter_context(FileLock(f"{path}.lock", timeout=0))
-        if not path.exists():
-            _create(path)
+    if write and not path.exists():
+        _create(path)
     version = _format_version(path)
     if version < len(MIGRATIONS):
         with _connect(path, write=True) as archive:
@@ -157,7 +187,10 @@ def _connect(path: Path, *, write: bool) -> Iterator[Archive]:
         connection.execute(f"ATTACH {location} AS archive (TYPE duckdb, READ_ONLY {not write}{layout})")
         connection.execute(SESSION)
         connection.execute("SET temp_directory = $folder", {"folder": f"{path}.tmp"})
-        yield Archive(path, connection)
+        try:
+            yield Archive(path, connection)
+        finally:
+            connection.interrupt()
 
 
 def _create(path: Path) -> None:
@@ -194,6 +227,10 @@ def _migrate(archive: Archive, version: int) -> None:
     with archive.transaction():
         for script in chain(*MIGRATIONS[version:]):
             archive.execute(script.read_text(encoding="utf-8"))
+        if version:
+            from truegauge.archive.matters import rebuild  # it builds on this module
+
+            rebuild(archive)
         archive.execute("DELETE FROM truegauge")
         archive.record("truegauge", format_version=len(MIGRATIONS))
 

@@ -42,11 +42,17 @@ def dam(
 @click.command()
 @named_files
 @click.option("--moorings", type=PATH, metavar="FILE", help="The register of sinkers, chains and depths.")
+@click.option("--service", type=PATH, metavar="FILE", help="The log of service work: buoy, start, end, state.")
 @click.option("--weather", multiple=True, type=PATH, metavar="FILE", help="Wind and waves, as CSV or NDBC text.")
-@click.option("--fetch-weather", is_flag=True, help="Ask Open-Meteo for wind and waves. This uses the network.")
+@click.option(
+    "--fetch-weather",
+    is_flag=True,
+    help="Ask Open-Meteo for wind and waves. This uses the network; the free service is for non-commercial use only.",
+)
 @options.together(options.method, options.place, options.fail_on_review, options.reading)
 def buoy(
     moorings: Path | None,
+    service: Path | None,
     weather: tuple[Path, ...],
     fetch_weather: bool,
     method: str | None,
@@ -54,8 +60,8 @@ def buoy(
     **shared: Any,
 ) -> None:
     """Add files of buoy positions to the archive, and check them."""
-    parameters = _parameters(*weather, moorings, **shared)
-    parameters.update(weather=list(weather), moorings=moorings, fetch_weather=fetch_weather)
+    parameters = _parameters(*weather, moorings, service, **shared)
+    parameters.update(weather=list(weather), moorings=moorings, service=service, fetch_weather=fetch_weather)
     with orchestrated("flows.buoy", "detectors.buoy.pipeline", first=lambda: _try_opening(parameters)):
         from truegauge.flows.buoy import buoy as flow
 
@@ -67,10 +73,14 @@ def buoy(
 @options.together(options.place, options.fail_on_review)
 def reprocess(site: Path | None, archive: Path | None, out: Path | None, fail_on_review: bool) -> None:
     """Take in a site's new files, and check again what they touch."""
-    with orchestrated("flows.reprocess"):
-        from truegauge.flows.reprocess import reprocess as flow
+    from truegauge.flows.idle import reprocess_if_idle
 
-        summary = flow(site_file(site), archive, out)
+    summary = reprocess_if_idle(options.located(site, archive, out))
+    if summary is None:
+        with orchestrated("flows.reprocess"):
+            from truegauge.flows.reprocess import reprocess as flow
+
+            summary = flow(site_file(site), archive, out)
     conclude(summary, fail_on_review=fail_on_review)
 
 
@@ -112,7 +122,9 @@ def _parameters(
             raise InputError(f"{path}: there is no such file. Check its name and folder.")
     site = site_file(site)
     if not (site or out):
-        out = Path(f"{files[0].name.removesuffix('.gz').rsplit('.', 1)[0]}-truegauge").absolute()
+        stem = files[0].name.removesuffix(".gz").rsplit(".", 1)[0]
+        # DuckDB can open only a path that is UTF-8.
+        out = Path(f"{stem.encode(errors='replace').decode().replace('?', '_')}-truegauge").absolute()
         if not archive:
             _refuse_a_namesake(out / "archive.duckdb", files[0])
     chosen = reading_options(reading).model_dump(mode="json", exclude_unset=True)
@@ -132,10 +144,11 @@ def _refuse_a_namesake(archive: Path, first: Path) -> None:
     """Two dams may both keep a data.csv. The folder named after it belongs to the one that came first."""
     if not archive.exists():
         return
+    from truegauge.archive.intake.origins import path_of
     from truegauge.archive.store import open_archive
 
     with open_archive(archive) as held:
-        known = [archive.parent / path for path in held.column("SELECT path FROM files ORDER BY file_id")]
+        known = [path_of(held, path) for path in held.column("SELECT path FROM files ORDER BY file_id")]
     if known and not any(path.is_relative_to(first if first.is_dir() else first.parent) for path in known):
         raise InputError(
             f"{archive.parent} holds the readings of {known[0]}, which is not in the folder of {first}. "

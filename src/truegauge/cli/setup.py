@@ -35,7 +35,7 @@ def demo(out: Path) -> None:
         write_samples(simulated)
         site.write_bytes(TEMPLATES.joinpath("demo.toml").read_bytes())
         of_dam = dam([simulated / "dam.csv"], site=site, loads=[simulated / "loads.csv"])
-        of_fleet = buoy([simulated / "fleet.csv"], site=site, out=out / "buoys")
+        of_fleet = buoy([simulated / "fleet.csv"], site=site)
     say("\n".join(["A simulated dam:", *of_dam.lines, "", "A simulated fleet:", *of_fleet.lines, ""]))
     say(f"Open the reports, or go to {out} and try `truegauge review`.")
 
@@ -56,7 +56,7 @@ def init(folder: Path) -> None:
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
 @click.option(
     "--kind",
-    type=click.Choice(["dam", "loads", "register", "buoy", "weather", "moorings"]),
+    type=click.Choice(["dam", "loads", "register", "buoy", "weather", "moorings", "service"]),
     help="What the file holds. Dam readings, buoy fixes and weather are told by their headings.",
 )
 @options.reading

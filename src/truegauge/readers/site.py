@@ -3,6 +3,7 @@
 import glob
 import os
 import tomllib
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -51,6 +52,12 @@ class Source(ReadOptions):
             return [folder / pattern]
         return [folder / found for found in sorted(glob.glob(pattern, root_dir=folder, recursive=True))]
 
+    def is_there(self, folder: Path) -> bool:
+        """Whether its file exists, or the folder in which its pattern looks."""
+        pattern = Path(os.path.expanduser(self.files))
+        fixed = takewhile(lambda part: glob.escape(part) == part, pattern.parts)
+        return os.path.exists(folder / pattern) or os.path.exists(folder.joinpath(*fixed))
+
 
 # A bare pattern stands for a source with no options.
 AnySource = Annotated[Source, BeforeValidator(lambda given: {"files": given} if isinstance(given, str) else given)]
@@ -63,8 +70,17 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Dam(Section):
+class Monitored(Section):
     sources: Sources = ()
+    overdue_days: NonNegativeFloat | None = Field(
+        default=None,
+        le=36_500,
+        description="The age of the newest reading at which the feed counts as dead; 0 for never. "
+        "By default, three times the usual wait for new files.",
+    )
+
+
+class Dam(Monitored):
     loads: Sources = ()
     # Under an alias, as every class has a `register` method.
     points: AnySource | None = Field(default=None, alias="register")
@@ -75,8 +91,7 @@ class Dam(Section):
         return {"dam": self.sources, "loads": self.loads, "register": (self.points,) if self.points else ()}
 
 
-class Fleet(Section):
-    sources: Sources = ()
+class Fleet(Monitored):
     weather: Sources = ()
     moorings: AnySource | None = None
     service: AnySource | None = None
@@ -116,6 +131,13 @@ class Site(Section):
     def file(self) -> Path | None:
         """The truegauge.toml that it was read from."""
         return self._file
+
+    @property
+    def folder(self) -> Path | None:
+        return self._file.parent.resolve() if self._file else None
+
+    def as_logged(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
     def section(self, kind: str) -> Dam | Fleet:
         return self.dam if kind == "dam" else self.buoy

@@ -38,12 +38,19 @@ ORDER BY file_id;
 DROP TABLE files;
 ALTER TABLE versions RENAME TO files;
 
--- Format 1 did not note which rows a file still held, so that is known only of those its last version added.
+-- Format 1 did not note where a file's rows stood in its last version. That is known of the rows which that version
+-- added, and of all rows if no two versions used the same line, as in a file that only grew.
 CREATE TABLE placed AS
-SELECT *, CASE WHEN file_id IN (SELECT max(file_id) FROM files WHERE problem IS NULL GROUP BY first_file_id)
-               THEN line END AS last_line,
-       NULL::INTEGER AS withdrawal_id
-FROM sightings;
+WITH lines AS (
+    SELECT DISTINCT first_file_id, file_id, sheet, line FROM sightings JOIN files USING (file_id) WHERE withdrawn_by IS NULL
+), shifted AS (
+    SELECT first_file_id FROM lines GROUP BY first_file_id, sheet, line HAVING count(*) > 1
+), unknown AS (
+    SELECT file_id FROM files SEMI JOIN shifted USING (first_file_id)
+    QUALIFY file_id < max(file_id) OVER (PARTITION BY first_file_id)
+)
+SELECT *, CASE WHEN file_id NOT IN (FROM unknown) THEN line END AS last_line, NULL::INTEGER AS withdrawal_id
+FROM sightings ORDER BY file_id, reading_id;
 DROP TABLE sightings;
 ALTER TABLE placed RENAME TO sightings;
 
@@ -63,6 +70,8 @@ CREATE TABLE withdrawals (
     "end" TIMESTAMPTZ, lines BIGINT[], since_run INTEGER, readings BIGINT, undoes INTEGER, who VARCHAR, why VARCHAR,
     decided TIMESTAMPTZ
 );
+CREATE VIEW standing_withdrawals AS
+FROM withdrawals WHERE undoes IS NULL AND withdrawal_id NOT IN (SELECT undoes FROM withdrawals WHERE undoes IS NOT NULL);
 CREATE TABLE restored_sightings (withdrawal_id INTEGER, reading_id BIGINT, file_id INTEGER, withdrawn_by INTEGER);
 CREATE TABLE file_stamps (path VARCHAR, stamp VARCHAR, sha256 VARCHAR);
 
