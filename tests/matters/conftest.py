@@ -1,15 +1,18 @@
 """A real archive whose findings are written by the test, so that these tests do not hang on the detectors' limits."""
 
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from truegauge.archive import intake, matters
+from truegauge.archive.recheck import recheck
 from truegauge.archive.runs import logged_run
 from truegauge.archive.series import BUOY, DAM
 from truegauge.archive.store import open_archive
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.roles import READERS
+from truegauge.readers.site import Site
 
 
 def day(number):
@@ -64,6 +67,12 @@ class Desk:
             matters.refresh(archive, run_id, kind)
         return matters.opened_in(archive, run_id).matter.tolist()
 
+    def check(self):
+        """Publish the detectors' own findings."""
+        with logged_run(self.archive, "dam") as run_id:
+            recheck(self.archive, run_id, self.kind, Site(archive=self.archive.path))
+        return run_id
+
     def decide(self, action, who="Ana", **fields):
         request = matters.Request.of(action=action, who=who, why="checked on site", **fields)
         return matters.decide(self.archive, [request])[0]
@@ -104,3 +113,20 @@ def dam(archive):
 @pytest.fixture
 def fleet(archive):
     return Desk(archive, BUOY)
+
+
+@pytest.fixture(scope="session")
+def desk_at():
+    """Gives a desk that lets go of the archive afterwards, as commands need it."""
+
+    @contextmanager
+    def desk(folder, kind=DAM):
+        with open_archive(folder / "archive.duckdb", write=True, create=True) as archive:
+            yield Desk(archive, kind)
+
+    return desk
+
+
+@pytest.fixture
+def server():
+    """Reviewing and correcting start no Prefect server, so `cli` needs none here."""
