@@ -40,7 +40,7 @@ def state(archive, query):
 
 def test_five_years_end_with_a_clean_continuous_series_and_their_whole_history(dam):
     readings, loads = simulate_dam(points=6, days=1826, seed=2, clean=True)
-    truth = readings[readings.time.dt.dayofweek == 0].drop(columns="truth").astype({"point": str})
+    truth = readings[readings.time.dt.day_of_week == 0].drop(columns="truth").astype({"point": str})
     raw, register, past = as_the_gauges_gave_it(truth), REGISTER, {}
     dam.take("level.csv", loads.to_csv(index=False), "loads")
     for month, rows in raw.groupby(raw.time.dt.strftime("%Y-%m")):

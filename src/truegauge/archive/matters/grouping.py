@@ -8,6 +8,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from truegauge.archive.matters.parts import NEAR, Part, Survey, headline
 from truegauge.archive.matters.register import Relations
+from truegauge.detectors.catalogue import Urgency
 from truegauge.detectors.times import DAY
 
 LONGEST_ROUND = 2 * DAY
@@ -37,7 +38,15 @@ def grouped(survey: Survey, relations: Relations) -> list[list[Part]]:
                 groups.merge(one, two)
     for pair in _in_one_round(survey, [sorted(group) for group in groups.subsets()], relations):
         groups.merge(*pair)
-    return [[parts[at] for at in group] for group in sorted(map(sorted, groups.subsets()))]
+    found = ([parts[at] for at in group] for group in sorted(map(sorted, groups.subsets())))
+    return [group for group in found if _needs_a_person(group)]
+
+
+def _needs_a_person(parts: list[Part]) -> bool:
+    """A fault that is over, and whose readings are rejected already, does not, unless it struck many points."""
+    if any(part.readings or part.lasting or part.urgency > Urgency.FAULT for part in parts):
+        return True
+    return len({part.name for part in parts}) >= LEAST_TOGETHER
 
 
 def _events_of_episodes(parts: list[Part], among: list[int]) -> Pairs:

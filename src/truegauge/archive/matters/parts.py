@@ -8,7 +8,7 @@ from truegauge.archive.matters.register import retired_names
 from truegauge.archive.series import BUOY, Kind
 from truegauge.archive.store import Archive
 from truegauge.detectors.catalogue import CATALOGUE, Urgency, entry_of, review, times
-from truegauge.detectors.flags import PASSED, REVIEW
+from truegauge.detectors.flags import REVIEW
 
 NEAR = 3  # readings: two kept ones between do not end an episode
 DURATIONS = ("h", "days")
@@ -73,13 +73,14 @@ def surveyed(archive: Archive, kind: Kind) -> Iterator[Survey]:
     """Find the parts. Meanwhile the table `doubted` holds each episode's readings, decided or not."""
     retired = retired_names(archive, kind)
     _tabulate_episodes(archive, kind)
+    # Readings for review are left out of the interval, as their times may be what is wrong with them.
     spans = archive.rows(f"""
-        SELECT {kind.name}, max(sequence), count(*) FILTER (flag = {PASSED}),
-               max(epoch_us(time)) FILTER (flag = {PASSED}) - min(epoch_us(time)) FILTER (flag = {PASSED})
+        SELECT {kind.name}, max(sequence), count(*) FILTER (flag < {REVIEW}),
+               max(epoch_us(time)) FILTER (flag < {REVIEW}) - min(epoch_us(time)) FILTER (flag < {REVIEW})
         FROM {kind.kind}_results GROUP BY ALL
     """)
     newest = {name: sequence for name, sequence, *_ in spans}
-    intervals = {name: span // (count - 1) for name, _, count, span in spans if count > 1}
+    intervals = {name: span // (count - 1) if count > 1 else 0 for name, _, count, span in spans}
     parts = [part for part in (*_events(archive, kind), *_episodes(archive, kind, newest)) if part.name not in retired]
     alerts = """SELECT kind, name, reason, epoch_us(start), epoch_us(start), NULL, 0, true, true, explanation
         FROM alerts WHERE kind = $kind"""
