@@ -137,3 +137,35 @@ def test_a_runs_own_alert_is_a_matter_while_it_lasts(dam):
     matters.set_alerts(dam.archive, 4, DAM, "dead-feed", {})
     matters.set_alerts(dam.archive, 5, DAM, "dead-feed", {"incoming": (dam.day(90), "Nothing has come for 9 days.")})
     assert dam.states() == {1: "closed", 2: "open"}
+
+
+def test_a_newest_reading_that_turns_out_to_extend_an_accepted_drift_is_covered(dam):
+    dam.feed(20)
+    dam.find(("P", "drift", 5, 19, 1.0, True))
+    dam.decide("accept", matter=1)
+    dam.feed(21)
+    assert dam.find(("P", "drift", 5, 20, 1.0, True), ("P", "newest-reading", 20, 20)) == [2]
+    dam.feed(22)
+    dam.find(("P", "drift", 5, 21, 1.0, True))
+    assert (dam.flags(), dam.states()) == ("1" * 22, {1: "acknowledged", 2: "closed"})
+
+
+def test_the_checks_may_reject_a_reading_that_nobody_saw_but_not_one_that_was_accepted(dam):
+    dam.feed(8)
+    dam.find(("P", "drift", 5, 7, 1.0, True))
+    dam.decide("accept", matter=1)
+    dam.feed(10)
+    dam.find(("P", "drift", 5, 9, 1.0, True))
+    dam.archive.execute("UPDATE dam_results SET flag = 4, reason = 'spike' WHERE day(time) IN (7, 9)")
+    matters.refresh(dam.archive, 6, DAM)
+    assert dam.flags() == "1111111141"
+
+
+@pytest.mark.parametrize("action", ["accept", "reject", "acknowledge"])
+def test_a_far_fix_just_after_a_decided_incident_is_not_swallowed(fleet, action):
+    fleet.feed(9)
+    fleet.find(("P", "off-station", 5, 7, 300, False))
+    fleet.decide(action, matter=1)
+    fleet.feed(10)
+    assert fleet.find(("P", "off-station", 5, 7, 300, False), ("P", "far-newest-fix", 9, 9)) == [1]
+    assert fleet.flags().endswith("13")

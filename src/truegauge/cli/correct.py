@@ -6,8 +6,7 @@ from typing import Any
 import click
 
 from truegauge.cli import options
-from truegauge.cli.records import opened
-from truegauge.cli.review import conclude, signed
+from truegauge.cli.review import deciding, signed, tell
 
 
 @click.command()
@@ -31,10 +30,10 @@ def correct(
     from truegauge.archive import matters
     from truegauge.readers.period import bounds_of
 
-    with opened({"site": site, "archive": archive, "out": out}, write=True) as (found, held):
+    with deciding({"site": site, "archive": archive, "out": out}) as (found, held):
         first, last = bounds_of(start, end, found.timezone)
         request = matters.Request.of(action="correct", name=point, start=first, end=last, **change)
-        conclude(found, held, matters.decide(held, [request]))
+        tell(matters.decide(held, [request]))
 
 
 COMMANDS = [correct]

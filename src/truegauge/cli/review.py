@@ -1,7 +1,8 @@
 """Commands by which people look at matters, and decide them."""
 
 import getpass
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -97,8 +98,8 @@ def decide(
     if dry_run or (in_bulk and not yes and not _confirmed()):
         say("Nothing was logged.")
         return
-    with opened(place, write=True) as (found, held):
-        conclude(found, held, matters.decide(held, requests))
+    with deciding(place) as (_, held):
+        tell(matters.decide(held, requests))
 
 
 review.add_command(decide, "reject")
@@ -119,9 +120,9 @@ def undo(decision: int, who: str, why: str, **place: Any) -> None:
     """Take back a decision or a correction. The log keeps both."""
     from truegauge.archive import matters
 
-    with opened(place, write=True) as (site, archive):
+    with deciding(place) as (_, archive):
         request = matters.Request.of(action="undo", undoes=decision, who=who, why=why)
-        conclude(site, archive, matters.decide(archive, [request]))
+        tell(matters.decide(archive, [request]))
 
 
 @review.command("import")
@@ -135,9 +136,9 @@ def import_decisions(file: Path, site: Path | None, archive: Path | None, out: P
     from truegauge.archive import matters
     from truegauge.readers.decisions import read_decisions
 
-    with opened({"site": site, "archive": archive, "out": out}, write=True) as (found, held):
+    with deciding({"site": site, "archive": archive, "out": out}) as (found, held):
         chosen = options.reading_options(reading | {"timezone": reading["timezone"] or found.timezone})
-        conclude(found, held, matters.import_decisions(held, file, read_decisions(file, chosen).rows))
+        tell(matters.import_decisions(held, file, read_decisions(file, chosen).rows))
 
 
 @review.command()
@@ -163,15 +164,23 @@ def dismiss(**place: Any) -> None:
         say(f"Dismissed the request by {request.who}: {request.why}")
 
 
-def conclude(site: "Site", archive: "Archive", receipts: Sequence["Receipt"]) -> None:
-    """Say what was logged, and make the flags and the outputs agree with it."""
+@contextmanager
+def deciding(place: dict[str, Any]) -> Iterator[tuple["Site", "Archive"]]:
+    """Hold the archive. Requests that were kept for it come first, and the flags and outputs follow afterwards."""
     from truegauge.archive.correction_check import check_corrected
+    from truegauge.archive.matters import apply_queued
     from truegauge.tasks.outputs import refresh_stale
 
+    with opened(place, write=True) as (site, archive):
+        tell(apply_queued(archive))
+        yield site, archive
+        if lines := [*check_corrected(site, archive), *refresh_stale(site, archive)]:
+            say("\n".join(lines))
+
+
+def tell(receipts: Sequence["Receipt"]) -> None:
     for receipt in receipts:
         say(receipt.message)
-    if lines := [*check_corrected(site, archive), *refresh_stale(site, archive)]:
-        say("\n".join(lines))
 
 
 def _requests(

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from truegauge.archive.matters.parts import Part, headline
-from truegauge.detectors.catalogue import Urgency
+from truegauge.detectors.catalogue import Urgency, entry_of
 
 GROWTH = 1.5
 GROWTH_ADRIFT = 3.0  # a buoy that is known to be adrift is expected to go on
@@ -19,7 +19,7 @@ def outline_of(parts: Iterable[Part]) -> Outline:
     events: Outline = defaultdict(float)
     episodes: Outline = defaultdict(float)
     for part in parts:
-        key, size = (part.name, part.reason), 0 if part.is_outage else abs(part.size or 0)
+        key, size = (part.name, part.reason), _magnitude(part)
         if part.event:
             events[key] += size
         else:
@@ -42,6 +42,13 @@ def change_since(seen: Outline, parts: list[Part]) -> str | None:
         if before and after > before * (GROWTH_ADRIFT if part.reason == "adrift" else GROWTH):
             return f"grown to {after / before:.1f} times its size"
     return None
+
+
+def _magnitude(part: Part) -> float:
+    if part.is_outage or part.size is None:
+        return 0
+    is_ratio = part.event and entry_of(part.kind, part.reason).unit == "×"
+    return abs(part.size - 1 if is_ratio else part.size)
 
 
 def as_json(outline: Outline) -> str:

@@ -7,8 +7,10 @@ from truegauge.detectors.flags import GROSS_ERROR, PASSED, REVIEW
 
 
 def apply_decisions(archive: Archive, run_id: int, kind: Kind, names: Names = None) -> bool:
-    """Bring `overrides` up to date, and add what changes to the history. Return whether `decision-reopened` or
-    `conflicts-with-decision` came or went."""
+    """Bring `overrides` up to date, and add what changes to the history.
+
+    Return whether a reading was sent back to review, or released from that.
+    """
     held = f"FROM overrides WHERE kind = '{kind.kind}' AND {among('name', names)}"
     if not archive.row(f"SELECT 1 {held} UNION ALL SELECT 1 FROM decided_readings LIMIT 1"):
         return False
@@ -36,13 +38,15 @@ def _overrides(kind: Kind, names: Names) -> str:
     """A decision follows its reading through corrected files and options, for as long as the value is the same.
 
     Another value in its place goes back to review. So does a second value that would pass beside an accepted one.
+    Nobody saw the readings that only extended a decided matter, so the checks may still reject those.
     """
     table, name, feed = kind.readings.table, kind.name, same_feed(kind)
     values = ", ".join(f"{{0}}.{column}" for column in kind.values)
     beside = f"(SELECT r.*, {', '.join(feed)} FROM {kind.kind}_results r JOIN {table} USING (reading_id))"
     return f"""
         WITH decided AS MATERIALIZED (
-            SELECT reading_id, if(superseded, successor_id, reading_id) AS heir, decision_id, decision, who, why
+            SELECT reading_id, if(superseded, successor_id, reading_id) AS heir, decision_id, decision, who, why,
+                   covered_in IS NOT NULL AS unseen
             FROM standing_decisions LEFT JOIN successors USING (reading_id) WHERE kind = '{kind.kind}'
         ), raw AS MATERIALIZED (
             SELECT reading_id, {", ".join([*kind.values, *feed])} FROM {table}
@@ -51,7 +55,8 @@ def _overrides(kind: Kind, names: Names) -> str:
             SELECT heir AS reading_id, r.{name} AS name, r.time, new.* EXCLUDE reading_id, decision_id, decision, who,
                    why, row({values.format("new")}) IS NOT DISTINCT FROM row({values.format("old")}) AS same
             FROM decided d JOIN raw old USING (reading_id) JOIN raw new ON new.reading_id = heir
-            JOIN {kind.kind}_results r ON r.reading_id = heir WHERE {among(f"r.{name}", names)}
+            JOIN {kind.kind}_results r ON r.reading_id = heir
+            WHERE {among(f"r.{name}", names)} AND NOT (unseen AND (r.flag = {GROSS_ERROR} OR NOT same))
             QUALIFY row_number() OVER (PARTITION BY heir ORDER BY same DESC, decision_id DESC) = 1
         )
         SELECT reading_id, if(same, decision_id, NULL) AS decision_id,

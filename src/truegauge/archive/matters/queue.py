@@ -1,17 +1,21 @@
 """Requests that wait for the archive. Each is a file beside it, so none is lost, and no run waits for a person."""
 
+import logging
 import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import BaseModel
+import duckdb
+from pydantic import BaseModel, ValidationError
 
 from truegauge.archive.matters.deciding import decide, receipt_of
 from truegauge.archive.matters.requests import Receipt, Request
 from truegauge.archive.store import Archive, open_archive
 from truegauge.detectors.errors import InputError, RunError
+
+log = logging.getLogger(__name__)
 
 WAITING, REFUSED = ".json", ".refused"
 QUEUED = "The archive is in use. This is kept, and will be logged as soon as the archive is free."
@@ -52,7 +56,7 @@ def apply_queued(archive: Archive) -> list[Receipt]:
         request = kept.request
         try:
             receipts += decide(archive, [request])
-        except InputError as error:
+        except (InputError, OverflowError, duckdb.DataError) as error:  # it must not stop every later run
             _write(file.with_suffix(REFUSED), _Kept(request=request, refusal=str(error)))
             receipts.append(Receipt(request.id, "refused", f"A request by {request.who} was refused. {error}"))
         file.unlink()
@@ -80,8 +84,16 @@ def _folder(path: Path) -> Path:
 
 def _kept(path: Path, suffix: str) -> Iterator[tuple[Path, _Kept]]:
     for file in sorted(_folder(path).glob(f"[0-9]*{suffix}")):
-        with suppress(FileNotFoundError):  # another program has just logged it
-            yield file, _Kept.model_validate_json(file.read_bytes())
+        try:
+            kept = _Kept.model_validate_json(file.read_bytes())
+        except FileNotFoundError:  # another program has just logged it
+            continue
+        except ValidationError:
+            log.warning(
+                "%s is not a request that this release can read. Make that decision again, and delete it.", file
+            )
+            continue
+        yield file, kept
 
 
 def _write(file: Path, kept: _Kept) -> None:

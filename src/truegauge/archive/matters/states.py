@@ -11,6 +11,7 @@ from truegauge.archive.matters.overrides import apply_decisions
 from truegauge.archive.matters.parts import COLUMNS, Part, headline
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive
+from truegauge.detectors.catalogue import entry_of
 
 STATES = OPEN, ACKNOWLEDGED, CLOSED = "open", "acknowledged", "closed"
 PAST_TENSE = {"accept": "accepted", "reject": "rejected", "acknowledge": "acknowledged", "correct": "corrected"}
@@ -72,27 +73,36 @@ def _rulings(archive: Archive, checked_names: Mapping[str, str]) -> dict[int, Ru
 def _cover_new_readings(
     archive: Archive, run_id: int, kind: Kind, parts: Mapping[int, list[Part]], rulings: Mapping[int, Ruling]
 ) -> None:
-    extending = {matter: ruling.decision_id for matter, ruling in rulings.items() if _extends(ruling, parts[matter])}
-    covered = archive.value(
-        """INSERT INTO decided_readings
-        SELECT decision_id, reading_id
-        FROM matter_readings JOIN (SELECT unnest($matters::INT[]) AS matter, unnest($decisions::INT[]) AS decision_id)
-        USING (matter) WHERE run_id = $run_id AND reading_id NOT IN (SELECT reading_id FROM overrides)""",
-        matters=list(extending),
-        decisions=list(extending.values()),
-        run_id=run_id,
-    )
+    rows = [
+        (matter, ruling.decision_id, part.name, part.reason)
+        for matter, ruling in rulings.items()
+        if _extends(ruling, parts[matter])
+        for part in parts[matter]
+        if not _is_news(part, ruling)
+    ]
+    if not rows:
+        return
+    with archive.holding("extending", pd.DataFrame(set(rows), columns=["matter", "decision_id", "name", "reason"])):
+        covered = archive.value(
+            """INSERT INTO decided_readings
+            SELECT decision_id, reading_id, run_id FROM matter_readings JOIN extending USING (matter, name, reason)
+            WHERE run_id = $run_id AND reading_id NOT IN (SELECT reading_id FROM overrides)""",
+            run_id=run_id,
+        )
     if covered:
-        apply_decisions(archive, run_id, kind, sorted({part.name for matter in extending for part in parts[matter]}))
+        apply_decisions(archive, run_id, kind, sorted({name for _, _, name, _ in rows}))
 
 
 def _extends(ruling: Ruling, parts: list[Part]) -> bool:
     if ruling.decision == "acknowledge" or change_since(ruling.seen, parts):
         return False
-    if any(part.event for part in parts):
-        return True
     # A second odd reading after a rejected one may be the start of a real movement, so a person must see it.
-    return ruling.decision == "accept" and all((part.name, part.reason) in ruling.seen for part in parts)
+    return ruling.decision == "accept" or any(part.event for part in parts)
+
+
+def _is_news(part: Part, ruling: Ruling) -> bool:
+    """Whether some readings are in doubt for a reason that the person did not see, and that no event accounts for."""
+    return (part.name, part.reason) not in ruling.seen and not entry_of(part.kind, part.reason).size
 
 
 def _count_waiting(archive: Archive) -> dict[int, int]:
@@ -149,12 +159,16 @@ def _judged(parts: list[Part], waiting: int, ruling: Ruling | None) -> dict[str,
         since = f"since {ruling.who} {PAST_TENSE[ruling.decision]} it."
         if change := change_since(ruling.seen, parts):
             note = f"It has {change} {since}"
-        elif waiting and ruling.decision != "acknowledge":
+        elif waiting and (ruling.decision != "acknowledge" or _has_news_beside_event(parts, ruling)):
             note = f"It has more readings to decide {since}"
         else:  # an event outlasts the rejection of its readings, but a mere doubt about them does not
             lasts = any(part.lasting and (part.event or ruling.decision != "reject") for part in parts)
             state = ACKNOWLEDGED if lasts else CLOSED
     return {"state": state, "note": note, "waiting": waiting, "decision_id": ruling.decision_id if ruling else None}
+
+
+def _has_news_beside_event(parts: list[Part], ruling: Ruling) -> bool:
+    return any(part.event for part in parts) and any(_is_news(part, ruling) for part in parts)
 
 
 def _revised(

@@ -77,7 +77,8 @@ def _store_parts(archive: Archive, run_id: int, kind: Kind, matters: Sequence[Nu
                 ON p.name = d.name AND p.reason = d.reason AND d.time >= p.start
             ) new USING (reading_id)
             WHEN MATCHED AND (old.matter, old.name, old.reason) <> (new.matter, new.name, new.reason)
-                THEN UPDATE SET matter = new.matter, name = new.name, reason = new.reason
+                THEN UPDATE SET matter = new.matter, name = new.name, reason = new.reason,
+                    run_id = if(old.matter = new.matter, old.run_id, new.run_id)
             WHEN NOT MATCHED THEN INSERT BY NAME
             WHEN NOT MATCHED BY SOURCE AND old.kind = $kind THEN DELETE""",
             run_id=run_id,

@@ -8,6 +8,7 @@ ALTER TABLE decisions ADD COLUMN drift DOUBLE;
 ALTER TABLE decisions ADD COLUMN hold BOOLEAN;
 ALTER TABLE decisions ADD COLUMN request VARCHAR;
 UPDATE decisions SET names = [name];
+ALTER TABLE decided_readings ADD COLUMN covered_in INTEGER;
 ALTER TABLE buoy_events ADD COLUMN IF NOT EXISTS other VARCHAR;
 
 CREATE TABLE matters (
@@ -32,7 +33,7 @@ FROM decisions
 WHERE undoes IS NULL AND decision_id NOT IN (SELECT undoes FROM decisions WHERE undoes IS NOT NULL);
 
 CREATE OR REPLACE VIEW standing_decisions AS
-SELECT d.*, r.reading_id, r.reading_id IN (SELECT reading_id FROM superseded) AS superseded
+SELECT d.*, r.reading_id, covered_in, r.reading_id IN (SELECT reading_id FROM superseded) AS superseded
 FROM standing d JOIN decided_readings r USING (decision_id)
 QUALIFY row_number() OVER (PARTITION BY r.reading_id ORDER BY decision_id DESC) = 1;
 
