@@ -62,7 +62,7 @@ def test_decisions_are_read(read):
         (read_moorings, "buoy,lat,lon,depth\nA,24.3,118.2,-5\n", "line 2: .*negative"),
         (read_moorings, "buoy,lat,lon\nA,24.3,118.2\nA,24.4,118.2\n", "line 3: .*Date each"),
         (read_moorings, "lat,lon\n24.3,118.2\n", "no buoy column"),
-        (read_decisions, DECISIONS + "P1,2020-03-15,,maybe,Li,x\n", "line 2: .*neither accept nor reject"),
+        (read_decisions, DECISIONS + "P1,2020-03-15,,maybe,Li,x\n", "line 2: .*not accept, reject"),
         (read_decisions, DECISIONS + "P1,2020-03-15,2020-03-14,accept,Li,x\n", "end is before the start"),
         (read_decisions, DECISIONS + "P1,,,accept,Li,x\n", "no start"),
         (read_decisions, DECISIONS + "P1,2020-03-15,,accept,,x\n", "who is blank"),

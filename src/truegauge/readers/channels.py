@@ -21,6 +21,7 @@ ABOUT_THE_INSTRUMENT = re.compile(
     r"|coord|utm|chainage|\b(tip|toc|ref|reference|top|bottom)\b|孔口|管口|埋设|初值|系数|坐标"
 )
 FEWEST_FOR_CONSTANT = 5
+MOST_CODES = 3
 GRID_COORDINATE = 10_000  # metres: no displacement or level is this large
 
 
@@ -37,6 +38,8 @@ def holds_tracks(grid: Grid) -> bool:
     """Whether the positions are the readings. A piezometer's file may also say, once or on each row, where it is."""
     lat, lon = grid.find("lat"), grid.find("lon")
     if not (lat and lon) or grid.mapped("value") or grid.find("value"):
+        return False
+    if grid.facts.serial and grid.find("condition"):  # the position of the phone that read the logger
         return False
     names = grid.mapped("point") or grid.find("name")
     others = [column for column in grid.free() if column not in (*lat, *lon, *names, *grid.find("time"))]
@@ -69,10 +72,16 @@ def measured_columns(grid: Grid, names: pd.Categorical) -> dict[int, Numbers]:
             why = "dates" if any(map(looks_like_date, grid.sample(column))) else "no numbers"
         if not headings.is_a(heading, "status"):
             grid.ignored[column] = why or ""
-    fixed = [column for column in measured if _describes(grid, column, measured[column].values, names)]
-    for column in fixed if len(fixed) < len(measured) else ():
-        grid.ignored[column] = "the same on every row"
-        del measured[column]
+    # Where every column is in whole numbers, a quiet instrument has few of them too.
+    coded = not all(holds_whole_numbers(grid, column) for column in measured)
+    others = {
+        column: "the same on every row" if fixed else "a few whole numbers, as codes are"
+        for column, numbers in measured.items()
+        if (fixed := _describes(grid, column, numbers.values, names)) or (coded and _holds_codes(grid, column, numbers.values))
+    }
+    if len(others) < len(measured):
+        grid.ignored |= others
+        return {column: numbers for column, numbers in measured.items() if column not in others}
     return measured
 
 
@@ -80,7 +89,7 @@ def _describes(grid: Grid, column: int, values: np.ndarray, names: pd.Categorica
     """Whether a column never changes because it describes the instrument. One that may be stuck stays a point."""
     heading = grid.headings[column]
     about = ABOUT_THE_INSTRUMENT.search(headings.spaced(heading))
-    if not about and (is_tag(heading) or load_named(heading) or grid.facts.channels or not heading):
+    if not about and _is_a_channel(grid, column):
         return False
     given = grid.kept & ~np.isnan(values)
     values, codes = values[given], names.codes[given]
@@ -92,9 +101,24 @@ def _describes(grid: Grid, column: int, values: np.ndarray, names: pd.Categorica
         return True
     if headings.keys(heading) & {"elevation", "depth", "height", "z", "高程"}:
         return "point" in grid.used
-    measures = headings.is_a(heading, "quantity", "value", "condition") or grid.unit(column)
-    return not measures and ("point" in grid.used or all(map(is_whole, grid.sample(column))))
+    return "point" in grid.used and not says_what_it_measures(grid, column)
 
 
-def is_whole(cell: str) -> bool:
-    return cell.lstrip("-").isdigit()
+def _holds_codes(grid: Grid, column: int, values: np.ndarray) -> bool:
+    if _is_a_channel(grid, column) or says_what_it_measures(grid, column) or not holds_whole_numbers(grid, column):
+        return False
+    values = values[grid.kept & ~np.isnan(values)]
+    return len(pd.unique(values)) <= min(MOST_CODES, len(values) / FEWEST_FOR_CONSTANT)
+
+
+def _is_a_channel(grid: Grid, column: int) -> bool:
+    heading = grid.headings[column]
+    return bool(is_tag(heading) or load_named(heading) or grid.facts.channels or not heading)
+
+
+def says_what_it_measures(grid: Grid, column: int) -> bool:
+    return headings.is_a(grid.headings[column], "quantity", "value", "condition") or bool(grid.unit(column))
+
+
+def holds_whole_numbers(grid: Grid, column: int) -> bool:
+    return all(cell.lstrip("-").isdigit() for cell in grid.sample(column))

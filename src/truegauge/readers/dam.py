@@ -8,7 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from truegauge.readers import headings
-from truegauge.readers.channels import DRY, holds_tracks, is_tag, is_whole, measured_columns
+from truegauge.readers.channels import (
+    DRY,
+    holds_tracks,
+    holds_whole_numbers,
+    is_tag,
+    measured_columns,
+    says_what_it_measures,
+)
 from truegauge.readers.grid import Grid, as_text, categories_of
 from truegauge.readers.naming import column_names, names_a_point, row_names
 from truegauge.readers.numbers import Numbers
@@ -43,7 +50,7 @@ def tidy_readings(grid: Grid, *, loads: bool = False) -> pd.DataFrame:
     if not loads and holds_tracks(grid):
         raise grid.no_table("it holds positions. Use `truegauge buoy`, or give --map value=COLUMN.")
     stamps = read_time_columns(grid)
-    names = row_names(grid, loads=loads)
+    names = row_names(grid, stamps.times, loads=loads)
     named_rows, layout = bool(grid.used.keys() & {"point", "load"}), grid.options.layout
     _refuse_hidden_points(grid, names, stamps)
     value = None if layout == "wide" or not (named_rows or _is_one_point(grid, loads)) else grid.take("value")
@@ -75,29 +82,21 @@ def _is_one_point(grid: Grid, loads: bool) -> bool:
 
 def _may_be_code(grid: Grid, column: int) -> bool:
     """Whole numbers with no unit, under a heading that we do not know, may as well number a work order."""
-    known = headings.is_a(grid.headings[column], "quantity", "value", "condition") or grid.unit(column)
-    return not known and all(map(is_whole, grid.sample(column)))
+    return holds_whole_numbers(grid, column) and not says_what_it_measures(grid, column)
 
 
 def _refuse_hidden_points(grid: Grid, names: pd.Categorical, stamps: Stamps) -> None:
-    if grid.mapped("point") or grid.options.layout or grid.facts.channels:
+    if grid.mapped("point") or grid.options.layout:
         return
     refuse_hidden_names(grid, "point", names, stamps.times)
     if "point" in grid.used:
         refuse_mixed_channels(grid, names)
-    if "point" in grid.used or "load" in grid.used or grid.options.name:
+    if "point" in grid.used or "load" in grid.used or grid.options.name or grid.facts.channels:
         return
     if sum(is_tag(grid.headings[column]) for column in grid.free()) < 2:
-        for column, codes in unread_labels(grid).items():
-            if grid.is_numeric(column) and not _at_once(stamps.times[grid.kept], codes):
-                continue  # it may number the rounds or the downloads
+        for column in unread_labels(grid):
             problem = f"{grid.label(column)!r} may name the points"
             raise grid.error(f"{problem}. If so, give --map point={grid.label(column)}; if not, --layout long or wide.")
-
-
-def _at_once(times: np.ndarray, groups: np.ndarray) -> bool:
-    spans = pd.Series(times).groupby(groups).agg(["min", "max"]).sort_values("min")
-    return bool((spans["min"] < spans["max"].cummax().shift()).any())
 
 
 def _long(grid: Grid, names: pd.Categorical, stamps: Stamps, value: int, numbers: Numbers) -> pd.DataFrame:

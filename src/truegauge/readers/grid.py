@@ -120,7 +120,9 @@ class Grid:
     def unit(self, column: int) -> str:
         """From the row of units, the heading, the lines above it, or the cells."""
         heading, facts = self.headings[column], self.facts
-        stated = tidy_unit(self.header.units[column] or facts.channel_units.get(heading, "")) or unit_in(heading)
+        stated = tidy_unit(
+            re.sub(r"^%.+", "", self.header.units[column]) or facts.channel_units.get(heading, "")
+        ) or unit_in(heading)
         stated = stated or next((tidy_unit(part) for part in self.header.parts[column] if headings.is_unit(part)), "")
         after_numbers = [found[1] for cell in self.sample(column)[:5] if (found := re.search(r"\d ?([^\d.,]+)$", cell))]
         if not stated and len(after_numbers) > 2:
@@ -224,10 +226,11 @@ class Grid:
 
     def holds_other_numbers(self, column: int) -> bool:
         """A column `id` may number the rows, and one headed `piezometer` may hold its readings."""
-        if "time" not in self.used or not self.is_numeric(column):
+        is_id = headings.squeezed(self.headings[column]) in ("id", "编号")
+        if "time" not in self.used or not (self.is_numeric(column) or (is_id and len(self.find("name")) > 1)):
             return False
         variety = pc.count_distinct(self.cells(column)).as_py() / len(self)
-        if headings.squeezed(self.headings[column]) in ("id", "编号"):
+        if is_id:
             return variety > 0.9 and pc.count_distinct(self.cells(self.used["time"][0])).as_py() > 1
         if headings.squeezed(self.headings[column]) in ("point", "buoy") or self.find("value") or self.find("lat"):
             return False

@@ -23,6 +23,9 @@ REGISTERS = {
     "moorings": ("chain_length", "radius", "assigned_lat"),
     "service": ("end",),
 }
+UNIT_OR_FORMAT = re.compile(
+    r"(?s)[(\[（].*[)\]）]|(m|cm|mm|ft) ?(AOD|AHD|OD|NAP|NAVD|NGVD|ü|above|below).*|%[\d.]*[a-zA-Z].*"
+)
 Rows = list[list[str]]
 
 
@@ -91,15 +94,16 @@ def _start_without_headings(rows: Rows, options: ReadOptions, roles: Sequence[st
             for other in later
         )
         if numbered and alike and ("date" in contents or (by_place and all(contents[: numbered[-1]]))):
-            heads = [above for above in rows[max(start - 3, 0) : start] if _heads(above, numbered)]
+            heads = [above for above in rows[max(start - 3, 0) : start] if _heads(above, row, numbered)]
             return None if heads else start
     return None
 
 
-def _heads(row: list[str], columns: list[int]) -> bool:
+def _heads(row: list[str], entries: list[str], columns: list[int]) -> bool:
     """A title may reach over the columns too, split by its commas or spaces, but it does not end where they do."""
     last = max((column for column, cell in enumerate(row) if cell), default=-1)
-    return any(row[column] for column in columns) and (last >= columns[-1] or len(columns) > 2)
+    ends_alike = columns[-1] - any(map(looks_like_clock, entries)) <= last <= len(list(filter(None, entries))) + 1
+    return any(row[column] for column in columns) and (ends_alike or len(columns) > 2)
 
 
 def _with_merges(top: Sheet) -> Rows:
@@ -143,7 +147,7 @@ def _is_text(cell: str) -> bool:
 def _is_units_row(row: list[str]) -> bool:
     """Text alone, and mostly units, brackets or dashes. The time column may give its format."""
     cells = [cell for cell in row if cell]
-    units = sum(is_unit(cell) or (cell[0] in "([（" and cell[-1] in ")]）") for cell in cells)
+    units = sum(is_unit(cell) or bool(UNIT_OR_FORMAT.fullmatch(cell)) for cell in cells)
     return units > 0 and all(map(_is_text, cells)) and units >= 0.6 * (len(cells) - 1)
 
 

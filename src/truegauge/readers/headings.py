@@ -62,7 +62,7 @@ NAMES: dict[str, tuple[str, ...]] = {
     "hour": _words("hour hr hh 时 小时"),
     "minute": _words("minute min mn mm 分 分钟"),
     "second": _words("second sec ss 秒"),
-    "millisecond": _words("ms msec millis millisecond milliseconds 毫秒"),
+    "millisecond": _words("ms msec millis millisecond milliseconds 100ms 毫秒"),
     "zone": _words("timezone tz tzcd utcoffset tzoffset timeoffset gmtoffset offsetutc timezoneoffset 时区"),
     "value": _words("""
         value 测值 reading measuredvalue measurement observation result val 观测值 监测值 测量值 实测值 数值 读数 值
@@ -152,10 +152,15 @@ _HOUSEKEEPING = re.compile(
     r"|\bsupply ?volt|^volt(age|s)$|\bsignal (strength|level)"
 )
 _QUALITY = re.compile(
-    r"\b(flags?|qc|qa|qaqc|qf|qual|quality|qualifiers?|status|cd|q?code|grade|symbol|approval( level)?)( \d+)?$"
-    r"|^(quality|qc|flag|code|qualit[a-z]+)\b|^(interpolation type|completeness)$"
+    r"\b(flags?|qc|qa|qaqc|qf|qual|quality|qualifiers?|qc agg|status|cd|q?code|grade|symbol|approval( level)?)( \d+)?$"
+    r"|^(quality|qc|flag|code|qualit[a-z]+)\b|^(interpolation type|completeness|sigma|std ?dev)$"
 )
-_IDENTIFIER = re.compile(r"\b(id|no|nr|number|serial|sn|epsg|srid)$")
+_IDENTIFIER = re.compile(r"(\b(id|no|nr|number|serial|sn|epsg|srid)|nummer)$")
+_NAMES_AN_INSTRUMENT = re.compile(
+    r"\b(well|bore|borehole|hole|piezo|piezometer|station|stn|site|logger|node|sensor|gauge|instrument|inst)"
+    r" ?(id|identifier|name|no|number|code|ref|reference)$|^(cod|id|nome|nombre|nom) (inst|piez|esta|pozo|pont|punt)"
+)
+_OF_THE_TIME = re.compile(r"^time\b|\b(timestamp|epoch|unix|unixtime|datenum|elapsed)\b")
 
 
 def folded(text: str) -> str:
@@ -203,6 +208,8 @@ def rank(heading: str, role: str) -> int | None:
     if (naming := role in ("point", "buoy", "name")) and re.search(r"[(\[]\d", heading):  # `Piezometer(1)`
         return None
     known = keys(heading, unit=not naming) & _RANKS[role].keys()
+    if not known and role in ("point", "name") and _NAMES_AN_INSTRUMENT.search(spaced(heading)):
+        return len(NAMES[role])
     return min(map(_RANKS[role].__getitem__, known), default=None)
 
 
@@ -228,7 +235,7 @@ def unit_words(heading: str) -> set[str]:
 
 
 def is_identifier(heading: str) -> bool:
-    return bool(_IDENTIFIER.search(spaced(heading)))
+    return heading.endswith(" #") or bool(_IDENTIFIER.search(spaced(heading)))
 
 
 def why_no_point(heading: str) -> str | None:
@@ -236,7 +243,7 @@ def why_no_point(heading: str) -> str | None:
     words = spaced(heading)
     if heading in ("#", "编号") or heading.casefold() == "id" or is_a(heading, "counter"):
         return "a record number"
-    if is_a(heading, "calendar"):
+    if is_a(heading, "calendar") or _OF_THE_TIME.search(words):
         return "a part of the time"
     if is_identifier(heading):
         return "an identifier"

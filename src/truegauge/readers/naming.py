@@ -13,25 +13,43 @@ from truegauge.readers.grid import Grid, categories_of, tidy_name
 from truegauge.readers.series import renamed_apart
 
 
-def row_names(grid: Grid, *, loads: bool) -> pd.Categorical:
+def row_names(grid: Grid, times: np.ndarray, *, loads: bool) -> pd.Categorical:
     """Each row's name. Two wells of one name are kept apart by their numbers, and two instruments by their sites."""
     columns = grid.name_columns("point") or (grid.name_columns("load") if loads else [])
-    names = grid.names(columns)
-    if "point" not in grid.used or grid.mapped("point") or headings.squeezed(grid.headings[columns[0]]) == "point":
-        return names
-    for other in grid.find("point"):
-        if headings.is_a(grid.headings[other], "channel") or grid.holds_other_numbers(other):
-            continue
+    chosen = grid.mapped("point") or "load" in grid.used or grid.options.layout == "long"
+    if (
+        chosen
+        or (grid.options.name and not columns)
+        or (columns and headings.squeezed(grid.headings[columns[0]]) == "point")
+    ):
+        return grid.names(columns)
+    names, named_by = grid.names(columns), len(columns)
+    known = [column for column in grid.find("point") if not headings.is_a(grid.headings[column], "channel")]
+    others = [column for column in grid.free() if column not in known and headings.is_identifier(grid.headings[column])]
+    for other in (*known, *others):
         ids = categories_of(grid.labels(other))
-        given = grid.kept & (ids.codes >= 0)
-        pairs = pd.Series(names.codes[given].astype(np.int64) << 32 | ids.codes[given]).value_counts()
-        # A number for each row or each round goes with a name only once.
-        if len(pairs) and pairs.median() > 1 and (apart := renamed_apart(grid, names, ids, "{} {}")) is not names:
-            joined = "+".join(map(grid.label, [*columns, other]))
-            grid.notes.append(f"To name the points alike in every file, give --map point={joined}.")
-            grid.use("point", columns := [*columns, other])
-            names = apart
+        if len(ids.categories) < 2 or grid.holds_other_numbers(other):
+            continue
+        if not _tells_apart(grid, names, ids, times, at_once=other in others):
+            continue
+        names = renamed_apart(grid, names, ids, "{} {}") if columns else grid.names([other])
+        columns = grid.use("point", [*columns, other])
+    if len(columns) > named_by:
+        grid.uses_owner = False
+        grid.notes.append(
+            f"To name the points alike in every file, give --map point={'+'.join(map(grid.label, columns))}."
+        )
     return names
+
+
+def _tells_apart(grid: Grid, names: pd.Categorical, ids: pd.Categorical, times: np.ndarray, *, at_once: bool) -> bool:
+    """Whether a name has several ids. Under an unknown heading, ids that follow each other may number the downloads."""
+    rows = pd.DataFrame({"name": names.codes, "id": ids.codes, "time": times})[grid.kept & (ids.codes >= 0)]
+    spans = rows.groupby(["name", "id"])["time"].agg(["min", "max", "size"]).sort_values("min")
+    if not len(spans) or spans["size"].median() < 2:  # a number for each row or each round
+        return False
+    earlier = spans["max"].groupby("name").cummax().groupby("name").shift()
+    return bool((spans["min"] < earlier).any() if at_once else earlier.notna().any())
 
 
 def names_a_point(grid: Grid, column: int, *, loads: bool) -> bool:
@@ -73,7 +91,10 @@ def _owned(grid: Grid, owners: pd.Categorical, labels: dict[int, str], *, loads:
     if grid.options.name or len(owners.categories) > 1 or facts.numbered:
         return set(labels)
     if "point" in grid.used:
-        return set(labels) if facts.channels or not tagged or is_tag(owners.categories[0]) else set()
+        whole_site = headings.squeezed(grid.headings[grid.used["point"][0]]) in ("site", "location")
+        return (
+            set(labels) if facts.channels or not tagged or (is_tag(owners.categories[0]) and not whole_site) else set()
+        )
     if facts.serial or (facts.location and facts.channels):
         return {column for column, label in labels.items() if facts.location or facts.serial not in label}
     if facts.location and not tagged:

@@ -17,12 +17,12 @@ SERIALS = (
 )
 NAMES = (
     "wellname", "wellid", "boreholeid", "pointname", "pointid", "测点编号", "测点名称", "locationname", "stationname",
-    "messstellenname", "messstelle",
+    "messstellenname", "messstelle", "timeseriesidentifier",
 )
 # These may be the whole dam's. They name a point only beside a serial number, or where they hold a number.
 PLACES = ("well", "borehole", "piezometer", "point", "测点", "location", "station", "sitename", "site")
 ZONES = ("timezone", "tz", "zeitzone", "zeitbezug", "时区", "utcoffset", "gmtoffset", "timeoffset", "timezoneoffset")
-UNITS = ("unit", "units", "einheit", "单位")
+UNITS = ("unit", "units", "valueunits", "unitsymbol", "tsunitsymbol", "einheit", "单位")
 # fmt: on
 _PAIR = re.compile(r"[#\s]*([^:=：]{1,40})[:=：]\s*(.*)")
 _OF_ALL_TIMES = re.compile(r"(?i)\b(?:times|time ?stamps?|time|dates)\b\D{0,20}?\b(?:in|are|is)\b(.*)")

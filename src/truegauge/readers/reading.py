@@ -74,7 +74,7 @@ def read_table(
         _part_namesakes(parts)
     ignored = {f"sheet {name}": str(error) for name, (_, error) in skipped.items()}
     for part in parts:
-        prefix = f"{part.layout.sheet}: " if len(parts) > 1 else ""
+        prefix = f"{part.layout.sheet}: " if len(parts) > 1 and part.layout.sheet else ""
         ignored |= {prefix + column: why for column, why in part.ignored.items()}
     rows = stacked([part.rows for part in parts])
     notes = (*_guess(rows, book.guessed), *dict.fromkeys(note for part in parts for note in part.notes))

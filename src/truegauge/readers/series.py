@@ -14,7 +14,7 @@ from truegauge.readers.sheet import SheetError, distinct
 from truegauge.readers.times import looks_like_clock, looks_like_date
 
 SAMPLED_TIMES = 500
-ABOUT_THE_ROW = re.compile(r"status|state|quality|flag|mode|fix|valid|状态|质量")
+ABOUT_THE_ROW = re.compile(r"status|state|qual|flag|qc|mode|fix|valid|状态|质量")
 
 
 def refuse_hidden_names(grid: Grid, role: str, names: pd.Categorical, times: np.ndarray) -> None:
@@ -72,11 +72,9 @@ def unread_labels(grid: Grid) -> dict[int, np.ndarray]:
     """The codes of each unread text column that sorts all rows into a few groups, as a column of names does."""
     labels = {}
     for column in grid.free():
-        if (
-            grid.sample(column)
-            and _may_name(grid, column)
-            and (not grid.is_numeric(column) or headings.is_identifier(grid.headings[column]))
-        ):
+        if grid.sample(column) and _may_name(grid, column) and not grid.is_numeric(column):
+            if grid.headings[column].endswith("_cd"):  # an agency's mark on the value beside it
+                continue
             codes = distinct(grid.cells(column))[0][grid.kept]
             if (codes >= 0).all() and 2 <= len(pd.unique(codes)) <= max(2, len(codes) / 2):
                 labels[column] = codes
@@ -85,7 +83,8 @@ def unread_labels(grid: Grid) -> dict[int, np.ndarray]:
 
 def _may_name(grid: Grid, column: int) -> bool:
     heading = grid.headings[column]
-    if headings.why_no_point(heading) not in (None, "an identifier") or ABOUT_THE_ROW.search(headings.folded(heading)):
+    coded = headings.is_identifier(heading) or headings.spaced(heading).endswith(("code", " cd"))
+    if (headings.why_no_point(heading) and not coded) or ABOUT_THE_ROW.search(headings.folded(heading)):
         return False
     sample = grid.sample(column)
     if headings.is_a(heading, "source", "off_position") or any(re.search(DRY, cell) for cell in sample):

@@ -18,6 +18,7 @@ from truegauge.readers.time_columns import dated_columns, joined_times
 from truegauge.readers.times import NOT_A_TIME, DateOrderError, Stamps, looks_like_date, read_stamps
 from truegauge.readers.zones import LOCAL, unsettled, zone_in, zone_named
 
+OFFSET = re.compile(r"(UTC|GMT)[+-]\d\d?(:\d\d)?|[+-]\d\d?:[034][05]")
 # In English, German, Dutch, French, Spanish and Italian.
 ORDERS = {
     "dmy": r"(dd?|tt|jj|gg)[-/. _]?mm?m?[-/. _]?(yy|jj|aa)",
@@ -44,7 +45,12 @@ def read_time_columns(grid: Grid) -> Stamps:
         grid.set_aside(~filled(cells), "no time")
         grid.set_aside(unreadable, "not a date")
     zoned = [column for column in grid.find("zone") if grid.headings[column] != "Tz"]  # that is a wave period
-    if zones := grid.mapped("zone") or zoned:
+    offsets = (column for column in grid.free() if OFFSET.fullmatch(grid.cells(column)[0].as_py() or ""))
+    if (
+        zones := grid.mapped("zone")
+        or zoned
+        or [column for column in offsets if all(map(OFFSET.fullmatch, grid.sample(column)))]
+    ):
         grid.use("zone", zones[:1])
     return _with_milliseconds(grid, stamps, cells)
 
@@ -113,7 +119,8 @@ def _with_milliseconds(grid: Grid, stamps: Stamps, cells: Cells) -> Stamps:
             all(re.fullmatch(r"\d{1,3}", cell) for cell in sample)
             and not matches(cells[:200], r":\d\d[.,]\d*[1-9]").any()
         ):
-            milliseconds = np.nan_to_num(grid.numbers(column).values).astype("timedelta64[ms]")
+            each = 100 if grid.headings[column].startswith("100") else 1  # early Leveloggers count tenths
+            milliseconds = (each * np.nan_to_num(grid.numbers(column).values)).astype("timedelta64[ms]")
             grid.use("milliseconds", [column])
             return replace(stamps, times=stamps.times + milliseconds)
     return stamps

@@ -28,11 +28,27 @@ SPEEDS = _spelt(
 
 # Beyond the units that may be dropped from a heading to leave a name.
 _MORE_UNITS = frozenset(
-    ["cmh2o", "mmh2o", "fth2o", "inhg", "mmhg", "mscm", "uscm", "μscm", "cfs", "ft3s", "maod", "м", "мм"]
+    [
+        "cmh2o",
+        "mmh2o",
+        "fth2o",
+        "inhg",
+        "mmhg",
+        "mscm",
+        "uscm",
+        "μscm",
+        "cfs",
+        "ft3s",
+        "maod",
+        "mahd",
+        "ohms",
+        "м",
+        "мм",
+    ]
 )
 # After a plain space or an underscore, a letter such as C or W is more often part of a name.
 _LAST_WORD = re.compile(
-    r"(?:-in-|[ _,-])(?:(?i:(mm|cm|ft|feet|kpa|hpa|mpa|psi|mbar|hz|deg ?[cf]|°[cf]|digits|mh2o|masl))|(m|м|мм))"
+    r"(?:-in-|(?<=[a-z])In|[ _,-])(?:(?i:(mm|cm|ft|feet|kpa|hpa|mpa|psi|mbar|hz|deg ?[cf]|°[cf]|digits?|ohms|mh2o|masl))|(m|м|мм))"
     r"(?=$|[ _-])"
 )
 
@@ -41,7 +57,8 @@ def unit_in(heading: str) -> str:
     """The unit that a heading states, as in `Level (m)`, `Temp, °C (S/N 1)`, `Depth_ft` or `Pressure-in-mbar`."""
     for stated in re.findall(r"[(\[（【]([^()\[\]（）【】]+)[)\]）】]|, ([^(,]+)", heading):
         unit = "".join(stated).strip()
-        if unit == "%" or (squeezed(unit) in UNITS | _MORE_UNITS and unit not in ("N", "S", "W")):
+        over_datum = re.match(r"(m|cm|mm|ft) \D+$", unit)  # as in `m AOD`
+        if unit == "%" or over_datum or (squeezed(unit) in UNITS | _MORE_UNITS and unit not in ("N", "S", "W")):
             return tidy_unit(unit)
     found = _LAST_WORD.search(heading)
     return tidy_unit(found[1] or found[2]) if found else ""
@@ -50,7 +67,7 @@ def unit_in(heading: str) -> str:
 def tidy_unit(unit: str) -> str:
     """One spelling for degrees, and nothing for a dash."""
     unit = unit.strip().strip("()[]（）") if re.fullmatch(r"[(\[（].*[)\]）]", unit.strip()) else unit.strip()
-    degrees = re.fullmatch(r"(?i)(?:deg(?:rees)?[ _.]?|[^\0-\x7f]{1,2})?([cf])", unit)
+    degrees = re.fullmatch(r"(?i)(?:deg(?:rees)?[ _.]?|[°º˚])?([cf])", unit)
     return f"°{degrees[1].upper()}" if degrees else unit if unit == "%" or squeezed(unit) or unit == "°" else ""
 
 

@@ -29,6 +29,7 @@ _STATED = re.compile(
     r"(?<![A-Za-z])(?:Africa|America|Asia|Atlantic|Australia|Europe|Pacific|Etc)/[\w/+-]+"
     r"|(?:(?<![A-Za-z])(?i:utc|gmt)|UTC|GMT)(?![a-z/]) ?(?:[+−-] ?\d\d?(?::?\d\d|\.\d+)?)?"
     rf"|(?<![A-Z])(?:{'|'.join(_LETTERS)})(?![A-Za-z])|(?<=[(\[])[+-]\d\d:\d\d(?=[)\]])"
+    r"|(?<=[_(])(?:[ecmp][sd]t|ces?t|ae[sd]t|nz[sd]t|bst)\b"
 )
 
 

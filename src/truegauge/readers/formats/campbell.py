@@ -3,10 +3,13 @@
 import re
 from dataclasses import replace
 
+import numpy as np
+
 from truegauge.readers.sheet import Sheet, distinct, matches
 
-# The array's number, the year, the day of the year and hhmm.
-ARRAY_START = re.compile(r"\d{1,3},(19|20)\d\d,([12]?\d?\d|3[0-6]\d),([12]?\d?[0-5]\d|\d)")
+YEAR = r"^(19|20)\d\d$"
+# The array's number or a Geokon logger's name, the year, the day of the year and hhmm.
+ARRAY_START = re.compile(r"[\w-]{1,16},(19|20)\d\d,([12]?\d?\d|3[0-6]\d),([12]?\d?[0-5]\d|\d)")
 
 
 def toa5(sheet: Sheet) -> list[Sheet]:
@@ -23,19 +26,21 @@ def toa5(sheet: Sheet) -> list[Sheet]:
 
 def arrays(sheet: Sheet) -> list[Sheet]:
     """Each array is a table of its own. Its columns are named by their place, as `60#5` is the fifth of array 60."""
-    if len(sheet.columns) < 5 or not (sheet.columns[0][0].as_py() or "").isdigit():
+    if len(sheet.columns) < 5 or not matches(sheet.columns[1][:2], YEAR).any():
         return []
     starts = [",".join(row[:4]) for row in sheet.part(slice(20)).rows()]
+    if sum(cell[:1].isalpha() for cell in starts[0].split(",")) > 1:  # it has headings
+        return []
     if sum(bool(ARRAY_START.fullmatch(start)) for start in starts) <= len(starts) / 2:
         return []
     hours = [int(start.rpartition(",")[2]) for start in starts if ARRAY_START.fullmatch(start)]
     if all(0 < hour <= 31 for hour in hours):  # the day of a month
         return []
     codes, numbers = distinct(sheet.columns[0])
-    damaged = ~matches(sheet.columns[0], r"^\d{1,3}$")  # these go with the first array, to be set aside there
+    damaged = ~matches(sheet.columns[1], YEAR) | (codes < 0)  # these go with the first array, to be set aside there
     tables: list[Sheet] = []
-    for code in matches(numbers, r"^\d{1,3}$").nonzero()[0]:
-        number, rows = numbers[code].as_py(), sheet.where((codes == code) | ((not tables) & damaged))
+    for code in np.unique(codes[~damaged]):
+        number, rows = numbers[code].as_py(), sheet.where(np.where(damaged, not tables, codes == code))
         width = len(rows.columns) if rows.widths is None else int(sorted(rows.widths)[len(rows) // 2])
         names = ["array id", "year", "day of year", "hhmm", *(f"{number}#{place + 1}" for place in range(4, width))]
         unfinished = sheet.unfinished and rows.lines[-1] == sheet.lines[-1]

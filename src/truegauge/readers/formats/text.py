@@ -21,6 +21,8 @@ ENCODINGS = (
     *("cp1252", "cp1250", "cp1251", "koi8-r", "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
 )
 SAMPLE_BYTES = 2**18
+# The ° of °C and the µ of µS in cp1252. Loggers write little else beyond ASCII, and alone they pass for Chinese.
+UNIT_SIGNS = re.compile(rb"(?<![\x80-\xff])[\xb0\xb2\xb3\xb5\xba](?![\x80-\xff])")
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def decoded(content: bytes, given: str | None, *, preview: bool) -> Text:
     content = content[: limits.PREVIEW_BYTES] if partial else content
     if len(content) > limits.MOST_BYTES:
         raise too_large()
-    encoding = given or chardet.detect(_telling(content), include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    encoding = given or _detected(content)
     if encoding is None:
         raise undecodable("it is not a workbook, Parquet, or text in a usual encoding")
     try:
@@ -85,6 +87,14 @@ def _unpacked(content: bytes, most: int) -> bytes:
     return unpacked.getvalue()
 
 
+def _detected(content: bytes) -> str | None:
+    plain = "utf-8" if content.isascii() else "cp1252"
+    found = chardet.detect(
+        _telling(content), include_encodings=ENCODINGS, empty_input_encoding=plain, compat_names=False
+    )
+    return found["encoding"]
+
+
 def _telling(content: bytes) -> bytes:
     """The part that shows the encoding. Among thousands of figures, the few letters beyond ASCII would drown."""
     if b"\0" in content[:100]:
@@ -92,7 +102,7 @@ def _telling(content: bytes) -> bytes:
     for start in range(0, len(content), SAMPLE_BYTES):
         if not content[start : start + SAMPLE_BYTES].isascii():
             first = start + int(np.argmax(np.frombuffer(content[start : start + SAMPLE_BYTES], np.uint8) > 127))
-            lines = content[max(first - 40, 0) : first + SAMPLE_BYTES].splitlines()
+            lines = UNIT_SIGNS.sub(b"", content[max(first - 40, 0) : first + SAMPLE_BYTES]).splitlines()
             lines = lines[:-1] if first + SAMPLE_BYTES < len(content) and len(lines) > 1 else lines
             return b"\n".join({re.sub(rb"[\d.,-]", b"", line): line for line in lines if not line.isascii()}.values())
     return b""
