@@ -162,6 +162,7 @@ def test_weather_is_for_all_unless_it_names_buoys(rows):
     ("headings", "metric"),
     [
         ("wind speed (miles per hour),wave height (foot)", [4.4704, 3.048]),
+        ("wind (miles/hour),wave height (ft)", [4.4704, 3.048]),
         ("wind_kmhr,wave height (centimetres)", [10 / 3.6, 0.1]),
         ("wind (ft/s),wave height (inches)", [3.048, 0.254]),
         ("wind (metres per second),wave height in m", [10, 10]),

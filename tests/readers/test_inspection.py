@@ -7,7 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from truegauge.detectors.errors import InputError
-from truegauge.readers.folders import files_in
+from truegauge.readers.folders import files_in, is_raw
 from truegauge.readers.inspection import describe
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.site import Site
@@ -93,6 +93,8 @@ def test_a_folder_stands_for_its_tables(write, tmp_path):
         write("", name)
     for name in ("flags.csv", "events.csv", "export.csv"):
         write("", f"out/{name}")
+    write("\ufeffpoint,time,value,flag,reason,explanation\n", "2020/march.csv")
+    assert not is_raw(write("", "b.dat.filepart"))
     assert files_in([tmp_path, wanted[1]]) == wanted
     assert files_in([tmp_path / "flags.csv"]) == [tmp_path / "flags.csv"]
     (tmp_path / "empty").mkdir()

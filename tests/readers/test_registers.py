@@ -5,7 +5,7 @@ import pytest
 
 from truegauge.detectors.errors import InputError
 from truegauge.readers.decisions import read_decisions
-from truegauge.readers.registers import read_moorings, read_register
+from truegauge.readers.registers import read_moorings, read_register, read_service
 
 DECISIONS = "point,start,end,decision,who,why\n"
 
@@ -38,6 +38,27 @@ def test_moorings_are_dated_and_metric(read):
     assert second["laid"] == pd.Timestamp("2020-03-15")
 
 
+def test_a_register_tells_of_a_point_s_life_and_names_the_columns_that_it_does_not_know(read):
+    table = read(
+        "point,Other names,replaces,retired,same as,dry level,limit\nP1,A; B,P0,2020-03-15,P2,4.5,3\n", read_register
+    )
+    row = table.rows.loc[0, ["other_names", "replaces", "retired", "same_as", "dry_level"]]
+    assert list(row) == ["A; B", "P0", pd.Timestamp("2020-03-15"), "P2", 4.5]
+    assert "no effect: limit" in table.layout.notes[0]
+
+
+def test_an_aid_may_have_only_an_assigned_position(read):
+    content = "buoy,MMSI,Assigned lat,Assigned lon,Radius (ft),retired\nA,992351001,24.3,118.2,100,2020-03-15\n"
+    row = read(content, read_moorings).rows.loc[0, ["buoy", "mmsi", "lat", "assigned_lon", "radius", "retired"]]
+    assert list(row) == ["A", "992351001", 24.3, 118.2, pytest.approx(30.48), pd.Timestamp("2020-03-15")]
+
+
+def test_planned_work_lasts_to_the_end_of_its_last_day_or_is_open(read):
+    log = read("Buoy,From,To,State\nA,2020-03-15,2020-03-16,In Yard\nB,2020-03-15 08:00,,\n", read_service).rows
+    assert list(log.loc[0, ["end", "state"]]) == [pd.Timestamp("2020-03-16 23:59:59.999999"), "in yard"]
+    assert log.loc[1, ["end", "state"]].isna().all()
+
+
 def test_decisions_are_read(read):
     content = "buoy,start,end,decision,who,why,flag,value,run\n'=B,2020-03-15T08:00+08:00,,Reject,Li,'-2 m,3,1.5,7\n"
     decision = read(content + "007,2020-03-15,2020-03-16,accept,Li,storm,,,\n", read_decisions).rows
@@ -62,6 +83,10 @@ def test_decisions_are_read(read):
         (read_moorings, "buoy,lat,lon,depth\nA,24.3,118.2,-5\n", "line 2: .*negative"),
         (read_moorings, "buoy,lat,lon\nA,24.3,118.2\nA,24.4,118.2\n", "line 3: .*Date each"),
         (read_moorings, "lat,lon\n24.3,118.2\n", "no buoy column"),
+        (read_moorings, "buoy,lat,lon,mmsi\nA,24.3,118.2,9.92E+08\n", "line 2: .*MMSI is not nine digits"),
+        (read_moorings, "buoy,lat,lon,raduis\nA,24.3,118.2,50\n", "Write radius"),
+        (read_service, "buoy,from,to\nA,2020-03-15,2020-03-14\n", "line 2: .*end is before the start"),
+        (read_service, "buoy,from,back\nA,2020-03-15,2020-03-16\n", "no end column"),
         (read_decisions, DECISIONS + "P1,2020-03-15,,maybe,Li,x\n", "line 2: .*not accept, reject"),
         (read_decisions, DECISIONS + "P1,2020-03-15,2020-03-14,accept,Li,x\n", "end is before the start"),
         (read_decisions, DECISIONS + "P1,,,accept,Li,x\n", "no start"),

@@ -77,7 +77,8 @@ def measured_columns(grid: Grid, names: pd.Categorical) -> dict[int, Numbers]:
     others = {
         column: "the same on every row" if fixed else "a few whole numbers, as codes are"
         for column, numbers in measured.items()
-        if (fixed := _describes(grid, column, numbers.values, names)) or (coded and _holds_codes(grid, column, numbers.values))
+        if (fixed := _describes(grid, column, numbers.values, names))
+        or (coded and _holds_codes(grid, column, numbers.values))
     }
     if len(others) < len(measured):
         grid.ignored |= others

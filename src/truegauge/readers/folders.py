@@ -60,6 +60,9 @@ def _is_export(path: Path) -> bool:
 
 def _is_table(path: Path) -> bool:
     name = path.name.lower().removesuffix(".gz")
+    if name.endswith(".log"):  # a receiver's log of AIS sentences, or any program's
+        with path.open("rb") as file:
+            return b"VDM," in file.read(2**14) and is_raw(path)
     return name.endswith(SUFFIXES) and path.stem.lower() not in NOT_TABLES and is_raw(path)
 
 

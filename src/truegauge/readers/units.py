@@ -48,7 +48,8 @@ _MORE_UNITS = frozenset(
 )
 # After a plain space or an underscore, a letter such as C or W is more often part of a name.
 _LAST_WORD = re.compile(
-    r"(?:-in-|(?<=[a-z])In|[ _,-])(?:(?i:(mm|cm|ft|feet|kpa|hpa|mpa|psi|mbar|hz|deg ?[cf]|°[cf]|digits?|ohms|mh2o|masl))|(m|м|мм))"
+    r"(?:-in-|(?<=[a-z])In|[ _,-])"
+    r"(?:(?i:(mm|cm|ft|feet|kpa|hpa|mpa|psi|mbar|hz|deg ?[cf]|°[cf]|digits?|ohms|mh2o|masl))|(m|м|мм))"
     r"(?=$|[ _-])"
 )
 
