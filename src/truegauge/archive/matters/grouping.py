@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import product
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from truegauge.archive.matters.parts import NEAR, Part, Survey, headline
 from truegauge.archive.matters.register import Relations
 from truegauge.detectors.catalogue import Urgency
@@ -20,6 +18,8 @@ Pairs = Iterator[tuple[int, int]]
 
 def grouped(survey: Survey, relations: Relations) -> list[list[Part]]:
     """The parts of each matter, earliest matter first."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and listing or deciding seldom needs it
+
     parts = survey.parts
     groups = DisjointSet(range(len(parts)))
     by_name = defaultdict(list)
