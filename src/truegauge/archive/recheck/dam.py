@@ -12,8 +12,9 @@ from truegauge.archive.series import DAM
 from truegauge.detectors import blocks
 from truegauge.detectors.blocks import ALL_DAYS, Block
 from truegauge.detectors.dam import marks, pipeline
+from truegauge.detectors.dam.context import Dam
 from truegauge.detectors.dam.lives import lives_of
-from truegauge.detectors.dam.pipeline import Dam
+from truegauge.detectors.dam.record import check_record
 from truegauge.detectors.stages import Runner
 from truegauge.detectors.times import DAY
 
@@ -65,7 +66,7 @@ def publish_dam(out: Publication, scope: Scope, run: Runner) -> None:
                 window, tables = _judge(out, work, dam, scope)
         days = archive.frame("FROM dam_days ORDER BY point, time")
         events = archive.frame("SELECT * EXCLUDE block FROM dam_block_events ORDER BY block")
-        lasting = pipeline.check_lasting(days, events, tables["witnesses"], dam)
+        lasting = check_record(days, events, tables["witnesses"], dam)
         _mark(out, rounded(lasting.marks), scope, replaced)
     out.add_stages(tables | lasting.tables, window)
     overlapping = scope.holds("point", "start", '"end"')
