@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 from prefect.runtime import flow_run
 
 from truegauge.archive import matters, recheck
 from truegauge.archive.correction_check import check_corrected
+from truegauge.archive.intake.batches import Outcome
 from truegauge.archive.publication import Scope
 from truegauge.archive.runs import logged_run, mark_killed
 from truegauge.archive.series import Kind
@@ -18,7 +18,6 @@ from truegauge.flows.summary import Summary, counted
 from truegauge.readers.site import Site
 from truegauge.tasks import notices, outputs, weather
 from truegauge.tasks.expectations import Audit
-from truegauge.tasks.ingest import Outcome
 from truegauge.tasks.retrying import retryable
 from truegauge.tasks.stages import stage_tasks
 from truegauge.tasks.validation import InvariantBroken, findings_of, validate
@@ -38,9 +37,8 @@ def site_run(site: Site, command: str, *, create: bool = False) -> Iterator[Run]
     with open_archive(site.archive, write=True, create=create, wait=site.wait) as archive:
         notices.mark_crashed(mark_killed(archive))
         summary = Summary([receipt.message for receipt in matters.apply_queued(archive)], timezone=site.timezone)
-        settings = site.model_dump(mode="json", by_alias=True, exclude_defaults=True)
         with (
-            logged_run(archive, command, settings, flow_run.get_id()) as run_id,
+            logged_run(archive, command, site.as_logged(), flow_run.get_id()) as run_id,
             notices.delivering(archive, run_id, summary.problems),
         ):
             yield Run(site, archive, run_id, summary)
@@ -59,7 +57,7 @@ def check_and_publish(run: Run, kind: Kind, scope: Scope) -> None:
     except InvariantBroken as broken:
         archive.insert("validations", broken.results, run_id=run.run_id, kind=kind.kind)
         raise
-    summary.tell_of_flags(archive, kind, matters.listed(archive, kind).query("state == 'open'"))
+    summary.tell_of_flags(archive, kind)
     summary.tell_of_unused(archive, kind)
     summary.lines += [f"Finding: {finding}." for finding in findings_of(results)]
     changed = archive.value(
@@ -81,7 +79,7 @@ def fetch_weather(run: Run) -> list[Outcome]:
     return outcomes
 
 
-def write_outputs(run: Run, kind: Kind, folder: Path | None = None) -> None:
+def write_outputs(run: Run, kind: Kind) -> None:
     folder = outputs.folder_of(run.site, run.archive, kind)
     run.summary.problems += retryable("report")(outputs.refresh)(run.site, run.archive, kind)
     run.summary.lines.append(
