@@ -7,10 +7,9 @@ from typing import Any
 from uuid import UUID
 
 import httpx
-import pandas as pd
 from prefect import get_client, get_run_logger
 from prefect.artifacts import create_markdown_artifact
-from prefect.events import Event, RelatedResource, Resource, emit_event
+from prefect.events import Event, RelatedResource, Resource
 from prefect.events.related import related_resources_from_run_context
 from prefect.exceptions import PrefectException
 from prefect.runtime import deployment
@@ -79,31 +78,6 @@ def end_run(command: str, lines: Sequence[str], problems: Sequence[str]) -> None
     leave_summary(command, [*lines, *problems])
     if problems and deployment.get_id():
         raise InputError(" ".join(["The run finished, but these need your attention:", *problems]))
-
-
-def announce_for_review(archive: Archive, run_id: int, items: pd.DataFrame) -> None:
-    for item in items.itertuples():
-        emit_event(
-            f"truegauge.review.{item.reason}",
-            resource={
-                "prefect.resource.id": f"truegauge.{item.kind}.{item.name}",
-                "prefect.resource.name": item.name[:200],
-            },
-            payload={
-                "archive": str(archive.path),
-                "run": run_id,
-                "name": item.name,
-                "reason": item.reason,
-                "episode": None if pd.isna(item.episode) else int(item.episode),
-                "start": item.start.tz_localize("UTC").isoformat(),
-                "end": item.end.tz_localize("UTC").isoformat(),
-                "explanation": item.explanation,
-            },
-        )
-
-
-def announce_problem(problem: str) -> None:
-    emit_event("truegauge.input.set-aside", {"prefect.resource.id": "truegauge.input"}, payload={"problem": problem})
 
 
 def leave_summary(command: str, lines: Sequence[str]) -> None:

@@ -32,6 +32,14 @@ class Call:
         return self.token
 
 
+class _LocalCall(Call):
+    """A call that stays in this process, as it may hold the open archive."""
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        """Prefect sends a task's arguments to the Dask workers along with each task that it starts."""
+        return str, (self.token,)
+
+
 def task_named(name: str) -> Task[[Call], Any]:
     """A task that makes a call, and makes it again after a passing fault."""
     return _make_call.with_options(name=name)
@@ -44,7 +52,7 @@ def retryable(name: str) -> Callable[[Callable[Parameters, T]], Callable[Paramet
         @wraps(function)
         def run(*arguments: Parameters.args, **options: Parameters.kwargs) -> T:
             log.info(name)
-            result: T = task_named(name)(Call(function, *arguments, **options))
+            result: T = task_named(name)(_LocalCall(function, *arguments, **options))
             return result
 
         return run

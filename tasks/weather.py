@@ -9,6 +9,7 @@ import pandas as pd
 
 from truegauge.archive import intake
 from truegauge.archive.intake import Origin
+from truegauge.archive.intake.batches import Outcome
 from truegauge.archive.store import Archive
 from truegauge.archive.weather_days import Stay, mark_fetched, stays_lacking
 from truegauge.detectors.errors import InputError
@@ -16,7 +17,6 @@ from truegauge.readers.open_meteo import FREE_TERMS, LimitReached, WeatherUnavai
 from truegauge.readers.open_meteo_options import OpenMeteoOptions
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.table import Layout, Table
-from truegauge.tasks.ingest import Outcome
 from truegauge.tasks.retrying import retryable
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from truegauge.archive.store import Archive
 
 def undelivered(archive: Archive) -> list[dict[str, Any]]:
     """The open matters whose notice has not arrived since they last opened, the most urgent first."""
-    matters = archive.execute(
+    matters = archive.connection.sql(
         """SELECT matter, opened_in, kind, name, names, reason, start, "end", explanation
         FROM matters ANTI JOIN notices USING (matter, opened_in) WHERE state = 'open'
         ORDER BY urgency DESC, matter"""

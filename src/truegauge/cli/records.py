@@ -34,11 +34,11 @@ def opened(place: dict[str, Any], *, write: bool = False) -> Iterator[tuple["Sit
 def apart_from_sources(site: "Site", path: Path) -> Iterator[None]:
     """Refuse to write over a file that the site has yet to read, or to leave one that it would take for raw."""
     from truegauge.archive.series import KINDS
-    from truegauge.flows.sources import sources_of
+    from truegauge.flows.sources import listed_files
 
     def is_source() -> bool:
         return path.exists() and any(
-            path.samefile(source) for kind in KINDS.values() for _, source, _ in sources_of(site, kind)[0]
+            path.samefile(source) for kind in KINDS.values() for _, source, _ in listed_files(site, kind)
         )
 
     if is_source():

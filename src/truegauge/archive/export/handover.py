@@ -90,7 +90,7 @@ def write_handover(archive: Archive, kind: Kind, scope: Scope, path: Path, zone:
         }
         cover = _cover(archive, kind, flags, zone, guide)
         # By this sheet's name, the readers know not to take the workbook for raw readings.
-        first = Sheet("truegauge", of_frame("cover", cover), ["Hand-over of", site_name(archive)], is_table=False)
+        first = Sheet("truegauge", of_frame("cover", cover), ["Hand-over of", archive.site_name], is_table=False)
         write_workbook(archive, [first, *sheets], path, zone)
     readings: int = archive.value(f"SELECT count(*) FROM ({flags})")
     return readings
@@ -104,12 +104,6 @@ def _is_read_in_rounds(archive: Archive, kind: Kind, flags: str, day: str) -> bo
     )[0]
     # A few gauges are read twice on one day, and the Flags sheet must have room for all the times.
     return bool(0 < readings <= min(MOST_ROWS, 1.2 * visits) and times >= 2 * days)
-
-
-def site_name(archive: Archive) -> str:
-    """The archive's name or, if that says nothing, its folder's."""
-    path = archive.path.resolve()
-    return path.parent.name if path.stem == "archive" else path.stem
 
 
 def _cover(archive: Archive, kind: Kind, flags: str, zone: str, contents: dict[str, str]) -> pd.DataFrame:
