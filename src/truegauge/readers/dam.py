@@ -16,7 +16,7 @@ from truegauge.readers.channels import (
     measured_columns,
     says_what_it_measures,
 )
-from truegauge.readers.grid import Grid, as_text, categories_of
+from truegauge.readers.grid import Grid, as_text, categories_of, from_codes
 from truegauge.readers.naming import column_names, names_a_point, row_names
 from truegauge.readers.numbers import Numbers
 from truegauge.readers.options import ReadOptions
@@ -137,7 +137,7 @@ def _units(grid: Grid, value: int) -> pd.Categorical:
 def _one_each(units: list[str], counts: list[int]) -> pd.Categorical:
     stated = list(dict.fromkeys(filter(None, units)))
     codes = np.array([stated.index(unit) if unit else -1 for unit in units], np.int16)
-    return pd.Categorical.from_codes(codes.repeat(counts), pd.Index(stated, dtype="str"), validate=False)
+    return from_codes(codes.repeat(counts), tuple(stated))
 
 
 def _says_dry(grid: Grid, column: int, numbers: Numbers) -> np.ndarray:
@@ -151,7 +151,7 @@ def _wide(
     grid.shape = "wide"
     grid.use("points", list(measured))
     times = instants(grid, stamps, names)
-    points = pd.Categorical([point for owned in by_column.values() for point in owned])
+    points = categories_of(pa.chunked_array([[point for owned in by_column.values() for point in owned]]), str)
     wanted = np.array([grid.wants(point) for point in points.categories])
     if not wanted.any():
         shown = ", ".join(points.categories[:10])
@@ -175,7 +175,7 @@ def _wide(
     units = _one_each([grid.unit(column) for column in by_column], [len(rows) for rows in pieces["row"]])
     rows = np.concatenate(pieces.pop("row"))
     readings = {
-        "point": pd.Categorical.from_codes(np.concatenate(pieces.pop("point")), points.categories),
+        "point": pd.Categorical.from_codes(np.concatenate(pieces.pop("point")), dtype=points.dtype),
         "time": times[rows],
         "value": np.concatenate(pieces.pop("value")),
         "dry": np.concatenate(pieces.pop("dry")),

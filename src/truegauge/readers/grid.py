@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,10 @@ from truegauge.readers.units import tidy_unit, unit_in
 
 SUMMARY = re.compile(
     r"(grand |sub)?totals?|sum|mean|average|max(imum)?|min(imum)?|[合总小]计|平均值?|最[大小]值|变幅", re.IGNORECASE
+)
+
+NO_ROWS = pd.DataFrame(columns=["sheet", "line", "reason", "text"], dtype="str").astype(
+    {"sheet": "category", "line": int}
 )
 
 
@@ -188,13 +192,13 @@ class Grid:
         """Some cells that are not blank, from all over the column."""
         if column not in self._samples:
             cells = self.cells(column).drop_null()
-            rows = np.linspace(0, len(cells) - 1, 200).astype(int).tolist()
+            rows = (at * (len(cells) - 1) // 199 for at in range(200))
             self._samples[column] = cells.to_pylist() if len(cells) <= 200 else [cells[row].as_py() for row in rows]
         return self._samples[column]
 
     def is_numeric(self, column: int) -> bool:
-        sample = [cell for cell in self.sample(column) if not re.match(PLACEHOLDER, cell)]
-        return sum(map(looks_like_number, sample)) > len(sample) / 2
+        words = [cell for cell in self.sample(column) if not looks_like_number(cell)]
+        return len(self.sample(column)) - len(words) > sum(not re.match(PLACEHOLDER, cell) for cell in words)
 
     def numbers(self, column: int, *, thousands: bool = True) -> Numbers:
         """Of the rows kept so far: a total in the footer has no say in the decimal mark."""
@@ -283,13 +287,18 @@ class Grid:
 
     def rows_set_aside(self) -> pd.DataFrame:
         aside = ~self.kept
-        rows = self.body.where(aside) if aside.any() else self.body.part(slice(0))
-        reasons = pa.array(self._reasons).take(self._reason_of_row[aside])
-        lines, texts = rows.lines, rows.row_texts()
-        for line, reason, text in self.body.aside:
-            lines, reasons = np.append(lines, line), pa.concat_arrays([reasons, pa.array([reason])])
-            texts = pa.chunked_array([*texts.chunks, pa.array([text])])
-        return pd.DataFrame({**self.places(lines), "reason": as_text(reasons), "text": as_text(texts)})
+        if not (aside.any() or self.body.aside):
+            return NO_ROWS.copy(deep=False)
+        rows = self.body.where(aside)
+        lines, reasons, texts = zip(*self.body.aside, strict=True) if self.body.aside else ((), (), ())
+        known = pa.array(self._reasons).take(self._reason_of_row[aside])
+        return pd.DataFrame(
+            {
+                **self.places(np.append(rows.lines, np.array(lines, int))),
+                "reason": as_text(pa.chunked_array([known, reasons], pa.string())),
+                "text": as_text(pa.chunked_array([*rows.row_texts().chunks, texts], pa.string())),
+            }
+        )
 
     def places(self, lines: np.ndarray) -> dict[str, object]:
         return {"sheet": repeated(self.body.name, len(lines)), "line": lines}
@@ -344,12 +353,23 @@ def tidy_mmsi(text: str) -> str:
 
 def categories_of(cells: Cells, spell: Callable[[str], str] = tidy_name) -> pd.Categorical:
     codes, texts = distinct(cells)
-    tidied = pd.Categorical(pd.array([spell(text) or None for text in texts.to_pylist()], dtype="str"))
-    return pd.Categorical.from_codes(np.append(tidied.codes, np.int8(-1))[codes], tidied.categories)
+    spelt = [spell(text) for text in texts.to_pylist()]
+    places = {text: place for place, text in enumerate(sorted({*spelt} - {""}))}
+    recoded = np.array([*(places.get(text, -1) for text in spelt), -1], np.min_scalar_type(-len(places) - 2))
+    return from_codes(recoded[codes], tuple(places))
 
 
 def repeated(name: str, count: int) -> pd.Categorical:
-    return pd.Categorical.from_codes(np.zeros(count, np.int8), pd.Index([name], dtype="str"))
+    return from_codes(np.zeros(count, np.int8), (name,))
+
+
+def from_codes(codes: np.ndarray, texts: tuple[str, ...]) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, dtype=_categories(texts), validate=False)
+
+
+@lru_cache(maxsize=64)  # the files of a folder share their names and units, and making these is slow
+def _categories(texts: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(texts, dtype="str"))
 
 
 def as_text(cells: Cells | pa.Array) -> pd.api.extensions.ExtensionArray:

@@ -20,8 +20,8 @@ ABOUT_THE_ROW = re.compile(r"status|state|qual|flag|qc|mode|fix|valid|状态|质
 def refuse_hidden_names(grid: Grid, role: str, names: pd.Categorical, times: np.ndarray) -> None:
     """Stop if one name has several rows at most times, and a column that was not read tells them apart."""
     values = grid.find("value")
-    columns = [column for column in grid.free() if grid.cells(column).null_count < len(grid) and column not in values]
-    if not columns:
+    columns = [column for column in grid.free() if column not in values and _may_name(grid, column)]
+    if not columns or (times[1:] > times[:-1]).all():
         return
     chosen = times[:: max(1, len(times) // SAMPLED_TIMES)]
     rows = np.flatnonzero(pd.Series(times, copy=False).isin(chosen).to_numpy() & grid.kept)
@@ -32,7 +32,7 @@ def refuse_hidden_names(grid: Grid, role: str, names: pd.Categorical, times: np.
     for column in sorted(columns, key=grid.is_numeric):
         codes, texts = distinct(grid.cells(column).take(rows))
         few = len(texts) <= max(len(rows) / 2, 0 if grid.is_numeric(column) else np.inf)
-        if few and _may_name(grid, column) and moments.assign(other=codes).duplicated().sum() <= repeats / 2:
+        if few and moments.assign(other=codes).duplicated().sum() <= repeats / 2:
             raise _part_of_name(grid, role, column, f"times repeat, and {grid.label(column)!r} tells those rows apart")
 
 
@@ -72,7 +72,7 @@ def unread_labels(grid: Grid) -> dict[int, np.ndarray]:
     """The codes of each unread text column that sorts all rows into a few groups, as a column of names does."""
     labels = {}
     for column in grid.free():
-        if grid.sample(column) and _may_name(grid, column) and not grid.is_numeric(column):
+        if _may_name(grid, column) and not grid.is_numeric(column):
             if grid.headings[column].endswith("_cd"):  # an agency's mark on the value beside it
                 continue
             codes = distinct(grid.cells(column))[0][grid.kept]
@@ -87,8 +87,9 @@ def _may_name(grid: Grid, column: int) -> bool:
     if (headings.why_no_point(heading) and not coded) or ABOUT_THE_ROW.search(headings.folded(heading)):
         return False
     sample = grid.sample(column)
-    if headings.is_a(heading, "source", "off_position") or any(re.search(DRY, cell) for cell in sample):
+    if not sample or headings.is_a(heading, "source", "off_position"):
         return False
     if grid.is_numeric(column):
         return sum(cell.isdigit() for cell in sample) > 0.9 * len(sample)
-    return not any(looks_like_date(cell) or looks_like_clock(cell) or re.match(PLACEHOLDER, cell) for cell in sample)
+    no_name = re.compile(f"{PLACEHOLDER}|{DRY.removeprefix('(?i)')}")
+    return not any(looks_like_date(cell) or looks_like_clock(cell) or no_name.search(cell) for cell in sample)

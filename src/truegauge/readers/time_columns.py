@@ -23,7 +23,8 @@ WITH_OFFSET = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$", re.IG
 
 
 def _share(sample: list[str], test: Callable[[str], object]) -> float:
-    return sum(bool(test(cell)) for cell in sample) / max(len(sample), 1)
+    some = sample[:: max(1, len(sample) // 25) | 1]  # an odd step, as two kinds of row may take turns
+    return sum(bool(test(cell)) for cell in some) / max(len(some), 1)
 
 
 def dated_columns(grid: Grid) -> list[int]:

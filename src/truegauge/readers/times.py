@@ -1,15 +1,16 @@
-"""Text cells to UTC instants. Nothing is guessed: a date that reads two ways stops the file."""
+"""Text cells to times, as they are written."""
 
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from truegauge.readers.dates import first_of_month, read_dates
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.sheet import Cells, SheetError, distinct, filled, matches
 from truegauge.readers.zones import LOCAL, unsettled, zone_named
@@ -39,11 +40,6 @@ _STAMP = (
     rf"(?:(?:[ ,t_]+|[-:日]| at ){_CLOCK} ?(?P<zone>[a-z]{{1,4}})? ?(?P<offset>[+-]\d\d?(?::?\d\d)?)?)?$"
 )
 _LOOKS_LIKE_DATE = re.compile(rf"{_STAMP}|^(?:{_WHOLE_MONTH})$", re.IGNORECASE)
-_FORMATS = {"dmy": "%d %m %Y", "mdy": "%m %d %Y", "ymd": "%Y %m %d"}
-
-
-class DateOrderError(SheetError):
-    """The dates could be read in more than one order."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +51,12 @@ class Stamps:
     date_order: str | None = None  # where the dates showed it
 
 
+@lru_cache(maxsize=2**12)
 def looks_like_date(text: str) -> bool:
     return len(text) > 5 and _LOOKS_LIKE_DATE.match(text) is not None
 
 
+@lru_cache(maxsize=2**12)
 def looks_like_clock(text: str) -> bool:
     return re.match(r"(1899-12-3\d |1900-01-0[01] |[上下]午 ?)?\d\d?[:h时点](\d|$)", text) is not None
 
@@ -117,10 +115,14 @@ def _read_apart(cells: Cells, colons: np.ndarray, lines: np.ndarray, options: Re
 
 def _read_distinct(cells: Cells, lines: np.ndarray, options: ReadOptions, prefix: str = "") -> Stamps:
     codes, texts = distinct(cells)
-    # Codes are given out in the order in which the texts first appear.
-    first_lines = lines[np.searchsorted(np.maximum.accumulate(codes), np.arange(len(texts), dtype=codes.dtype))]
-    stamps = _read_written(pc.binary_join_element_wise(prefix, texts, ""), first_lines, options)
+    stamps = _read_written(pc.binary_join_element_wise(prefix, texts, ""), _first_lines(codes, lines), options)
     return Stamps(stamps.times[codes], stamps.absolute[codes], stamps.date_order)
+
+
+def _first_lines(codes: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """Codes are given out in the order in which the texts first appear."""
+    highest = np.maximum.accumulate(codes)
+    return lines[np.searchsorted(highest, np.arange(highest[-1] + 1, dtype=codes.dtype))]
 
 
 def _read_written(written: pa.Array, lines: np.ndarray, options: ReadOptions) -> Stamps:
@@ -130,16 +132,19 @@ def _read_written(written: pa.Array, lines: np.ndarray, options: ReadOptions) ->
     parts = pc.extract_regex(texts, _STAMP)
     if parts.null_count == len(parts):
         return Stamps(_read_months(texts), np.zeros(len(texts), bool))
-    days, found = _read_dates(pc.struct_field(parts, "date"), lines, options.date_order)
+    codes, dates = distinct(pa.chunked_array([pc.struct_field(parts, "date")]))
+    days, found = read_dates(dates.to_pylist(), _first_lines(codes, lines), options.date_order)
+    days = np.append(days, NOT_A_TIME)[codes]
     offsets = _read_offsets(parts, lines, local=options.timezone != "UTC")
     return Stamps(days + _microseconds(_read_clocks(parts) - np.nan_to_num(offsets)), ~np.isnan(offsets), found)
 
 
 def _read_months(texts: pa.Array) -> np.ndarray:
     """A month alone is a date only where no cell gives a day, since it may also head a summary."""
-    months = pd.Series(texts.to_pandas(), dtype="str").where(matches(texts, f"^({_WHOLE_MONTH})$"))
-    first, *others = (_parse(_words(months), form) for form in ("%Y %m", "%m %Y", "%b %Y"))
-    return reduce(pd.Series.fillna, others, first).to_numpy()
+    whole = matches(texts, f"^({_WHOLE_MONTH})$")
+    months = np.full(len(texts), NOT_A_TIME)
+    months[whole] = [first_of_month(text) for text in texts.filter(whole).to_pylist()]
+    return months
 
 
 def _read_counts(numbers: np.ndarray) -> tuple[np.ndarray, bool]:
@@ -197,79 +202,3 @@ def _read_offsets(parts: pa.StructArray, lines: np.ndarray, *, local: bool) -> n
         elif offset or not (local or LOCAL.fullmatch(name)):
             raise SheetError(unsettled(offset or name.upper()), lines[int(np.argmax(codes == code))])
     return seconds[codes]
-
-
-def _read_dates(dates: pa.Array, lines: np.ndarray, date_order: str | None) -> tuple[np.ndarray, str | None]:
-    codes, texts = distinct(pa.chunked_array([dates]))
-    written = pd.Series(texts.to_pandas(), dtype="str")
-    words = _words(written)
-    days = pd.Series(np.full(len(words), NOT_A_TIME))
-    for chosen, forms in (
-        (words.str.fullmatch(r"\d{8}"), ("%Y%m%d",)),
-        (words.str.match(r"\d{4} "), ("%Y %m %d", "%Y %b %d")),
-        (words.str.contains("[a-z]"), ("%d %b %Y", "%b %d %Y")),
-    ):
-        for form in forms:
-            if (unread := chosen & days.isna()).any():
-                days = days.fillna(_parse(words[unread], form))
-    undecided = words[words.str.fullmatch(r"\d\d? \d\d? \d\d(\d\d)?|\d\d \d\d? \d")]
-    found = None
-    if len(undecided):
-        first_lines = pd.Series(lines).groupby(codes).min()
-        year_first = written.str.contains("年").any()
-        readings = {order: _parse(undecided, form) for order, form in _FORMATS.items()}
-        found = "ymd" if year_first else _date_order(readings, written[undecided.index], first_lines, date_order)
-        _refuse_half_converted(days.dropna(), readings[found].dropna(), written, first_lines)
-        days = days.fillna(readings[found])
-    return np.append(days.to_numpy("datetime64[us]"), NOT_A_TIME)[codes], found
-
-
-def _words(dates: pd.Series) -> pd.Series:
-    """`15-march-2020` and `15th mar, 2020` both become `15 mar 2020`."""
-    words = dates.str.replace(r"([a-z]{3})[a-z]*|st|nd|rd|th", r" \1 ", regex=True)
-    return words.str.replace("[^0-9a-z]+", " ", regex=True).str.strip()
-
-
-def _refuse_half_converted(converted: pd.Series, left: pd.Series, written: pd.Series, lines: pd.Series) -> None:
-    """A spreadsheet set to the other order swaps day and month where it can, and leaves the rest as text."""
-    if min(len(converted), len(left)) >= 5 and converted.dt.day.max() <= 12 < left.dt.day.min():
-        row = converted.index[0]
-        problem = f"{written[row]!r} and the like seem to have day and month swapped, as only days past 12 are text"
-        raise SheetError(f"{problem}. Import the dates into the spreadsheet again, as text.", lines[row])
-
-
-def _parse(words: pd.Series, form: str) -> pd.Series:
-    """With the year in four digits or two. Readings are not from the future, so 65 is 1965."""
-    full = pd.to_datetime(words, format=form, errors="coerce").dt.as_unit("us")
-    if form.count(" ") < 2 or full.notna().all():
-        return full
-    short = pd.to_datetime(words[full.isna()], format=form.replace("%Y", "%y"), errors="coerce").dt.as_unit("us")
-    return full.fillna(short.where(short.dt.year <= 2050, short - pd.DateOffset(years=100)))
-
-
-def _date_order(readings: dict[str, pd.Series], written: pd.Series, lines: pd.Series, given: str | None) -> str:
-    if given:
-        others = [days.notna() for order, days in readings.items() if order not in (given, "ymd")]
-        contrary = readings[given].isna() & np.logical_or.reduce(others)
-        if contrary.mean() > 0.1 and contrary.sum() > 1:
-            row = contrary.idxmax()
-            raise SheetError(f"{written[row]!r} and more are not in the order {given}. Check --date-order.", lines[row])
-        return given
-    fields = written.str.extract(r"(\d+)\D+\d+\D+(\d+)")
-    if fields[0].nunique() > fields[1].nunique():  # years change less often than days
-        readings = {order: days for order, days in readings.items() if order != "ymd"}
-    readable = np.logical_or.reduce([days.notna() for days in readings.values()])
-    fitting = [order for order, days in readings.items() if days[readable].notna().all()]
-    if not fitting:
-        rows = [(readings[order].isna() & readable).idxmax() for order in ("dmy", "mdy")]
-        problem = (
-            f"{written[rows[0]]!r} and {written[rows[1]]!r} (line {lines[rows[1]]}) order day and month differently"
-        )
-        raise SheetError(f"{problem}. Mend the wrong one, or give --date-order dmy or mdy.", lines[rows[0]])
-    for other in fitting[1:]:
-        if (differ := (readings[other] != readings[fitting[0]]) & readable).any():
-            row = differ.idxmax()
-            ways = " or ".join(f"{readings[order][row]:%d %B %Y}".lstrip("0") for order in fitting)
-            fix = f"Give --date-order {' or '.join(fitting)}"
-            raise DateOrderError(f"{written[row]!r} could be {ways}. {fix}.", lines[row])
-    return fitting[0]

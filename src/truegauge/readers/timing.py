@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from truegauge.readers import headings
+from truegauge.readers.dates import DateOrderError
 from truegauge.readers.grid import Grid
 from truegauge.readers.header import no_time_column
 from truegauge.readers.sequence import DAY, midnights_on_old_date, placed, strays
 from truegauge.readers.sheet import Cells, NoTableError, SheetError, distinct, filled, matches
 from truegauge.readers.time_columns import dated_columns, joined_times
-from truegauge.readers.times import NOT_A_TIME, DateOrderError, Stamps, looks_like_date, read_stamps
+from truegauge.readers.times import NOT_A_TIME, Stamps, looks_like_date, read_stamps
 from truegauge.readers.zones import LOCAL, unsettled, zone_in, zone_named
 
 OFFSET = re.compile(r"(UTC|GMT)[+-]\d\d?(:\d\d)?|[+-]\d\d?:[034][05]")

@@ -82,7 +82,7 @@ def _split(line: str, delimiter: str, quote: str) -> list[str]:
 
 def _delimiter(sample: list[str], quote: str) -> str:
     """The first that sets a date apart in most lines; failing that, the first that splits most lines."""
-    starts = [line[:1000] for line in sample]
+    starts = [line[:1000] for line in sample[:: max(1, len(sample) // 40)]]
     rows = {
         mark: [row for line in starts if mark in line and len(row := _split(line, mark, quote)) > 1]
         for mark in DELIMITERS.values()
@@ -110,7 +110,7 @@ def _parse(content: bytes, delimiter: str, quote: str, width: int, *, regular: b
     def table_of(*, threads: bool) -> pa.Table:
         return pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=BLOCK),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=min(BLOCK, len(content) + 1)),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter,
                 quote_char=quote,
