@@ -25,10 +25,11 @@ Draw = Fleet | tuple[pd.DataFrame, None]
 
 
 def spoiled(track: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    """Jumps of 0.75 to 5 spans at 1% of fixes; one track in three is dragged 1.3 to 3 spans, and one breaks away."""
+    """Jumps of 0.7 to 2.5 spans at 1% of fixes; one track in three is dragged 1.3 to 3 spans, and one breaks away."""
     plane, count = Plane.around(track["lat"].to_numpy(), track["lon"].to_numpy()), len(track)
     places, truth = plane.project(track["lat"].to_numpy(), track["lon"].to_numpy()), np.zeros(count, int)
     span = np.hypot(*np.ptp(np.quantile([places.real, places.imag], [0.02, 0.98], axis=1), axis=0))
+    before = places - complex(np.median(places.real), np.median(places.imag))
     fate = rng.choice(["none", "dragged", "adrift"])
     if fate == "dragged":
         add_move(places, truth, int(count * rng.uniform(0.3, 0.8)), span * rng.uniform(1.3, 3), "dragged", rng)
@@ -36,7 +37,9 @@ def spoiled(track: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         hours = ((track["time"] - track["time"].iloc[0]) / pd.Timedelta("1h")).to_numpy()
         add_drift(places, truth, slice(count - rng.integers(20, 40), count), hours, rng.uniform(0.2, 0.5), rng)
     jumps = rng.choice(np.flatnonzero(truth != TRUTHS.index("adrift"))[1:-1], count // 100, replace=False)
-    places[jumps] += span * 0.75 * (5 / 0.75) ** rng.random(len(jumps)) * np.exp(2j * np.pi * rng.random(len(jumps)))
+    # Half of the jumps start from the fix, and half from the middle of the swing, which can leave them near the track.
+    origins = np.where(rng.random(len(jumps)) < 0.5, places[jumps], places[jumps] - before[jumps])
+    places[jumps] = origins + span * rng.uniform(0.7, 2.5, len(jumps)) * np.exp(2j * np.pi * rng.random(len(jumps)))
     truth[jumps] = TRUTHS.index("error:jump")
     lat, lon = plane.unproject(places)
     return track.assign(lat=lat, lon=lon, truth=np.array(TRUTHS)[truth])

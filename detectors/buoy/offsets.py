@@ -1,14 +1,12 @@
 """The last stage: the paper's offset statistics, for each station of a buoy."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 from scipy.spatial import ConvexHull
 
 from truegauge.detectors.buoy.moorings import Moorings
-from truegauge.detectors.buoy.projection import Plane, course, thinned, wrapped
+from truegauge.detectors.buoy.projection import Plane, course, quantile, thinned, wrapped
 from truegauge.detectors.buoy.settings import BuoySettings
+from truegauge.detectors.buoy.tables import Part
 from truegauge.detectors.buoy.track import Track
 
 CELL_SIDES = np.outer(10.0 ** np.arange(8), [1, 2, 5]).ravel()  # m
@@ -17,27 +15,26 @@ MOST_CELLS_ACROSS = 25
 CLEARANCE = 0.05 * np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j])
 
 
-@dataclass(frozen=True)
-class StationOffsets:
-    """Each table's part for each station, and each station's centre by its number less one."""
-
-    tables: dict[str, list[dict[str, Any]]]
-    centres: np.ndarray
-
-
-def describe(track: Track, station: np.ndarray, moorings: Moorings | None, settings: BuoySettings) -> StationOffsets:
-    tables: dict[str, list[dict[str, Any]]] = {"offsets": [], "envelopes": [], "frequency": []}
-    centres = []
+def describe(
+    track: Track, station: np.ndarray, moorings: Moorings | None, settings: BuoySettings
+) -> dict[str, list[Part]]:
+    """Each table's part for each station."""
+    tables: dict[str, list[Part]] = {"offsets": [], "envelopes": [], "frequency": []}
     on_station = np.flatnonzero(station)
     for fixes in np.split(on_station, np.flatnonzero(np.diff(station[on_station])) + 1) if len(on_station) else []:
-        parts = _station(track[fixes], moorings, settings)
-        centres.append((parts["offsets"]["centre_lat"], parts["offsets"]["centre_lon"]))
-        for name, part in parts.items():
+        for name, part in _station(track[fixes], moorings, settings).items():
             tables[name].append({"station": station[fixes[0]], **part})
-    return StationOffsets(tables, np.array(centres))
+    return tables
 
 
-def _station(track: Track, moorings: Moorings | None, settings: BuoySettings) -> dict[str, dict[str, Any]]:
+def distances(reports: Track, offsets: list[Part]) -> tuple[str, np.ndarray, np.ndarray]:
+    """Metres from the centre of each fix's station; off station, from the one that the buoy was last on."""
+    lat, lon, start = (np.array([part[name] for part in offsets]) for name in ("centre_lat", "centre_lon", "start"))
+    centres = reports.plane.project(lat, lon) if offsets else np.array([np.nan])
+    return "distance", reports.rows, np.abs(reports.places - centres[np.searchsorted(start[1:], reports.time, "right")])
+
+
+def _station(track: Track, moorings: Moorings | None, settings: BuoySettings) -> dict[str, Part]:
     plane = Plane.around(track.lat, track.lon)
     places = plane.project(track.lat, track.lon)
     side, cells, cell_of_fix, counts = _frequency(places)
@@ -45,7 +42,7 @@ def _station(track: Track, moorings: Moorings | None, settings: BuoySettings) ->
     # The busiest cells that hold the share between them; among equals, those nearest the middle.
     ranked = np.lexsort((np.abs(cells), -counts))
     busiest = ranked[: np.searchsorted(np.cumsum(counts[ranked]), settings.envelope_share * len(track)) + 1]
-    corners = _hull(places[np.isin(cell_of_fix, busiest)])
+    corners = _hull(places[np.bincount(busiest, minlength=len(cells))[cell_of_fix] > 0])
     area, centre = _area_and_centroid(corners)
     centre_lat, centre_lon = plane.unproject(centre)
 
@@ -79,7 +76,7 @@ def _positions(plane: Plane, places: np.ndarray) -> dict[str, np.ndarray]:
 def _frequency(places: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
     """The side of a square grid, the middle of each cell that has fixes, each fix's cell, and each cell's count."""
     sample = thinned(places)
-    width = np.ptp(np.quantile([sample.real, sample.imag], [0.01, 0.99], axis=1), axis=0).max()
+    width = np.diff(quantile(np.array([sample.real, sample.imag]), (0.01, 0.99))).max()
     # With few fixes a fine grid would hold one in each cell, and show no frequency.
     side = CELL_SIDES[np.searchsorted(CELL_SIDES, width / min(MOST_CELLS_ACROSS, np.sqrt(len(places))))]
     rounded = np.round(places / side)

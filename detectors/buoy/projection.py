@@ -4,7 +4,6 @@ A place on the plane is a complex number, east + north·j, so `abs(a - b)` is a 
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -26,8 +25,8 @@ class Plane:
     @classmethod
     def around(cls, lat: np.ndarray, lon: np.ndarray) -> "Plane":
         """Put the origin amid the positions, whatever wild ones they hold."""
-        phi, lam = np.radians(thinned(lat)), np.radians(thinned(lon))
-        x, y, z = np.median([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)], axis=1)
+        phi, lam = np.radians(thinned(lat, 200)), np.radians(thinned(lon, 200))
+        x, y, z = quantile(np.array([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)]), 0.5)
         return cls(np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x)))
 
     def project(self, lat: ArrayLike, lon: ArrayLike) -> Any:
@@ -54,17 +53,6 @@ def course(from_lat: ArrayLike, from_lon: ArrayLike, lat: ArrayLike, lon: ArrayL
     return np.abs(place), np.degrees(np.arctan2(place.real, place.imag)) % 360
 
 
-def distances_from(
-    origin_lat: np.ndarray, origin_lon: np.ndarray, origin: np.ndarray, lat: np.ndarray, lon: np.ndarray
-) -> np.ndarray:
-    """Metres to each position from the origin that it names by number. Positions come in long runs of one origin."""
-    distances = np.empty(len(origin))
-    for start, stop in pairwise([*np.flatnonzero(np.diff(origin, prepend=origin[:1] - 1)), len(origin)]):
-        plane = Plane(origin_lat[origin[start]], origin_lon[origin[start]])
-        distances[start:stop] = np.abs(plane.project(lat[start:stop], lon[start:stop]))
-    return distances
-
-
 def wrapped(lon: Any) -> Any:
     """Bring longitudes within ±180°, and leave those that are untouched."""
     return lon - 360 * np.round(lon / 360)
@@ -75,3 +63,8 @@ def thinned(values: np.ndarray, most: int = 2000) -> np.ndarray:
     if len(values) <= most:
         return values
     return values[(np.arange(most) * 0.6180339887498949 % 1 * len(values)).astype(np.intp)]
+
+
+def quantile(values: np.ndarray, share: ArrayLike) -> Any:
+    """The value of that rank along the last axis. On a few hundred values `np.quantile` takes ten times as long."""
+    return np.sort(values)[..., np.rint(np.multiply(share, values.shape[-1] - 1)).astype(np.intp)][()]

@@ -1,8 +1,12 @@
 """Quantities as they are written in explanations."""
 
-from truegauge.detectors.buoy.track import DAY, HOUR
+from typing import Any
 
-COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
+import numpy as np
+
+from truegauge.detectors.buoy.projection import wrapped
+
+KNOT = 1852 / 3600  # m/s
 
 
 def length(metres: float) -> str:
@@ -11,14 +15,29 @@ def length(metres: float) -> str:
     return f"{metres / 1000:,.{1 if metres < 100_000 else 0}f} km"
 
 
-def duration(seconds: float) -> str:
-    if seconds < 2 * HOUR:
-        return f"{seconds / 60:.0f} min"
-    return f"{seconds / HOUR:.0f} h" if seconds < 3 * DAY else f"{seconds / DAY:,.0f} days"
+def bearing(degrees: float) -> str:
+    return f"{round(degrees) % 360:03}°T"
 
 
-def direction(bearing: float) -> str:
-    return COMPASS[round(bearing / 45) % 8]
+def position(lat: float, lon: float) -> str:
+    """Degrees and decimal minutes, as a chart plotter takes them.
+
+    >>> position(-33.99999999, 208.7)
+    '34°00.000′S 151°18.000′W'
+    """
+
+    def part(degrees: float, digits: int, sides: str) -> str:
+        whole, thousandths = divmod(round(abs(degrees) * 60_000), 60_000)
+        return f"{whole:0{digits}}°{thousandths / 1000:06.3f}′{sides[int(degrees < 0)]}"
+
+    return f"{part(lat, 2, 'NS')} {part(wrapped(lon), 3, 'EW')}"
+
+
+def last_position(lat: float, lon: float, time: int) -> tuple[str, dict[str, Any]]:
+    """The sentence that ends an event's explanation, and the same facts as columns of the event."""
+    text, when = position(lat, lon), np.datetime64(int(time), "us")
+    sentence = f" Its last position was {text} at {str(when)[:16].replace('T', ' ')} UTC."
+    return sentence, {"position": text, "position_time": when, "lat": lat, "lon": lon}
 
 
 def counted(number: int) -> str:

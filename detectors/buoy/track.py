@@ -2,45 +2,73 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-HOUR = 3600.0
-DAY = 24 * HOUR
+from truegauge.detectors.buoy.projection import Plane, quantile
+from truegauge.detectors.times import HOUR, SECOND
 
 
 @dataclass(frozen=True)
 class Track:
-    """Distinct fixes, oldest first. `rows` are their positions in the input."""
+    """Distinct fixes, oldest first. `rows` are their positions in the input, and `places` their metres on `plane`."""
 
+    plane: Plane
     rows: np.ndarray
     time: np.ndarray
+    feed: np.ndarray
     lat: np.ndarray
     lon: np.ndarray
+    places: np.ndarray
+    off_position: np.ndarray
     wind: np.ndarray
     wave: np.ndarray
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, which: np.ndarray) -> "Track":
-        if which.dtype == bool and which.all():
-            return self
-        return Track(*(getattr(self, field.name)[which] for field in fields(self)))
+    def __getitem__(self, which: Any) -> "Track":
+        if isinstance(which, np.ndarray) and which.dtype == bool:
+            if which.all():
+                return self
+            which = which.nonzero()[0]
+        return Track(self.plane, *(getattr(self, field.name)[which] for field in fields(self)[1:]))
 
     @cached_property
     def seconds(self) -> np.ndarray:
-        return (self.time - self.time[:1]) / np.timedelta64(1, "s")
+        """The time from the fix before to each fix."""
+        return differences(self.time) / SECOND
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        """The way from the fix before to each fix."""
+        return differences(self.places)
 
     @cached_property
     def cadence(self) -> float:
-        """The usual seconds between fixes."""
-        gaps = np.diff(self.seconds)
-        return float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else HOUR
+        """The usual time between fixes."""
+        gaps = self.seconds[self.seconds > 0]
+        return float(quantile(gaps, 0.5) * SECOND) if len(gaps) else HOUR
+
+    def feeds(self) -> list[np.ndarray]:
+        """A mask for each feed."""
+        return [self.feed == feed for feed in np.flatnonzero(np.bincount(self.feed))]
 
 
-def episodes(mask: np.ndarray, seconds: np.ndarray, hours: float) -> list[np.ndarray]:
-    """The positions where `mask` holds, split wherever it fails for longer than `hours`."""
+def differences(values: np.ndarray) -> np.ndarray:
+    """Each value less the one before it, and 0 for the first."""
+    return values - np.concatenate((values[:1], values[:-1]))
+
+
+def nearest(times: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """For each `time`, which of `times` is nearest. They are in order, and there is at least one."""
+    return np.searchsorted(times[:-1] + np.diff(times) // 2, time)
+
+
+def episodes(mask: np.ndarray, time: np.ndarray, longest_pause: float) -> list[np.ndarray]:
+    """The positions where `mask` holds, split wherever it fails for longer than `longest_pause`."""
     where = np.flatnonzero(mask)
-    breaks = (np.diff(seconds[where]) > hours * HOUR) & (np.diff(where) > 1)
-    return np.split(where, np.flatnonzero(breaks) + 1) if len(where) else []
+    if not len(where):
+        return []
+    return np.split(where, np.flatnonzero((np.diff(time[where]) > longest_pause) & (np.diff(where) > 1)) + 1)

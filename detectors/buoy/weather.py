@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.track import HOUR
+from truegauge.detectors.buoy.track import nearest
 from truegauge.detectors.quantities import HIGHEST_WAVE, HIGHEST_WIND
+from truegauge.detectors.times import HOUR
 
 FLEET = ""
+HIGHEST = {"wind_speed": HIGHEST_WIND, "wave_height": HIGHEST_WAVE}
 
 
 class Observations(NamedTuple):
@@ -20,18 +22,17 @@ class Observations(NamedTuple):
 
 
 def believable(values: np.ndarray, variable: str) -> np.ndarray:
-    highest = HIGHEST_WIND if variable == "wind_speed" else HIGHEST_WAVE
-    return np.where((values >= 0) & (values <= highest), values, np.nan)
+    return np.where((values >= 0) & (values <= HIGHEST[variable]), values, np.nan)
 
 
 def observations(weather: pd.DataFrame | None, variable: str) -> dict[str, Observations]:
     """One variable of the weather table by buoy. Of two values at one time the higher counts."""
-    if weather is None:
+    if weather is None or variable not in weather:
         return {}
     known = weather[["buoy", "time"]].assign(value=believable(weather[variable].to_numpy(), variable))
     highest = known.dropna().groupby(["buoy", "time"], observed=True)["value"].max().reset_index("time")
     return {
-        str(buoy): Observations(rows["time"].to_numpy("datetime64[us]"), rows["value"].to_numpy())
+        str(buoy): Observations(rows["time"].to_numpy("datetime64[us]").view(np.int64), rows["value"].to_numpy())
         for buoy, rows in highest.groupby("buoy", observed=True)
     }
 
@@ -39,15 +40,7 @@ def observations(weather: pd.DataFrame | None, variable: str) -> dict[str, Obser
 def filled(values: np.ndarray, time: np.ndarray, sources: list[Observations], settings: BuoySettings) -> np.ndarray:
     """Fill the blanks from each source in turn, with the value nearest in time within the tolerance."""
     for source in sources:
-        after = np.searchsorted(source.time, time).clip(max=len(source.time) - 1)
-        before = (after - 1).clip(min=0)
-        nearest = np.where(np.abs(time - source.time[before]) <= np.abs(source.time[after] - time), before, after)
-        close = np.abs(source.time[nearest] - time) / np.timedelta64(1, "s") <= settings.weather_hours * HOUR
-        values = np.where(np.isnan(values) & close, source.value[nearest], values)
+        at = nearest(source.time, time)
+        close = np.abs(source.time[at] - time.astype(float)) <= settings.weather_hours * HOUR
+        values = np.where(np.isnan(values) & close, source.value[at], values)
     return values
-
-
-def severity(values: np.ndarray) -> np.ndarray:
-    """Each value over the buoy's greatest, from 0 to 1; 0 where it is not known."""
-    known = np.nan_to_num(values)
-    return known / (known.max() or 1)

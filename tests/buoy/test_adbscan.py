@@ -25,7 +25,8 @@ def cloud(seed, count):
 def test_constant_epsilon_gives_scikit_learns_core_points_and_noise(seed, count, epsilon, least):
     places = cloud(seed, count)
     theirs = DBSCAN(eps=epsilon, min_samples=least).fit(np.c_[places.real, places.imag])
-    core, noise = adbscan(places, epsilon, least)
+    core, cluster = adbscan(places, epsilon, least, len(places))
+    noise = cluster == -1
     assert np.flatnonzero(core).tolist() == theirs.core_sample_indices_.tolist()
     assert (noise == (theirs.labels_ == -1)).all()
 
@@ -36,7 +37,8 @@ def test_each_fix_uses_its_own_epsilon(seed, count, least):
     places = cloud(seed, count)
     epsilon = np.random.default_rng(seed).uniform(1, 25, len(places))
     near = np.abs(places[:, None] - places) <= epsilon[:, None]
-    core, noise = adbscan(places, epsilon, least)
+    core, cluster = adbscan(places, epsilon, least, len(places))
+    noise = cluster == -1
     assert (core == (near.sum(axis=1) >= least)).all()
     assert (noise == ~(near & core).any(axis=1)).all()
 

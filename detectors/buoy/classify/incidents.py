@@ -1,267 +1,281 @@
-"""The third stage: say what happened to the buoy wherever its clean track is not on a station."""
+"""The stage `incidents`: give each absence its name, or excuse it as planned work."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from truegauge.detectors.buoy import sentences
+from truegauge.detectors.buoy.classify.absences import PASSING, presence
 from truegauge.detectors.buoy.moorings import Moorings, watch
+from truegauge.detectors.buoy.predict.adbscan import NOISE
+from truegauge.detectors.buoy.predict.drift import LEAST_STEPS, broke_away, drifted, speed
 from truegauge.detectors.buoy.predict.stations import STRIDE, Stations, Stay
-from truegauge.detectors.buoy.predict.swing import grain_of
-from truegauge.detectors.buoy.projection import Plane, course, thinned
-from truegauge.detectors.buoy.sentences import counted, direction, duration, length
+from truegauge.detectors.buoy.projection import course
+from truegauge.detectors.buoy.score.cleaning import Cleaned
+from truegauge.detectors.buoy.sentences import bearing, counted, length
+from truegauge.detectors.buoy.service import PlannedWork
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.track import HOUR, Track, episodes
-from truegauge.detectors.flags import REVIEW
+from truegauge.detectors.buoy.track import nearest
+from truegauge.detectors.flags import NOT_EVALUATED, REVIEW
 from truegauge.detectors.runs import runs_of
-from truegauge.detectors.verdicts import Event, Verdict
-
-# One or two fixes show no course, and may be wrong.
-LEAST_FIXES = 3
-# Seconds that a loose buoy can spend in its old water at the turn of the tide.
-PASSING = 3 * HOUR
+from truegauge.detectors.times import HOUR, SECOND, duration
+from truegauge.detectors.verdicts import Event, Outcome, Verdict
 
 
 @dataclass(frozen=True)
 class Incidents:
-    """`station` counts from 1, and is 0 where the buoy was on none."""
+    """`station` has each fix's station, or 0. `moves` are the registered moves, at the times that the track shows."""
 
     station: np.ndarray
-    verdicts: list[Verdict]
-    events: list[Event]
+    outcome: Outcome = field(default_factory=Outcome)
+    moves: list[PlannedWork] = field(default_factory=list)
 
 
-def find_incidents(track: Track, span: np.ndarray, moorings: Moorings | None, settings: BuoySettings) -> Incidents:
-    if not len(track):
-        return Incidents(np.zeros(0, int), [], [])
-    log = _Log(track, span, moorings, settings)
-    if np.isfinite(span).all():
-        log.follow(Stations(track, log.places, span, log.watch, settings).stays())
-    log.check_watch_circle()
-    return Incidents(log.station, log.verdicts, log.events)
+def find_incidents(
+    cleaned: Cleaned, moorings: Moorings | None, planned: list[PlannedWork], settings: BuoySettings
+) -> Incidents:
+    if not len(cleaned.track):
+        return Incidents(np.zeros(0, int))
+    voyage = _Voyage(cleaned, moorings, planned, settings)
+    found = Incidents(voyage.presence.station)
+    followed = nearest(cleaned.track.time, cleaned.followers.time)
+    for absence in voyage.absences():
+        flag, reason, said, event = absence.finding()
+        fixes = np.arange(absence.left, absence.back)
+        if reason == "off-station":
+            fixes = fixes[voyage.presence.away[fixes]]
+        elif reason == "planned-work":
+            fixes = fixes[found.station[fixes] == 0]
+            found.moves.extend(absence.registered_move)
+        rows = np.append(cleaned.track.rows[fixes], cleaned.followers.rows[np.isin(followed, fixes)])
+        found.outcome.add(Outcome([Verdict(rows, flag, reason, said)], [event] if event else []))
+    found.outcome.evidence.append(("station", cleaned.followers.rows, _or_none(found.station[followed])))
+    found.outcome.evidence.append(("station", cleaned.track.rows, _or_none(found.station)))
+    return found
 
 
-class _Log:
-    """Follows a track from station to station, and writes down its verdicts and events."""
+def _or_none(station: np.ndarray) -> np.ndarray:
+    return np.where(station > 0, station, np.nan).astype(np.float32)
 
-    def __init__(self, track: Track, span: np.ndarray, moorings: Moorings | None, settings: BuoySettings) -> None:
-        self.track, self.span, self.settings = track, span, settings
-        self.plane = Plane.around(track.lat, track.lon)
-        self.places = self.plane.project(track.lat, track.lon)
-        self.steps = np.abs(np.diff(self.places, prepend=self.places[0]))
-        self.watch = watch(track, moorings, span, grain_of(track), settings)
-        self.station = np.zeros(len(track), int)
-        self.told = np.zeros(len(track), bool)
-        self.verdicts: list[Verdict] = []
-        self.events: list[Event] = []
 
-    def follow(self, stays: list[Stay]) -> None:
-        if not stays:
-            self._absence(0, len(self.track), None)
-            return
-        passages = [self._passage(old, new) for old, new in pairwise(stays)]
-        edges = np.r_[0, np.ravel(passages), len(self.track)].astype(int).reshape(-1, 2)
-        for number, (stay, (start, stop)) in enumerate(zip(stays, edges, strict=True), 1):
-            self.station[start:stop] = number
-            for left, back in runs_of(self._away(stay, start, stop)) + start:
-                self._absence(left, back, stay)
-        # A stay can hold the first or last fixes of a passage, which would shorten the move.
-        own = [np.flatnonzero(self.station[start:stop]) + start for start, stop in edges] if passages else []
-        centres = [
-            Stay(fixes, self.places[thinned(fixes)]).centre if len(fixes) else stay.centre
-            for fixes, stay in zip(own, stays, strict=False)
-        ]
-        for (origin, target), (left, arrived) in zip(pairwise(centres), passages, strict=True):
-            self._move(left, arrived, origin, target, ongoing=False)
+class _Voyage:
+    """What is known of a buoy's whole track."""
 
-    def _margin(self, fix: int) -> float:
-        return max(self.span[fix], 2 * self.settings.least_jump)
+    def __init__(
+        self, cleaned: Cleaned, moorings: Moorings | None, planned: list[PlannedWork], settings: BuoySettings
+    ) -> None:
+        self.track, self.moorings, self.planned, self.settings = cleaned.track, moorings, planned, settings
+        self.span, self.noise, error = cleaned.swing.span, cleaned.cluster == NOISE, cleaned.swing.error
+        self.margin = np.maximum(self.span, np.maximum(3 * error, 2 * settings.least_jump))
+        # The circle's own margin covers a GPS receiver. A coarser feed needs more.
+        self.watch = watch(self.track, moorings, self.span, 3 * np.fmax(error - settings.least_jump, 0), settings)
+        judged = np.isfinite(self.span).all()
+        stays = Stations(self.track, self.span, cleaned.cluster, self.watch, settings).stays() if judged else []
+        self.presence = presence(self.track, self.margin, stays, self.watch, settings)
+        self._centres: dict[int, complex] = {}
 
-    def _away(self, stay: Stay, start: int, stop: int) -> np.ndarray:
-        """Each spell outside a station's usual water that goes a whole swing beyond it."""
-        beyond = np.abs(self.places[start:stop] - stay.centre) - stay.radius
-        away = (beyond > 0) & ~self.watch.inside[start:stop]
-        far = np.r_[0, np.cumsum(beyond > np.maximum(self.span[start:stop], 2 * self.settings.least_jump))]
-        spells = runs_of(away)
-        away[:] = False
-        for left, back in spells[far[spells[:, 1]] > far[spells[:, 0]]]:
-            away[self._departure(start + left, start + back, start, stay) - start : back] = True
-        # The tide can carry a loose buoy through its old station. To be back, it has to stay.
-        for came, went in runs_of(~away) + start:
-            brief = went - came <= LEAST_FIXES or self.track.seconds[went - 1] - self.track.seconds[came] < PASSING
-            if came > start and brief and (went < stop or self._is_passing(came, went)):
-                away[came - start : went - start] = True
-        return away
+    def centre(self, station: int) -> complex:
+        if station not in self._centres:
+            self._centres[station] = Stay.of(np.flatnonzero(self.presence.station == station), self.track).centre
+        return self._centres[station]
 
-    def _is_passing(self, came: int, went: int) -> bool:
-        """Whether the newest fixes, back in the station's water, belong to a spell of several and keep its pace."""
-        pace = np.median(self.steps[max(came - STRIDE, 0) : came])
-        return bool(went == len(self.track) and pace > self.span[came] and self.steps[came:went].min() > pace / 10)
+    def absences(self) -> list["_Absence"]:
+        """Planned work ends an absence, as the buoy is then in the office's hands."""
+        breaks = np.searchsorted(self.track.time, [work.start for work in self.planned])
+        found = []
+        for left, back in runs_of(self.presence.absent):
+            edges = [left, *np.unique(breaks[(breaks > left) & (breaks < back)]), back]
+            found += [_Absence(self, int(start), int(stop)) for start, stop in pairwise(edges)]
+        return found
 
-    def _departure(self, left: int, back: int, earliest: int, stay: Stay) -> int:
-        """The fix at which a spell away began: where the buoy took up the pace at which it left."""
-        beyond = np.abs(self.places[left:back] - stay.centre) - stay.radius
-        clear = left + int(np.argmax(beyond > self._margin(left)))
-        pace, first = self.steps[clear], clear
-        while first > earliest + 1 and self._leads_out(first - 1, clear, pace):
-            first -= 1
-        return first
 
-    def _leads_out(self, fix: int, clear: int, pace: float) -> bool:
-        gained = abs(self.places[clear] - self.places[fix - 1]) - abs(self.places[clear] - self.places[fix])
-        return bool(gained > pace / 3)
+class _Finding(NamedTuple):
+    flag: int
+    reason: str
+    explanation: str
+    event: Event | None = None
 
-    def _passage(self, old: Stay, new: Stay) -> tuple[int, int]:
-        """The first fix off the old station, and the first on the new one."""
-        axis = np.conj(new.centre - old.centre) / max(abs(new.centre - old.centre), 1e-9)
-        start, stop = old.fixes[len(old.fixes) // 2], new.fixes[len(new.fixes) // 2] + 1
-        places = self.places[start:stop]
 
-        def on(stay: Stay, sign: int) -> np.ndarray:
-            edge = np.quantile(sign * (stay.sample * axis).real, 0.95)
-            near = np.abs(places - stay.centre) <= stay.radius + self.settings.least_jump
-            return near & (sign * (places * axis).real <= edge + self.settings.least_epsilon)
+class _Absence:
+    """The fixes from `left` to just before `back`."""
 
-        # The cut leaves the most fixes on their own side, so a stray one does not shift it.
-        lead = np.cumsum(np.r_[0, on(old, 1).astype(int) - on(new, -1)])[1:-1]
-        best = np.flatnonzero(lead == lead.max()) + start + 1
-        best = best[best <= best[0] + np.argmax(np.diff(best, append=-1) != 1)]
-        return int(best[0]), int(best[-1])
-
-    def _absence(self, left: int, back: int, stay: Stay | None) -> None:
-        """A spell away from a station, after which the buoy is back or the record ends."""
-        self.station[left:back] = 0
-        ongoing = back == len(self.track)
-        origin = self.places[0] if stay is None else stay.centre
-        farthest = float(np.abs(self.places[left:back] - origin).max())
-        halt = self._halt(left, back) if ongoing else back
-        outlasts_slack = self.track.seconds[back - 1] - self.track.seconds[min(halt, back - 1)] >= PASSING
-        halted = back - halt >= STRIDE and (outlasts_slack or back - halt >= halt - left)
-        if halted and self._has_moved(left, halt, origin):
-            self._move(left, halt, origin, self.places[halt:].mean(), ongoing=True)
-        elif not halted and self._drifts(left, back, farthest) and (left or not stay or self._is_long(left, back)):
-            self._adrift(left, back, origin)
-        elif left == 0 and stay is not None:
-            said = f"The record begins up to {length(farthest)} from the first station: in transit, ashore or wrong."
-            self._review(left, back, "before-station", said)
-        elif back - left < LEAST_FIXES and not ongoing:
-            said = (
-                f"The fix is up to {length(farthest)} from the station, and the track does not show that it is wrong."
-            )
-            self._review(left, back, "far-fix", said)
+    def __init__(self, voyage: _Voyage, left: int, back: int) -> None:
+        self.voyage, self.left, self.back = voyage, left, back
+        self.track, self.watch, self.settings = voyage.track, voyage.watch, voyage.settings
+        self.ongoing = back == len(self.track)
+        self.last = left + int(np.flatnonzero(voyage.presence.away[left:back]).max(initial=0))
+        stations = voyage.presence.station
+        self.before = int(stations[left - 1] or stations[:left].max()) if left else 0
+        self.after = int(stations[back - 1] or stations[min(back, len(stations) - 1)])
+        self.others = np.bincount(stations[left:back], minlength=self.before + 1)
+        self.others[[0, self.before]] = 0
+        if self.watch.outside[left:back].any():
+            self.origin = self.watch.centre[left + np.argmax(self.watch.outside[left:back])]
         else:
-            said = f"The buoy {'is' if ongoing else 'was'} up to {length(farthest)} from its station for "
-            said += f"{counted(back - left)}; its usual swing is {length(self.span[left])} across."
-            self._review(left, back, "far-newest-fix" if back - left < LEAST_FIXES else "off-station", said)
-            self._event("off-station", left, back - 1, origin, self.places[back - 1], ongoing, said, size=farthest)
-
-    def _halt(self, left: int, back: int) -> int:
-        """The first of the last fixes of a spell that all lie within one swing."""
-        moving = np.flatnonzero(np.abs(self.places[left:back] - self.places[back - 1]) > self._margin(left))
-        halt = left + (moving[-1] + 1 if len(moving) else 0)
-        # A slow drift reported every minute also stays within a swing for a while, but it keeps its pace.
-        headway = abs(self.places[back - 1] - self.places[halt]) / max(back - 1 - halt, 1)
-        return int(halt) if headway < self.steps[left : halt + 1].mean() / 5 else back
-
-    def _has_moved(self, left: int, halt: int, origin: complex) -> bool:
-        """Whether a buoy that has only just come to rest went farther, or faster, than any swing takes it."""
-        settings = self.settings
-        far = abs(self.places[halt:].mean() - origin) > max(1.5 * settings.ordinary_swing, 3 * self.span[halt])
-        swift = self._speed(max(left - 1, 0), halt + 1) >= settings.drift_speeds[0]
-        return bool(far or (swift and len(self.track) - halt >= settings.settle_fixes))
-
-    def _speed(self, left: int, back: int) -> float:
-        gaps = np.diff(self.track.seconds[left:back])
-        return float(np.median(self.steps[left + 1 : back][gaps > 0] / gaps[gaps > 0])) if gaps.any() else np.nan
-
-    def _drifts(self, left: int, back: int, farthest: float) -> bool:
-        """Whether the buoy kept going, no faster than wind and current carry it, and farther than it swings."""
-        places = self.places[left:back]
-        if len(places) < LEAST_FIXES:
-            return False
-        covered = np.hypot(np.ptp(places.real), np.ptp(places.imag))
-        slowest, fastest = self.settings.drift_speeds
-        speed = self._speed(left, back)
-        far = farthest > max(self.settings.drift_distance, 4 * self.span[left])
-        steady = np.median(self.steps[left + 1 : back]) * len(places) > covered / 4
-        # A few wrong fixes zigzag. A few fixes adrift hold a course, which only the tide reverses.
-        steps = np.diff(self.places[max(left - 1, 0) : back])
-        onward = len(places) > STRIDE or np.mean((steps[1:] * steps[:-1].conj()).real > 0) > 0.6
-        keeps_going = steady and onward and covered > max(self._margin(left), farthest / 3)
-        return bool(keeps_going and speed <= fastest and (far or speed >= slowest))
-
-    def _is_long(self, left: int, back: int) -> bool:
-        seconds = self.track.seconds[back - 1] - self.track.seconds[left]
-        return bool(seconds > self.settings.drag_hours * HOUR and back - left > STRIDE)
-
-    def _adrift(self, left: int, back: int, origin: complex) -> None:
-        track, last, ongoing = self.track, back - 1, back == len(self.track)
-        # A search needs the latest course, over an hour or so; a report on a drift that is over, the whole of it.
-        since = min(int(np.searchsorted(track.seconds, track.seconds[last] - HOUR)), last - 2) if ongoing else left
-        since = max(since, left)
-        heading = course(track.lat[since], track.lon[since], track.lat[last], track.lon[last])[1]
-        speed, away = self._speed(since, back), abs(self.places[last] - origin)
-        said = (
-            f"The buoy {'has drifted' if ongoing else 'drifted'} {length(away)} in "
-            f"{duration(track.seconds[last] - track.seconds[max(left - 1, 0)])}, "
-            f"heading {direction(heading)} at {speed:.2f} m/s."
-        )
-        self._review(left, back, "adrift", said)
-        self._event("adrift", left, last, origin, self.places[last], ongoing, said, speed=speed, heading=heading)
-
-    def _move(self, left: int, arrived: int, origin: complex, target: complex, *, ongoing: bool) -> None:
-        """A change of station. It is `ongoing` until the buoy has rested long enough to have a new one."""
-        last = len(self.track) - 1 if ongoing else arrived
-        size, bearing = course(*self.plane.unproject(origin), *self.plane.unproject(target))
-        said = f"The buoy moved {length(size)} to the {direction(bearing)}"
-        said += sentences.weather(*self._weather(left, arrived))
-        registered = self.watch.inside[last] and self.watch.mooring[last] != self.watch.mooring[max(left - 1, 0)]
-        said += ", to a mooring in the register." if registered else "."
-        self._review(left, arrived, "in-transit", said)
-        if not registered:
-            self._review(arrived, last + 1, "moved", said)
-        if arrived > left:
-            farthest = float(np.abs(self.places[left:arrived] - origin).max())
-            far = farthest > 2 * self.settings.drift_distance and self._is_long(left, arrived)
-            loose = far and self._speed(left, arrived) >= self.settings.drift_speeds[0] / 4
-            if loose and self._drifts(left, arrived, farthest):
-                self._adrift(left, arrived, origin)
-        self._event("moved", left, last, origin, target, ongoing, said)
-
-    def check_watch_circle(self) -> None:
-        """Fixes beyond the chain's reach, where no incident accounts for them already."""
-        watch = self.watch
-        for spell in episodes(watch.outside & ~self.told, self.track.seconds, self.settings.episode_hours):
-            worst = spell[np.argmax(watch.distance[spell])]
-            ongoing = bool(self.track.seconds[-1] - self.track.seconds[spell[-1]] <= self.settings.rest_hours * HOUR)
-            said = (
-                f"The buoy is up to {length(watch.distance[worst])} from its registered sinker at "
-                f"{counted(len(spell))}; its mooring allows {length(watch.allowed[worst])}."
+            self.origin = (
+                voyage.centre(self.before or self.after) if self.before or self.after else self.track.places[0]
             )
-            self.verdicts.append(Verdict(self.track.rows[spell], REVIEW, "off-station", said))
-            if len(spell) >= LEAST_FIXES or spell[-1] == len(self.track) - 1:
-                sinker, place = self.plane.project(*watch.sinker(worst)), self.places[spell[-1]]
-                self._event(
-                    "off-station", spell[0], spell[-1], sinker, place, ongoing, said, size=watch.distance[worst]
-                )
+        self.farthest = float(np.abs(self.track.places[left:back] - self.origin).max())
 
-    def _review(self, start: int, stop: int, reason: str, explanation: str) -> None:
-        self.told[start:stop] = True
-        self.verdicts.append(Verdict(self.track.rows[start:stop], REVIEW, reason, explanation))
+    def finding(self) -> _Finding:
+        """The first of these that fits is the absence's name."""
+        if self._is_planned():
+            return _Finding(NOT_EVALUATED, "planned-work", "The aid was on its way to or from planned work.")
+        if self._is_adrift:
+            return self._adrift()
+        if self.before and (target := self._resting_place()) is not None:
+            return self._moved(target)
+        has_sign = (self.track.off_position | self.watch.outside)[self.left : self.back]
+        far = length(self.farthest)
+        if not self.left and self.after and not self.ongoing and not has_sign.any():
+            said = f"The record begins up to {far} from the first station: in transit, ashore or wrong."
+            return _Finding(REVIEW, "before-station", said)
+        if self.back - self.left == 1 and not self.ongoing and not self.track.off_position[self.left]:
+            said = f"The fix is {far} from the station, and the track does not show that it is wrong."
+            return _Finding(REVIEW, "far-fix", said)
+        return self._off_station()
 
-    def _weather(self, first: int, last: int) -> tuple[float, float]:
+    @cached_property
+    def registered_move(self) -> list[PlannedWork]:
+        """The time of the move, if the buoy went to a mooring that the register has laid at about that time."""
+        moorings, time, first = self.voyage.moorings, self.track.time, max(self.left - 1, 0)
+        arrival = min(self.back, len(time) - 1)
+        mooring = self.watch.mooring[arrival]
+        if moorings is None or mooring == self.watch.mooring[first] or self.watch.outside[arrival]:
+            return []
+        laid, slack = int(moorings.laid[mooring]), round(self.settings.laid_hours * HOUR)
+        if time[self.left] < laid - slack and self.watch.mooring[first] >= 0:
+            return []
+        end = min(int(time[self.last]), laid + slack)
+        return [PlannedWork(min(max(int(time[first]), laid - slack), end), end, "registered move")]
+
+    def _is_planned(self) -> bool:
+        time, slack = self.track.time, self.settings.laid_hours * HOUR
+        if self.registered_move:
+            # A tow to the new mooring can be as slow as a drift, but it goes the direct way.
+            way = abs(self.track.places[self.last] - self.track.places[max(self.left - 1, 0)])
+            return not self._is_adrift or self.farthest < 1.5 * way + self.voyage.margin[self.left]
+        for work in self.voyage.planned:
+            at = np.searchsorted(time, work.start)
+            if at == self.back and time[self.left] >= work.start - slack and not self._is_adrift:
+                return True
+            arrived = self.back - self.left == 1 and self.after and not self.watch.outside[self.left]
+            if (
+                at == self.left
+                and (arrived or time[self.last] <= work.end + slack)
+                and (self.after or not self._is_adrift)
+            ):
+                return True
+        return False
+
+    @cached_property
+    def _is_adrift(self) -> bool:
+        voyage, left, back, settings = self.voyage, self.left, self.back, self.settings
+        if back - left < LEAST_STEPS:
+            return False
+        if broke_away(self.track, left, back, voyage.noise, voyage.span[left], settings):
+            return bool(left or not self.after or back - left > 4 * STRIDE)
+        if self._halt < back or (self.after != self.before and self.after):
+            return False
+        # So far the buoy has not come to rest, and it is judged from where it last did.
+        left += np.flatnonzero(voyage.presence.station[left:back]).max(initial=-1) + 1
+        covered = drifted(self.track, left, back, voyage.presence.absent, settings)
+        far = covered > max(settings.drift_distance, 4 * voyage.span[self.left])
+        swift = speed(self.track, left, back) >= settings.drift_speeds[0]
+        # A few wrong fixes zigzag. A few fixes adrift hold a course, which only the tide reverses.
+        steps = self.track.steps[left:back]
+        onward = len(steps) > STRIDE or ((steps[1:] * steps[:-1].conj()).real > 0).sum() > 0.6 * (len(steps) - 1)
+        return bool(covered > voyage.margin[self.left] and onward and (far or swift))
+
+    @cached_property
+    def _halt(self) -> int:
+        """The first of the newest fixes, if the buoy has come to rest at them. Otherwise `back`."""
+        track, left, back = self.track, self.left, self.back
+        moving = np.flatnonzero(np.abs(track.places[left:back] - track.places[back - 1]) > self.voyage.margin[left])
+        halt = left + int(moving.max(initial=-1)) + 1
+        # A slow drift reported every minute also stays within a swing for a while, but it keeps its pace.
+        headway = abs(track.places[back - 1] - track.places[halt]) / max(back - 1 - halt, 1)
+        slowed = headway < np.abs(track.steps[left : halt + 1]).mean() / 5
+        outlasts_slack = track.time[back - 1] - track.time[halt] >= PASSING or back - halt >= halt - left
+        return halt if self.ongoing and slowed and back - halt >= STRIDE and outlasts_slack else back
+
+    def _resting_place(self) -> complex | None:
+        """Where the buoy lay after it had moved: on another station, or at rest farther off than any swing goes."""
+        if self.others.any() or self.after not in (0, self.before):
+            return self.voyage.centre(int(self.others.argmax()) or self.after)
+        at_rest = ~self.voyage.noise[self.left : self.back]
+        at_rest[self._halt - self.left :] = True
+        if at_rest.sum() < STRIDE:
+            return None
+        place = Stay.of(np.flatnonzero(at_rest) + self.left, self.track).centre
+        far = abs(place - self.origin) > max(1.5 * self.settings.ordinary_swing, 3 * self.voyage.span[self.left])
+        return place if far else None
+
+    def _adrift(self) -> _Finding:
+        track, last = self.track, self.last
+        # A search needs the latest course, over an hour or so. A report on a drift that is over needs the way out.
+        since = max(min(int(np.searchsorted(track.time, track.time[last] - HOUR)), last - 2), self.left)
+        if not self.ongoing:
+            since = max(self.left - 1, 0)
+            last = since + int(np.argmax(np.abs(track.places[since : self.back] - track.places[since])))
+        way, heading = course(track.lat[since], track.lon[since], track.lat[last], track.lon[last])
+        pace = way / max((track.time[last] - track.time[since]) / SECOND, 1)
+        away = abs(track.places[last] - self.origin)
+        said = f"The buoy drifted {length(away)} in {duration(track.time[last] - track.time[max(self.left - 1, 0)])}"
+        if self._halt < self.back:
+            said += f", and has lain still for the last {duration(track.time[last] - track.time[self._halt])}."
+        else:
+            said += f", setting {bearing(heading)} at {pace / sentences.KNOT:.1f} knots."
+        motion = {"speed": pace, "knots": pace / sentences.KNOT, "heading": heading}
+        event = self._event("adrift", said, track.places[self.last], size=away, **motion)
+        return _Finding(REVIEW, "adrift", "The buoy has left its station, and is adrift or has been.", event)
+
+    def _moved(self, target: complex) -> _Finding:
+        origin = self.voyage.centre(self.before)
+        size, heading = course(*self.track.plane.unproject(origin), *self.track.plane.unproject(target))
+        said = f"The buoy moved {length(size)} on a bearing of {bearing(heading)}{sentences.weather(*self._weather)}."
+        if self.watch.outside[self.last]:
+            said += " It lay outside its watch circle. If it was laid there, add the mooring to the register."
+        event = self._event("moved", said, target, origin=origin)
+        return _Finding(REVIEW, "moved", "The buoy has left its station for another place.", event)
+
+    def _off_station(self) -> _Finding:
+        left, back, watch = self.left, self.back, self.watch
+        fixes, flagged = self.voyage.presence.away[left:back].sum(), self.track.off_position[left:back].sum()
+        said = f"The buoy was up to {length(self.farthest)} from its "
+        if not watch.outside[left:back].any():
+            said += f"station at {counted(fixes)}."
+            span = self.voyage.span[left]
+            said += f" Its usual swing is {length(span)} across." if np.isfinite(span) else ""
+        else:
+            at = left + np.argmax(watch.outside[left:back])
+            said += f"registered position at {counted(fixes)}. "
+            radius = length(watch.radius[at])
+            assumed = f"The register gives no radius or chain length, so a radius of {radius} is assumed."
+            said += assumed if watch.assumed[at] else f"Its watch circle has a radius of {radius}."
+        said += f" Its own off-position flag was set at {counted(flagged)}." if flagged else ""
+        event = self._event("off-station", said, self.track.places[self.last], size=self.farthest)
+        return _Finding(REVIEW, "off-station", "The buoy is away from its station, or reports that it is.", event)
+
+    @property
+    def _weather(self) -> tuple[float, float]:
         """The worst wind and waves as the buoy left."""
-        then = slice(max(first - 1, 0), min(last, first + STRIDE) + 1)
+        then = slice(max(self.left - 1, 0), min(self.last, self.left + STRIDE) + 1)
         return np.fmax.reduce(self.track.wind[then]), np.fmax.reduce(self.track.wave[then])
 
-    def _event(
-        self, kind: str, first: int, last: int, origin: complex, place: complex, ongoing: bool, said: str, **own: Any
-    ) -> None:
-        (from_lat, from_lon), (lat, lon) = self.plane.unproject(origin), self.plane.unproject(place)
+    def _event(self, kind: str, said: str, place: complex, origin: complex | None = None, **own: Any) -> Event:
+        track, last, (wind, wave) = self.track, self.last, self._weather
+        from_lat, from_lon = track.plane.unproject(self.origin if origin is None else origin)
+        lat, lon = track.plane.unproject(place)
         size, heading = course(from_lat, from_lon, lat, lon)
-        time, (wind, wave) = self.track.time.view(np.int64), self._weather(first, last)
-        details = {"heading": heading, "lat": lat, "lon": lon, "from_lat": from_lat, "from_lon": from_lon}
+        seen = self.back - 1 if self.ongoing else last
+        where, details = sentences.last_position(track.lat[seen], track.lon[seen], track.time[seen])
+        details |= {"lat": lat, "lon": lon, "from_lat": from_lat, "from_lon": from_lon, "heading": heading}
         details |= {"wind_speed": wind, "wave_height": wave} | own
-        self.events.append(Event("", kind, time[first], time[last], own.get("size", size), ongoing, said, details))
+        # A move is over once the buoy has a new station that the register does not contradict.
+        settled = kind == "moved" and self.after and not self.watch.outside[self.left : self.back].any()
+        start, end, size = int(track.time[self.left]), int(track.time[last]), own.get("size", size)
+        return Event("", kind, start, end, size, self.ongoing and not settled, said + where, details)

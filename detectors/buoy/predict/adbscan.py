@@ -1,75 +1,113 @@
 """ADBSCAN: DBSCAN in which each fix has its own ε (Xu, Jin, Xue and Zhou, 2021, doi:10.1155/2021/5522107).
 
-A fix is a core point if MinPts fixes, itself included, lie within its ε, and noise if no core point does.
-Neighbours are counted on a grid and never stored, so a dense track takes linear memory. Clusters are not numbered.
+A fix is a core point if MinPts fixes, itself included, lie within its ε. Core points within ε of each other form a
+cluster. Any other fix joins the cluster of a core point within its ε, or else is noise.
+
+Neighbours are sought only among the fixes of the days before and after. Time is then linear in the length of the
+track, and water that a buoy has left long ago does not count as dense.
 """
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
+from truegauge.detectors.buoy.predict.swing import Swing
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.weather import severity
+from truegauge.detectors.buoy.track import Track
 from truegauge.detectors.kernel import kernel
+from truegauge.detectors.times import HOUR, YEAR
 
-# A cell's key is its row times this, plus its column.
-ROW = 2**32
+NOISE = -1
+LEAST_EPSILON = 10  # m: the scatter of a GPS receiver
+MIN_FIXES = (4, 50)
+WINDOW = 50  # times MinPts: the fixes on each side among which neighbours are sought
 
 
-def adaptive_epsilon(span: np.ndarray, wind: np.ndarray, wave: np.ndarray, settings: BuoySettings) -> np.ndarray:
+def adaptive_epsilon(track: Track, swing: Swing, settings: BuoySettings) -> np.ndarray:
     """ε = share × span × (1 + (wind / max wind + wave / max wave) / 2), in metres."""
-    calm = np.maximum(settings.epsilon_share * span, settings.least_epsilon)
-    return calm * (1 + (severity(wind) + severity(wave)) / 2)
+    calm = np.maximum(settings.epsilon_share * swing.span, np.maximum(swing.error, LEAST_EPSILON))
+    return calm * (1 + (_severity(track.wind, track) + _severity(track.wave, track)) / 2)
 
 
-def adbscan(places: np.ndarray, epsilon: np.ndarray | float, min_fixes: int) -> tuple[np.ndarray, np.ndarray]:
-    """Which fixes are core points, and which are noise.
+def min_fixes(track: Track) -> int:
+    """An hour's fixes, so that a drift is noise however often the buoy reports."""
+    return int(min(max(HOUR / track.cadence, MIN_FIXES[0]), MIN_FIXES[1]))
+
+
+def adbscan(
+    places: np.ndarray, epsilon: np.ndarray | float, min_fixes: int, window: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which fixes are core points, and each fix's cluster. Clusters count from 0 in order of time.
 
     >>> adbscan(np.array([0, 1, 2, 9]) + 0j, 1.0, 3)
-    (array([False,  True, False, False]), array([False, False, False,  True]))
+    (array([False,  True, False, False]), array([ 0,  0,  0, -1], dtype=int32))
     """
-    epsilon = np.broadcast_to(np.asarray(epsilon, float), places.shape)
-    # No two fixes of a cell are farther apart than the least ε, so a full cell is all core points.
-    side = epsilon.min() / 1.4143
-    keys = np.floor(places.imag / side).astype(np.int64) * ROW + np.floor(places.real / side).astype(np.int64)
-    order = np.argsort(keys)
-    keys, places, epsilon = keys[order], places[order], epsilon[order]
-    sizes = np.diff(np.flatnonzero(np.diff(keys, prepend=keys[0] - 1, append=keys[-1] + 1)))
-    core = np.repeat(sizes >= min_fixes, sizes)
-    unsure = np.flatnonzero(~core)
-    core[unsure] = _has_neighbours(places[unsure], keys[unsure], epsilon[unsure], places, keys, side, min_fixes)
-    rest = np.flatnonzero(~core)
-    reached = _has_neighbours(places[rest], keys[rest], epsilon[rest], places[core], keys[core], side, 1)
-    is_core, is_noise = np.zeros((2, len(order)), bool)
-    is_core[order] = core
-    is_noise[order[rest[~reached]]] = True
-    return is_core, is_noise
+    squared = np.square(np.full(len(places), epsilon, float))
+    core, cluster = np.zeros(len(places), bool), np.full(len(places), NOISE, np.int32)
+    scratch = np.tile(np.arange(len(places)), (2, 1))
+    _cluster(np.array(places), squared, min_fixes, window or WINDOW * min_fixes, core, cluster, *scratch)
+    return core, cluster
+
+
+def _severity(values: np.ndarray, track: Track) -> np.ndarray:
+    """Each value over the greatest of the year around it, from 0 to 1; 0 where it is not known."""
+    known, year = np.fmax(values, 0), int(YEAR / track.cadence) + 1
+    return known / np.maximum(maximum_filter1d(known, year) if len(known) > year else known.max(), 1e-9)
 
 
 @kernel
-def _has_neighbours(
+def _cluster(
     places: np.ndarray,
-    keys: np.ndarray,
-    epsilon: np.ndarray,
-    others: np.ndarray,
-    other_keys: np.ndarray,
-    side: float,
+    squared: np.ndarray,
     wanted: int,
-) -> np.ndarray:
-    """Whether `wanted` of the others, which are sorted by key, lie within each place's ε."""
-    enough = np.empty(len(places), np.bool_)
-    for fix in range(len(places)):
-        reach, found = int(epsilon[fix] / side) + 1, 0
-        for turn in range(2 * reach + 1):
-            # The nearest rows come first (0, 1, -1, 2, ...), since the count stops as soon as it is enough.
-            middle = keys[fix] + ROW * ((turn + 1) // 2 if turn % 2 else -turn // 2)
-            other, stop = 0, len(others)
-            while other < stop:  # Bisection by hand: np.searchsorted is slow to compile.
-                half = (other + stop) // 2
-                other, stop = (half + 1, stop) if other_keys[half] < middle - reach else (other, half)
-            while found < wanted and other < len(others) and other_keys[other] <= middle + reach:
-                apart = others[other] - places[fix]
-                found += apart.real * apart.real + apart.imag * apart.imag <= epsilon[fix] * epsilon[fix]
-                other += 1
-            if found >= wanted:
-                break
-        enough[fix] = found >= wanted
-    return enough
+    window: int,
+    core: np.ndarray,
+    cluster: np.ndarray,
+    parent: np.ndarray,
+    since: np.ndarray,
+) -> None:
+    """Fill `core` and `cluster`. All core points from `since[fix]` to `fix` are known to be in one cluster."""
+    count = len(places)
+
+    def apart(one: int, other: int) -> float:
+        way = places[one] - places[other]
+        return way.real * way.real + way.imag * way.imag
+
+    def root(fix: int) -> int:
+        while parent[fix] != fix:
+            parent[fix] = parent[parent[fix]]
+            fix = parent[fix]
+        return fix
+
+    for fix in range(count):
+        # The nearest in time come first, since the count stops as soon as it is enough.
+        found, lag = 1, 1
+        while found < wanted and lag <= window:
+            found += lag <= fix and apart(fix, fix - lag) <= squared[fix]
+            found += fix + lag < count and apart(fix, fix + lag) <= squared[fix]
+            lag += 1
+        core[fix] = found >= wanted
+        last, oldest = fix - 1, max(fix - window, 0)
+        while core[fix] and last >= oldest:
+            ours, theirs = root(fix), root(last)
+            joins, other = ours == theirs or not core[last], last
+            while not joins and other >= max(since[last], oldest):
+                joins = core[other] and apart(fix, other) <= max(squared[fix], squared[other])
+                other -= 1
+            if joins and core[last]:
+                parent[max(ours, theirs)] = min(ours, theirs)
+            if joins and since[fix] == last + 1:
+                since[fix] = since[last]
+            last = since[last] - 1
+
+    clusters = 0
+    for fix in range(count):
+        if core[fix]:
+            cluster[fix] = clusters if root(fix) == fix else cluster[root(fix)]
+            clusters += root(fix) == fix
+    for fix in range(count):
+        turn = 1
+        while cluster[fix] == NOISE and turn <= 2 * window:
+            other = fix + turn // 2 if turn % 2 == 0 else fix - (turn + 1) // 2
+            if 0 <= other < count and core[other] and apart(fix, other) <= squared[fix]:
+                cluster[fix] = cluster[other]
+            turn += 1

@@ -1,131 +1,143 @@
-"""The second stage: ADBSCAN says which fixes are in thin water, and the track says which of them are wrong."""
+"""The stage `adbscan`: cluster a buoy's fixes, and judge the candidates among them by the track."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
-from truegauge.detectors.buoy.predict import swing
-from truegauge.detectors.buoy.predict.adbscan import adaptive_epsilon, adbscan
-from truegauge.detectors.buoy.projection import Plane, course
-from truegauge.detectors.buoy.score import jumps
+from truegauge.detectors.buoy.predict.adbscan import NOISE, adaptive_epsilon, adbscan, min_fixes
+from truegauge.detectors.buoy.predict.swing import Swing, grid_of, measure
+from truegauge.detectors.buoy.projection import course, quantile, thinned
+from truegauge.detectors.buoy.score import feeds, glitches
+from truegauge.detectors.buoy.score.jumps import AROUND, CROSSING, jumps, least_jump
+from truegauge.detectors.buoy.screen.reports import Screened
 from truegauge.detectors.buoy.sentences import counted, length
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.track import Track
+from truegauge.detectors.buoy.tables import Part
+from truegauge.detectors.buoy.track import Track, differences
 from truegauge.detectors.flags import GROSS_ERROR, NOT_EVALUATED, REVIEW
-from truegauge.detectors.verdicts import Verdict
+from truegauge.detectors.times import SECOND
+from truegauge.detectors.verdicts import Outcome, Verdict
 
+LEAST_FIXES = 5
+DBSCAN_WINDOW = 5000  # fixes on each side, for the paper's baseline
 SENTENCES = {
     "jump": "The fix is {jump} off the track, which comes straight back; this buoy's swing explains up to {limit}.",
     "repeated-position": "The track jumps {jump} to exactly this position again and again, and comes straight back.",
     "impossible-speed": "The fix is {jump} off the track, farther than the buoy could have travelled in the time.",
     "swapped-coordinates": "The fix is {jump} off the track, and on it with latitude and longitude exchanged.",
     "wrong-sign": "The fix is {jump} off the track, and on it with the sign of a coordinate changed.",
-    "frozen-position": "Fix after fix gives exactly this position, {jump} off the track: stuck, or ashore.",
     "noise": "The fix is {jump} off the track, with no core point within {limit}.",
 }
 
 
 @dataclass(frozen=True)
 class Cleaned:
-    """Arrays over the fixes given. `span` is NaN where the track was too short to judge."""
+    """The fixes that show where the buoy was, with their swing and cluster. The swing is NaN on too short a track."""
 
-    kept: np.ndarray
-    epsilon: np.ndarray
-    core: np.ndarray
-    noise: np.ndarray
-    jump: np.ndarray
-    span: np.ndarray
-    verdicts: list[Verdict]
+    track: Track
+    swing: Swing
+    cluster: np.ndarray
+    followers: Track
+    """Fixes that are not rejected and not on `track`, as a better fix stands for their time."""
+    outcome: Outcome
+    neighbourhoods: list[Part]
+    accuracy: dict[int, float]
+    """Each feed's usual error, by its number."""
 
 
-def clean(track: Track, settings: BuoySettings) -> Cleaned:
-    if len(track) < settings.least_fixes:
-        said = f"The buoy has {counted(len(track))} with a position, and it takes {settings.least_fixes} to judge one."
-        unknown, none = np.full(len(track), np.nan), np.zeros(len(track), bool)
-        too_few = Verdict(track.rows, NOT_EVALUATED, "too-few-fixes", said)
-        return Cleaned(~none, unknown, none, none, unknown, unknown, [too_few])
+def clean(screened: Screened, settings: BuoySettings) -> Cleaned:
+    reports, track = screened.reports, screened.reports[screened.usable]
+    if len(track) < LEAST_FIXES:
+        said = f"The buoy has {counted(len(track))} with a position, and it takes {LEAST_FIXES} to judge one."
+        rows = reports.rows[screened.usable | screened.second | screened.fixed]
+        outcome = Outcome([Verdict(rows, NOT_EVALUATED, "too-few-fixes", said)])
+        unknown = Swing(*np.full((2, len(track)), np.nan))
+        return Cleaned(track, unknown, np.full(len(track), NOISE), reports[screened.second], outcome, [], {})
 
-    plane = Plane.around(track.lat, track.lon)
-    places, grain = plane.project(track.lat, track.lon), swing.grain_of(track)
-    least = max(settings.least_jump, 1.5 * grain)
-    repeated = jumps.repeated(places, least, settings)
-    usual = swing.measure(places[~repeated], track.cadence, grain, settings)[(np.cumsum(~repeated) - 1).clip(0)]
-
+    repeated, swing = _repeated_and_swing(track, settings)
     if settings.method == "dbscan":
         limit = epsilon = np.full(len(track), settings.dbscan_epsilon)
-        core, noise = adbscan(places, epsilon, settings.dbscan_fixes)
-        wrong = {"noise": noise}
+        core, cluster = adbscan(track.places, epsilon, settings.dbscan_fixes, DBSCAN_WINDOW)
+        wrong = {"noise": cluster == NOISE}
     else:
-        epsilon = adaptive_epsilon(usual.span, track.wind, track.wave, settings)
-        core, noise = adbscan(places, epsilon, int(np.clip(settings.core_share * len(track), *settings.core_fixes)))
-        limit = np.maximum(_least_jump(usual, noise, settings), least)
+        epsilon = adaptive_epsilon(track, swing, settings)
+        core, cluster = adbscan(track.places, epsilon, min_fixes(track))
+        limit = least_jump(swing, cluster == NOISE, settings)
         jumped, fast = np.zeros((2, len(track)), bool)
-        rest = ~repeated
-        jumped[rest] = jumps.out_and_back(
-            places[rest], track[rest], limit[rest], usual.span[rest], ~noise[rest], settings
-        )
-        rest &= ~jumped
-        fast[rest] = jumps.too_fast(places[rest], track[rest], settings)
-        wrong = {"repeated-position": repeated, "jump": jumped, "impossible-speed": fast}
+        for feed in track.feeds():
+            own = feed & ~repeated
+            jumped[own] = jumps(track[own], limit[own], swing.span[own], cluster[own] == NOISE, settings)
+            own &= ~jumped
+            fast[own] = glitches.too_fast(track[own], settings)
+        wrong = {"repeated-position": repeated, "jump": jumped & ~feeds.confirmed(track, jumped)}
+        wrong["impossible-speed"] = fast
 
     kept = ~np.any(list(wrong.values()), axis=0)
-    frozen = np.zeros(len(track), bool)
-    frozen[kept] = jumps.frozen(places[kept], usual.span[kept], settings)
-    kept &= ~frozen
-    expected = _expected(places, track.seconds, kept)
-    jump = np.abs(places - expected)
-    stuck = [SENTENCES["frozen-position"].format(jump=length(metres)) for metres in jump[frozen]]
-    good = track[kept]
-    verdicts = [
-        Verdict(track.rows[frozen], REVIEW, "frozen-position", stuck),
-        _conflicts(good, places[kept]),
-        _erratic(good, jump[kept], usual[kept], settings),
-    ]
-    for reason, which in wrong.items():
-        if which.any():
-            verdicts += _rejections(track[which], reason, plane.unproject(expected[which]), limit[which])
-    return Cleaned(kept, epsilon, core, noise, jump, usual.span, verdicts)
+    expected = _expected(track, kept)
+    evidence = [("jump", track.rows, np.abs(track.places - expected)), ("epsilon", track.rows, epsilon)]
+    outcome = Outcome(_rejections(track, wrong, expected, limit), evidence=evidence)
+    part = {"row": track.rows, "epsilon": epsilon, "core": core, "noise": cluster == NOISE, "cluster": cluster}
+
+    coarse = kept & feeds.outdone(track, swing.error, kept, settings)
+    lead = kept & ~coarse
+    others = screened.second | screened.fixed
+    others[np.flatnonzero(screened.usable)[coarse]] = True
+    good, allowed = track[lead], np.maximum(limit, swing.span)
+    compared, followers = feeds.compare(screened, others, good, allowed, lead, cluster[lead] == NOISE, settings)
+    outcome.add(compared).verdicts += [_erratic(good, cluster[lead], settings), _unvarying(good)]
+    accuracy = {int(track.feed[feed.argmax()]): quantile(thinned(swing.error[feed]), 0.5) for feed in track.feeds()}
+    return Cleaned(good, swing[lead], cluster[lead], followers, outcome, [part], accuracy)
 
 
-def _least_jump(usual: swing.Swing, noise: np.ndarray, settings: BuoySettings) -> np.ndarray:
-    """A fix in water where the buoy often is has to jump farther to be wrong than one that is noise."""
-    thin = np.clip(3 * usual.dart, *np.outer(settings.noise_jump, usual.span))
-    dense = np.clip(4 * usual.dart, *np.outer(settings.dense_jump, usual.span))
-    return np.where(noise, thin, dense)
+def _repeated_and_swing(track: Track, settings: BuoySettings) -> tuple[np.ndarray, Swing]:
+    """The wrong positions that each feed repeats, and the swing that its other fixes show."""
+    repeated, swing = np.zeros(len(track), bool), Swing(*np.empty((2, len(track))))
+    for feed in track.feeds():
+        own = track[feed]
+        repeated[feed] = wrong = glitches.repeated(own.places, max(settings.least_jump, 1.5 * grid_of(own)))
+        usual = measure(own[~wrong], settings)[np.maximum(np.cumsum(~wrong) - 1, 0)]
+        swing.span[feed], swing.error[feed] = usual.span, usual.error
+    return repeated, swing
 
 
-def _expected(places: np.ndarray, seconds: np.ndarray, kept: np.ndarray) -> np.ndarray:
+def _expected(track: Track, kept: np.ndarray) -> np.ndarray:
     """Where the kept fixes before and after each fix put the buoy at its time."""
     kept = kept if kept.sum() > 1 else np.ones_like(kept)
     good, after = np.flatnonzero(kept), np.cumsum(kept)
     before = after - kept - 1
     before, after = good[np.where(before < 0, after, before)], good[np.where(after == len(good), before, after)]
-    share = (seconds - seconds[before]) / np.maximum(seconds[after] - seconds[before], 1e-6)
-    return places[before] + share * (places[after] - places[before])
+    share = (track.time - track.time[before]) / np.maximum(track.time[after] - track.time[before], 1)
+    return track.places[before] + share * (track.places[after] - track.places[before])
 
 
-def _rejections(fixes: Track, reason: str, expected: tuple[np.ndarray, np.ndarray], limit: np.ndarray) -> list[Verdict]:
-    jump = course(*expected, fixes.lat, fixes.lon)[0]
-    mirrors = jumps.mirror_reasons(fixes, *expected)
-    reasons = np.where(mirrors == "", reason, mirrors)
+def _rejections(track: Track, wrong: dict[str, np.ndarray], expected: np.ndarray, limit: np.ndarray) -> list[Verdict]:
+    masks = np.array(list(wrong.values()))
+    which = np.flatnonzero(masks.any(axis=0))
+    if not len(which):
+        return []
+    fixes, right = track[which], track.plane.unproject(expected[which])
+    jump, mirrors = course(*right, fixes.lat, fixes.lon)[0], glitches.mirror_reasons(fixes, *right)
+    reasons = np.where(mirrors == "", np.array(list(wrong))[masks[:, which].argmax(axis=0)], mirrors)
     verdicts = []
-    for found in sorted(set(reasons)):
-        which = np.flatnonzero(reasons == found)
-        said = [SENTENCES[found].format(jump=length(jump[fix]), limit=length(limit[fix])) for fix in which]
-        verdicts.append(Verdict(fixes.rows[which], GROSS_ERROR, str(found), said))
+    for reason in sorted(set(reasons.tolist())):
+        own = reasons == reason
+        sizes = zip(jump[own].tolist(), limit[which[own]].tolist(), strict=True)
+        said = [SENTENCES[reason].format(jump=length(metres), limit=length(most)) for metres, most in sizes]
+        verdicts.append(Verdict(fixes.rows[own], GROSS_ERROR, reason, said))
     return verdicts
 
 
-def _erratic(track: Track, jump: np.ndarray, usual: swing.Swing, settings: BuoySettings) -> Verdict:
-    """A track that jumps all the time would pass as a very wide swing, but no moored buoy is that quick."""
-    most = max(settings.ordinary_swing, settings.swing_speed * track.cadence)
-    which = (jump > most) & (usual.dart > most) & (usual.span > most)
-    said = f"The track keeps jumping by over {length(most)}, too fast for a swing: two buoys may share this name."
-    return Verdict(track.rows[which], REVIEW, "erratic-track", said)
+def _erratic(track: Track, cluster: np.ndarray, settings: BuoySettings) -> Verdict:
+    """A track that keeps leaping between clusters would pass as a very wide swing, but no moored buoy is that quick."""
+    between = (differences(cluster) != 0) & (np.minimum(cluster, cluster - differences(cluster)) != NOISE)
+    leaps = between & (np.abs(track.steps) > settings.ordinary_swing) & (track.seconds < CROSSING / 2 / SECOND)
+    often = uniform_filter1d(leaps.astype(float), 4 * AROUND) > 0.2 if leaps.any() else leaps
+    said = "The track keeps leaping between two places, too fast for a swing. Two buoys or feeds may share this name."
+    return Verdict(track.rows[often], REVIEW, "erratic-track", said)
 
 
-def _conflicts(track: Track, places: np.ndarray) -> Verdict:
-    """Two positions at one time cannot both be right, and where neither was rejected a person has to choose."""
-    first = np.flatnonzero(np.diff(track.time) == 0)
-    said = [f"Another fix at the same time lies {length(m)} away." for m in np.abs(places[first + 1] - places[first])]
-    return Verdict(track.rows[np.r_[first, first + 1]], REVIEW, "conflicting-fixes", said * 2)
+def _unvarying(track: Track) -> Verdict:
+    """A position that never varies cannot show that the buoy is in place, unless the logger only rounds it."""
+    never = len(track) > AROUND and not track.steps.any() and not grid_of(track)
+    return Verdict(track.rows[: len(track) * never], NOT_EVALUATED, "fixed-position", feeds.FIXED)

@@ -21,6 +21,8 @@ TRUTHS = (
 FATES = ("dragged", "adrift", "relocated", "silent", "flat battery", "recovered")
 BAD_SHARE = 0.012
 TIDE_HOURS, SPRING_HOURS = 12.42, 354.4
+# A run of wrong fixes is put out of reach, as a nearer one cannot be told from a real absence.
+RUN_SCALE = 1000
 STORM_WIND = 14.0  # m/s
 
 
@@ -139,6 +141,7 @@ def add_bad_fixes(lat: np.ndarray, lon: np.ndarray, truth: np.ndarray, swing: fl
     shifts = np.zeros(len(lat), complex)
     for at in (run, jump):
         shifts[at] = swing * 20 ** rng.random(len(at)) * _bearings(len(at), rng)
+    shifts[run] *= RUN_SCALE
     shifts[members] = shifts[np.sort(run)[np.searchsorted(np.sort(run), members, "right") - 1]]
     wrong = Plane(lat[0], lon[0]).unproject(swing * rng.uniform(6, 8) * _bearings(1, rng))
     shifted = np.flatnonzero(shifts)

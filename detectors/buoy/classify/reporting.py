@@ -1,0 +1,81 @@
+"""Times in which a buoy's position is not known: it is silent, it has no fix, or its receiver is frozen."""
+
+import numpy as np
+
+from truegauge.detectors.buoy.screen.reports import Screened
+from truegauge.detectors.buoy.sentences import counted, last_position, length
+from truegauge.detectors.buoy.service import PlannedWork, unexplained
+from truegauge.detectors.buoy.settings import BuoySettings
+from truegauge.detectors.buoy.track import Track, differences, episodes
+from truegauge.detectors.flags import REVIEW
+from truegauge.detectors.runs import runs_of
+from truegauge.detectors.silence import past_silences
+from truegauge.detectors.times import HOUR, duration, usual_interval
+from truegauge.detectors.verdicts import Event, Outcome, Verdict
+
+
+def lapses(
+    screened: Screened, track: Track, incidents: list[Event], planned: list[PlannedWork], settings: BuoySettings
+) -> Outcome:
+    """`track` has the believed fixes. A lapse that began and ended during an incident is part of that incident."""
+    outcome = _frozen(screened, track, settings)
+    found = [
+        *outcome.events,
+        *_no_fix(screened, track, settings),
+        *past_silences("", heard(screened), settings.patience),
+    ]
+    outcome.events = [
+        _located(event, track)
+        for lapse in found
+        for event in unexplained(lapse, planned, settings)
+        if event.ongoing or not any(other.start <= event.start and event.end <= other.end for other in incidents)
+    ]
+    return outcome
+
+
+def heard(screened: Screened) -> np.ndarray:
+    """The distinct times of a buoy's reports."""
+    time = screened.reports.time[screened.timed]
+    return np.append(time[:1], time[differences(time) > 0])
+
+
+def _frozen(screened: Screened, track: Track, settings: BuoySettings) -> Outcome:
+    reports, outcome = screened.reports, Outcome()
+    for feed in reports.feeds() if screened.frozen.any() else []:
+        own = feed & (screened.frozen | screened.usable)
+        fixes = reports[own]
+        for spell in episodes(screened.frozen[own], fixes.time, settings.episode_hours * HOUR):
+            start, end = int(fixes.time[spell[0]]), int(fixes.time[spell[-1]])
+            said = f"The receiver gave exactly the same position for {duration(end - start)}, at {counted(len(spell))}."
+            before = track.places[: np.searchsorted(track.time, start)][-1:]
+            if len(before) and (leap := abs(fixes.places[spell[0]] - before[0])) > settings.ordinary_swing:
+                said += f" That position is {length(leap)} from the fix before, so the buoy may be ashore."
+            why = "The receiver repeats one position, so it is not known where the buoy is."
+            outcome.verdicts.append(Verdict(fixes.rows[spell], REVIEW, "frozen", why))
+            ongoing = bool(spell[-1] == len(fixes) - 1)
+            outcome.events.append(Event("", "frozen", start, end, (end - start) / HOUR, ongoing, said))
+    return outcome
+
+
+def _no_fix(screened: Screened, track: Track, settings: BuoySettings) -> list[Event]:
+    """Runs of reports whose positions are all missing, rejected, or from a feed that never varies."""
+    reports = screened.reports
+    time = reports.time[screened.timed]
+    lost = ~(screened.planned | screened.frozen)[screened.timed]
+    lost[np.searchsorted(time, track.time)] = False
+    lost = lost[np.searchsorted(time, time)] if len(time) and (differences(time)[1:] == 0).any() else lost
+    runs, events = runs_of(lost), []
+    for first, stop in runs[time[runs[:, 1] - 1] - time[runs[:, 0]] > settings.patience.least]:
+        start, end, at = int(time[first]), int(time[stop - 1]), np.searchsorted(track.time, time[first])
+        interval = np.fmax(usual_interval(time[first:stop]), usual_interval(track.time[: max(at, 2)]))
+        if stop - first > 2 and settings.patience.runs_out(end - start, interval):
+            said = f"The buoy reported {stop - first:,} times in {duration(end - start)} without a usable position."
+            events.append(Event("", "no-fix", start, end, (end - start) / HOUR, bool(stop == len(time)), said))
+    return events
+
+
+def _located(event: Event, track: Track) -> Event:
+    if (at := np.searchsorted(track.time, event.start, "right") - 1) < 0:
+        return event
+    sentence, details = last_position(track.lat[at], track.lon[at], track.time[at])
+    return event._replace(explanation=event.explanation + sentence, details=details)
