@@ -74,7 +74,3 @@ class Findings:
     flags: pd.DataFrame
     events: pd.DataFrame
     tables: dict[str, pd.DataFrame]
-
-
-def aid_names(fixes: pd.DataFrame, moorings: pd.DataFrame | None) -> Any:
-    return fixes["buoy"].array

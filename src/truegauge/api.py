@@ -65,8 +65,8 @@ def check_buoys(
         **settings: Such as `method`; see docs/settings.md.
     """
     from truegauge.detectors.buoy import pipeline
+    from truegauge.detectors.buoy.identity import aid_names
     from truegauge.detectors.buoy.settings import BuoySettings
-    from truegauge.detectors.stages import aid_names
 
     fixes = frames.with_time_column(fixes)
     clock, chosen = frames.Clock(fixes, "fixes"), frames.settings_of(BuoySettings, settings)

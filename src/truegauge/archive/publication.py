@@ -12,7 +12,6 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from truegauge.archive.checks import as_last_checked, is_current, kinds_checked  # noqa: F401
 from truegauge.archive.inputs import Names, among
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive

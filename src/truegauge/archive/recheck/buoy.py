@@ -12,7 +12,8 @@ from truegauge.archive.publication import Publication, Scope, digest, latest, re
 from truegauge.archive.series import BUOY
 from truegauge.detectors.buoy import pipeline
 from truegauge.detectors.buoy.fleet import fleet_events
-from truegauge.detectors.stages import Runner, aid_names, in_batches
+from truegauge.detectors.buoy.identity import aid_names
+from truegauge.detectors.stages import Runner, in_batches
 
 FIXES_AT_ONCE = 2_000_000
 
