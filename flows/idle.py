@@ -9,7 +9,7 @@ from truegauge.archive.series import KINDS, Kind
 from truegauge.archive.store import Archive, open_archive
 from truegauge.archive.weather_days import is_lacking
 from truegauge.flows.alerts import alerts_are_current, problems_of
-from truegauge.flows.sources import unread_files
+from truegauge.flows.sources import files_to_read
 from truegauge.flows.summary import Summary
 from truegauge.readers.site import Site
 from truegauge.tasks import outputs
@@ -24,8 +24,8 @@ def reprocess_if_idle(site: Site) -> Summary | None:
         if _has_unfinished_work(site, archive):
             return None
         for kind in KINDS.values():
-            unread, listed = unread_files(site, archive, kind)
-            if unread or not (_is_settled(as_last_checked(site, archive, kind), archive, kind)):
+            queues, listed = files_to_read(site, archive, kind)
+            if queues or not _is_settled(as_last_checked(site, archive, kind), archive, kind):
                 return None
             summary.problems += problems_of(archive, listed)
             summary.tell_of_nothing_new(archive, kind)

@@ -64,9 +64,13 @@ def add_and_check(
         outputs.require_writable(folder)
     with site_run(site, kind.kind, create=True) as run:
         archive, summary = run.archive, run.summary
+        outdated = FileQueue(Files(archive).outdated(kind, origins, hashes, site.folder), strict=False)
+        if not outdated.is_empty:
+            ingest.take_in(outdated, archive, run.run_id)
         ingest.take_in(queue, archive, run.run_id)
         hashes.save(archive)
-        summary.tell_of_files([*queue.outcomes, *unchanged, *(fetch_weather(run) if kind.independent else [])])
+        fetched = fetch_weather(run) if kind.independent else []
+        summary.tell_of_files([*outdated.outcomes, *queue.outcomes, *unchanged, *fetched])
         summary.problems += problems_of(archive, origins)
         raise_alerts(site, archive, run.run_id, kind)
         summary.tell_of_settings(archive, kind, site)

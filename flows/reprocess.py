@@ -12,7 +12,7 @@ from truegauge.archive.series import KINDS, Kind
 from truegauge.detectors.errors import InputError
 from truegauge.flows.alerts import problems_of, raise_alerts
 from truegauge.flows.checking import Run, check_and_publish, fetch_weather, site_run, write_outputs
-from truegauge.flows.sources import queue_of, unread_files
+from truegauge.flows.sources import files_to_read
 from truegauge.flows.summary import Summary
 from truegauge.readers.site import locate
 from truegauge.tasks import ingest, outputs
@@ -41,11 +41,11 @@ def reprocess(site: Path | None = None, archive: Path | None = None, out: Path |
 
 
 def _take_in(run: Run, kind: Kind) -> None:
-    unread, listed = unread_files(run.site, run.archive, kind)
-    queue = queue_of(unread)
-    if unread:
+    queues, listed = files_to_read(run.site, run.archive, kind)
+    for queue in queues:
         ingest.take_in(queue, run.archive, run.run_id)
-    run.summary.tell_of_files(queue.outcomes + (fetch_weather(run) if kind.independent else []))
+    outcomes = [outcome for queue in queues for outcome in queue.outcomes]
+    run.summary.tell_of_files(outcomes + (fetch_weather(run) if kind.independent else []))
     run.summary.problems += problems_of(run.archive, listed)
     raise_alerts(run.site, run.archive, run.run_id, kind)
 

@@ -35,17 +35,16 @@ def origins_of(site: Site, kind: Kind, hashes: Hashes, roles: tuple[str, ...] = 
     return [origin_of(*listed, hashes, site.folder) for listed in listed_files(site, kind, roles)]
 
 
-def unread_files(site: Site, archive: Archive, kind: Kind) -> tuple[list[Origin], list[Origin]]:
-    """The site's files that are new or changed, and all of them."""
-    hashes = Hashes(archive)
+def files_to_read(site: Site, archive: Archive, kind: Kind) -> tuple[list[FileQueue], list[Origin]]:
+    """What a reprocessing has to take in, and all the site's files. They come unattended: a bad one stops no other."""
+    hashes, known = Hashes(archive), Files(archive)
     listed = origins_of(site, kind, hashes)
+    queues = [
+        FileQueue(known.outdated(kind, listed, hashes, site.folder), strict=False),
+        FileQueue(known.unread(listed), _require_names, strict=False),
+    ]
     hashes.save(archive)
-    return Files(archive).unread(listed), listed
-
-
-def queue_of(origins: list[Origin]) -> FileQueue:
-    """A site's files arrive unattended, so a bad one stops no other."""
-    return FileQueue(origins, _require_names, strict=False)
+    return [queue for queue in queues if not queue.is_empty], listed
 
 
 def _require_names(origin: Origin, table: Table) -> None:

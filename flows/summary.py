@@ -63,7 +63,7 @@ class Summary:
         elif in_use and not site.file:
             self.lines.append(f"Settings: {', '.join(f'{key} {value}' for key, value in in_use.items())}.")
 
-    def tell_of_flags(self, archive: Archive, kind: Kind, awaiting: pd.DataFrame | None = None) -> None:
+    def tell_of_flags(self, archive: Archive, kind: Kind) -> None:
         """Say how the whole archive stands."""
         rows = archive.rows(
             f"SELECT flag, if(flag = {GROSS_ERROR}, reason, NULL), count(*) FROM {kind.kind}_current GROUP BY ALL"

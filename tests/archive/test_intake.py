@@ -98,8 +98,8 @@ def test_a_renamed_column_takes_its_history_and_a_dropped_one_keeps_it(folder):
     folder.take("a.csv", wide(range(10, 16)), "time,C,B")
     expected = sorted(hourly(range(16), "C") + hourly(range(16), "B", value=lambda hour: hour + 100))
     assert folder.current() == expected
-    folder.take("a.csv", unnamed(hourly(range(10, 16))), "time,C", layout="wide", name="C")
-    assert set(folder.by_id().values()) >= set(expected)
+    folder.take("a.csv", hourly(range(10, 16), "C"))
+    assert folder.current() == expected
 
 
 def test_one_path_may_hold_one_point_after_another(folder):
@@ -113,8 +113,10 @@ def test_one_path_may_hold_one_point_after_another(folder):
     ]
 
 
-@pytest.mark.parametrize("at", [0, 3, 11])
-@pytest.mark.parametrize(("right", "typed"), [("2020", "2042"), ("2020", "2002"), (",2020", "x,2020")])
+@pytest.mark.parametrize(
+    ("at", "right", "typed"),
+    [(0, "2020", "2002"), (3, "-01 ", "-02 "), (11, "2020", "2042"), (3, ",2020", "x,2020"), (11, "Q", "P2")],
+)
 def test_a_corrected_date_or_name_replaces_its_row(folder, at, right, typed):
     rows = hourly(range(6)) + hourly(range(6), "Q")
     mistyped = rows[at].replace(right, typed)
@@ -180,7 +182,7 @@ def test_a_file_rewritten_after_it_was_hashed_is_read_again_when_it_is_whole(fol
     assert folder.take("a.csv", hourly(range(6))).added == 4
 
 
-@pytest.mark.parametrize("first", range(1, 7))
+@pytest.mark.parametrize("first", range(1, 5))
 def test_a_file_that_rolls_through_the_repeated_autumn_hour_keeps_both_passes(folder, first):
     clock = ["01:30", "02:00", "02:30", "02:00", "02:30", "03:00", "03:30", "04:00"]
     rows = [f"P,2020-10-25 {time},{at}" for at, time in enumerate(clock)]

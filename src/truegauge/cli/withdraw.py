@@ -1,6 +1,5 @@
 """Commands by which a person takes a file back, or lets in one that was held."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -91,10 +90,9 @@ def confirm(files: tuple[Path, ...], who: str, why: str, **place: Any) -> None:
     """Take in a file that was held because it differs from much of the archive."""
     from truegauge.archive.intake.batches import FileQueue
     from truegauge.archive.intake.files import Files
-    from truegauge.archive.intake.origins import as_text, origin_of, path_of
+    from truegauge.archive.intake.origins import Hashes, as_text, path_of
     from truegauge.archive.runs import logged_run
     from truegauge.flows.summary import Summary
-    from truegauge.readers.options import ReadOptions
 
     _require_a_reason(why)
     with opened(place, write=True) as (site, archive):
@@ -102,11 +100,8 @@ def confirm(files: tuple[Path, ...], who: str, why: str, **place: Any) -> None:
         for file in files:
             if not any(path.is_relative_to(file) for path, _ in held):
                 raise InputError(f"{file} is not held. `truegauge review` lists the files that are.")
-        origins = [
-            origin_of(version.role, path, ReadOptions(**json.loads(version.options)), site_folder=site.folder)
-            for path, version in held
-            if any(map(path.is_relative_to, files))
-        ]
+        chosen = [version for path, version in held if any(map(path.is_relative_to, files))]
+        origins = [version.as_it_is_now(archive, Hashes(), site.folder) for version in chosen]
         queue, summary = FileQueue(origins), Summary()
         queue.read_ahead()
         signature = {"confirmed": [as_text(str(origin.path)) for origin in origins], "who": who, "why": why}

@@ -45,6 +45,10 @@ class FileQueue:
         self._batches: dict[object, list[tuple[Origin, Table]]] = {}
         self._unreadable: list[tuple[Origin, str]] = []
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self._unread or self._batches or self._unreadable)
+
     def read_ahead(self) -> None:
         """Read the next batch. Before a run starts, this refuses a bad file while nothing has been written."""
         rows = sum(len(table.rows) for batch in self._batches.values() for _, table in batch)
@@ -64,7 +68,7 @@ class FileQueue:
         self._part_namesakes()
 
     def take_in(self, archive: Archive, run_id: int, *, confirmed: bool = False) -> None:
-        while self._unread or self._batches or self._unreadable:
+        while not self.is_empty:
             self.read_ahead()
             while self._unreadable:
                 record_problem(archive, run_id, *self._unreadable[0])

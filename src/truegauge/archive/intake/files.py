@@ -7,9 +7,10 @@ from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from truegauge.archive.intake.origins import Origin, as_text, part_of, path_of
-from truegauge.archive.series import SERIES, Kind
+from truegauge.archive.intake.origins import Hashes, Origin, as_text, origin_of, part_of, path_of
+from truegauge.archive.series import KIND_OF_ROLE, SERIES, Kind
 from truegauge.archive.store import Archive
+from truegauge.readers.options import ReadOptions
 from truegauge.readers.table import READERS_VERSION
 
 
@@ -33,6 +34,11 @@ class Version:
     recorded: datetime
     worth_retrying: bool
     """Whether a new release, or a withdrawal since, may have removed its problem."""
+
+    def as_it_is_now(self, archive: Archive, hashes: Hashes, site_folder: Path | None) -> Origin:
+        """Its file, to be read again with the same options."""
+        options = ReadOptions(**json.loads(self.options))
+        return origin_of(self.role, path_of(archive, self.path), options, hashes, site_folder)
 
     def is_read_as(self, origin: Origin) -> bool:
         """Whether the same bytes would give the same rows."""
@@ -69,6 +75,18 @@ class Files:
         # Where two sources match one file, the later holds: else each run would undo the other's reading of it.
         by_key = {self.key(origin): origin for origin in origins}
         return [origin for key, origin in by_key.items() if not self._is_known(origin, self.tried.get(key))]
+
+    def outdated(self, kind: Kind, besides: Iterable[Origin], hashes: Hashes, site_folder: Path | None) -> list[Origin]:
+        """The unchanged files that an earlier release read. Their points must get the names that new files give."""
+        old = {
+            key: known
+            for key, known in self.taken.items()
+            if known.readers_version != READERS_VERSION and known.role in SERIES and KIND_OF_ROLE[known.role] is kind
+        }
+        for origin in besides if old else ():
+            old.pop(self.key(origin), None)
+        now = ((known, known.as_it_is_now(self.archive, hashes, site_folder)) for known in old.values())
+        return self.unread(origin for known, origin in now if origin.sha256 == known.sha256)
 
     def set_aside(self) -> list[Version]:
         """The files that could not be read, or are held, and are still there."""

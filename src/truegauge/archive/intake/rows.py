@@ -47,14 +47,16 @@ class Rows:
         given = {column: column if column in self.frame else "NULL" for column in stored_columns(series)}
         if self.channels:
             keys = [quoted(json.dumps(channel, ensure_ascii=False) + ":") for channel in self.channels]
-            pairs = ", ".join(f"{key} || to_json(channel_{at})" for at, key in enumerate(keys))
+            # JSON has no infinity.
+            value = "nullif(nullif(to_json(channel_{})::VARCHAR, 'Infinity'), '-Infinity')"
+            pairs = ", ".join(f"{key} || {value.format(at)}" for at, key in enumerate(keys))
             given["telemetry"] = f"'{{' || concat_ws(',', {pairs}) || '}}'"
         typed = [f"({sql})::{SQL_TYPES.get(column, 'DOUBLE')} AS {column}" for column, sql in given.items()]
         columns = ", ".join(
             ["position, file_id, name, time, sheet::VARCHAR AS sheet, line::BIGINT AS line", *typed, *more]
         )
         with archive.holding(
-            "file_rows", self.frame.assign(position=np.arange(len(self.frame), dtype=np.int32), **more)
+            "file_rows", _beside(self.frame, position=np.arange(len(self.frame), dtype=np.int32), **more)
         ):
             archive.execute(f"""
                 CREATE OR REPLACE TEMP VIEW incoming AS
@@ -68,10 +70,13 @@ def stacked(series: Series, tables: dict[int, pd.DataFrame]) -> Rows:
     numbered = {channel: f"channel_{at}" for at, channel in enumerate(channels)}
     frame = pd.concat(tables.values(), ignore_index=True).rename(columns={series.name: "name"} | numbered)
     frame = frame.filter(["name", "time", "sheet", "line", "unit", *stored_columns(series), *numbered.values()])
-    for channel in frame.filter(like="channel_").select_dtypes("float"):
-        frame[channel] = frame[channel].where(np.isfinite(frame[channel]))  # JSON has no infinity
     file_ids = np.repeat(np.array(list(tables), np.int32), [len(table) for table in tables.values()])
-    return Rows(series, frame.assign(name=frame["name"].astype("category"), file_id=file_ids), channels)
+    return Rows(series, _beside(frame.astype({"name": "category"}), file_id=file_ids), channels)
+
+
+def _beside(frame: pd.DataFrame, **columns: np.ndarray) -> pd.DataFrame:
+    """As `assign`, which warns if there are hundreds of channels."""
+    return pd.concat([frame.drop(columns=list(columns), errors="ignore"), pd.DataFrame(columns, copy=False)], axis=1)
 
 
 def telemetry_of(series: Series, rows: pd.DataFrame) -> list[tuple[str, bool]]:

@@ -11,6 +11,21 @@ from truegauge.archive.series import KINDS, Series
 from truegauge.archive.store import Archive
 
 STANDS = "withdrawn_by IS NULL AND withdrawal_id IS NULL"
+WORKING = {
+    "VIEW": ("incoming", "missing", "found", "fresh", "ended"),
+    "TABLE": (
+        "versions",
+        "earlier",
+        "renames",
+        "aligned",
+        "unnamed",
+        "fates",
+        "known",
+        "followed",
+        "changed",
+        "chosen",
+    ),
+}
 
 
 def gather_known(archive: Archive, rows: Rows, wanted: np.ndarray) -> None:
@@ -152,3 +167,7 @@ def mark_pending(archive: Archive, series: Series, names: list[str]) -> None:
         everything=not kind.independent or "" in names,  # weather with no name is the whole fleet's
         names=names,
     )
+
+
+def drop_working_tables(archive: Archive) -> None:
+    archive.execute("; ".join(f"DROP {sort} IF EXISTS temp.{name}" for sort in WORKING for name in WORKING[sort]))

@@ -21,10 +21,6 @@ from truegauge.readers.table import Table
 
 # A person can review fewer differences than this one by one, however small the file.
 FEWEST_DISPUTED = 20
-WORKING = {
-    "VIEW": "incoming missing found fresh ended",
-    "TABLE": "versions earlier renames aligned unnamed fates known followed changed",
-}
 
 
 @dataclass
@@ -109,9 +105,7 @@ def _add_readings(
             "file_units",
             units.loc[[not receipts[file_id].held for file_id in units["file_id"]]].astype({"unit": "str"}),
         )
-    archive.execute(
-        "; ".join(f"DROP {sort} IF EXISTS temp.{name}" for sort, names in WORKING.items() for name in names.split())
-    )
+    sightings.drop_working_tables(archive)
     return versions
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from truegauge.archive.inputs import matching
 from truegauge.archive.intake.files import Files, Version
 from truegauge.archive.intake.rows import hashes
-from truegauge.archive.intake.sightings import settle
+from truegauge.archive.intake.sightings import drop_working_tables, settle
 from truegauge.archive.series import SERIES, Series
 from truegauge.archive.store import Archive
 from truegauge.detectors.errors import InputError
@@ -52,6 +52,7 @@ def withdraw(archive: Archive, run_id: int, path: Path, choice: Choice, who: str
     waiting = {key: last for key, last in known.tried.items() if last.problem and last.withdrawal_id is None}
     versions = _at(known.taken | waiting if choice == Choice() else known.taken, path)
     effects = [_withdraw(archive, run_id, version, choice, who, why) for version in versions]
+    drop_working_tables(archive)
     if not any(effects):
         done = "has been withdrawn already" if choice == Choice() else "gave no current reading that fits these options"
         raise InputError(f"{path} {done}.")
@@ -75,15 +76,16 @@ def undo(archive: Archive, run_id: int, path: Path, who: str, why: str) -> list[
         touched = f"""SELECT reading_id FROM sightings WHERE withdrawal_id = {undone}
             UNION ALL SELECT reading_id FROM restored_sightings WHERE withdrawal_id = {undone}"""
         archive.execute(f"""
-            CREATE OR REPLACE TEMP TABLE touched_readings AS {touched};
+            CREATE OR REPLACE TEMP TABLE chosen AS {touched};
             UPDATE sightings SET withdrawal_id = NULL WHERE withdrawal_id = {undone};
             UPDATE files SET withdrawal_id = NULL WHERE withdrawal_id = {undone};
             UPDATE sightings s SET withdrawn_by = r.withdrawn_by FROM restored_sightings r
             WHERE r.withdrawal_id = {undone} AND s.reading_id = r.reading_id AND s.file_id = r.file_id""")
         facts = {"first_file_id": first_file_id, "path": stored_path, "readings": rows, "undoes": undone}
         _log(archive, run_id, who, why, **facts)
-        counts = settle(archive, run_id, SERIES[role], "FROM touched_readings") if role in SERIES else (0, 0)
+        counts = settle(archive, run_id, SERIES[role], "FROM chosen") if role in SERIES else (0, 0)
         effects.append(Effect(undone, role, rows, *counts))
+    drop_working_tables(archive)
     return effects
 
 
