@@ -27,10 +27,6 @@ def listed_files(site: Site, kind: Kind, roles: tuple[str, ...] = ()) -> Iterato
             yield from ((role, path, options) for path in paths)
 
 
-def sources_of(site: Site, kind: Kind) -> list[list[tuple[str, Path, ReadOptions]]]:
-    return [list(listed_files(site, kind))]
-
-
 def origins_of(site: Site, kind: Kind, hashes: Hashes, roles: tuple[str, ...] = ()) -> list[Origin]:
     return [origin_of(*listed, hashes, site.folder) for listed in listed_files(site, kind, roles)]
 

@@ -1,12 +1,15 @@
 """What becomes of a file's readings when the file grows, rolls, moves, is corrected or is read in another way."""
 
 import os
+from dataclasses import replace
 from datetime import datetime, timedelta
 
+import pandas as pd
 import pytest
 
-from truegauge.archive.intake import batches, origins
+from truegauge.archive.intake import batches, origins, take_in
 from truegauge.archive.intake.files import Files
+from truegauge.archive.series import DAM
 from truegauge.readers.options import ReadOptions
 
 
@@ -235,3 +238,16 @@ def test_a_file_is_hashed_again_only_if_it_may_have_changed(folder, monkeypatch)
     folder.write("a.csv", ["P,2020-01-01,2"])
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert origins.Hashes(folder.archive).of(path) != first
+
+
+@pytest.mark.parametrize("hours", [range(12), range(16), range(6, 16)], ids=["same", "grown", "rolled"])
+def test_a_file_that_an_earlier_release_named_and_dated_otherwise_is_there_once(folder, hours):
+    path = folder.write("a.csv", hourly(range(12), "Toe"))
+    origin, table = batches.read(origins.origin_of("dam", path, ReadOptions()))
+    as_it_was = table.rows.assign(point=pd.Categorical(["LEVEL"] * 12), time=table.rows["time"] + timedelta(hours=3))
+    take_in(folder.archive, 0, origin, replace(table, rows=as_it_was))
+    folder.archive.execute("UPDATE files SET readers_version = 1")
+    assert Files(folder.archive).outdated(DAM, [], origins.Hashes(), None) == [origin]
+    folder.take("a.csv", hourly(hours, "Toe"))
+    assert folder.current() == hourly(range(hours.stop), "Toe")
+    assert folder.successors() == dict(zip(hourly(range(12), "LEVEL", shift=3), hourly(range(12), "Toe"), strict=True))

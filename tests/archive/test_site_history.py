@@ -228,8 +228,9 @@ class SiteHistory(RuleBasedStateMachine):
 
     def flags_are_a_full_runs_with_every_decision(self):
         self.check()
-        query = "SELECT point, c.time, value, detected_flag, reason FROM dam_current c JOIN dam_readings USING (reading_id, point)"
-        held = self.archive.frame(f"{query} ORDER BY point, c.time, reading_id").astype({"point": str})
+        held = self.archive.frame("""
+            SELECT point, time, value, detected_flag, reason
+            FROM dam_current JOIN dam_readings USING (reading_id, point, time) ORDER BY point, time, reading_id""")
         assert (
             held["detected_flag"].tolist()
             == truegauge.check_dam(held[["point", "time", "value"]]).flags["flag"].tolist()

@@ -23,6 +23,12 @@ def test_an_archive_of_format_1_opens_whole_and_can_be_checked_again(format_1, c
     counts = "SELECT (SELECT count(*) FROM dam_readings), (SELECT count(*) FROM dam_flags), count(*) FROM buoy_flags"
     assert "float stuck" in cli("review", "log", "--archive", format_1).out
     assert sql(counts).iloc[0].tolist() == [361, 360, 200]
+    past = [
+        cli("export", f"{run}.csv", "--as-of", run, "--kind", "dam", "--archive", format_1)
+        for run in sql("FROM runs").run_id
+    ]
+    assert all("Wrote 360 rows" in done.out for done in past)
+    assert sql("SELECT count(*) FROM successors").iloc[0, 0] == 1
     cli("backfill", "--archive", format_1)
     assert sql(counts).iloc[0].tolist() == [361, 360, 200]
     assert sql("SELECT flag FROM dam_flags WHERE reason = 'rejected-on-review'").flag.tolist() == [4]

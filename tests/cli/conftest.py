@@ -27,7 +27,9 @@ def checked(cli, made, tmp_path_factory):
     table = pd.concat(pd.DataFrame({"point": name, "time": days, "value": value}) for name, value in points.items())
     table.round({"value": 2}).to_csv("dam.csv", index=False)
     Path("late.csv").write_text("point,time,value\nP,2024-01-20,7.5\n")
-    Path("truegauge.toml").write_text("timezone = 'Europe/Berlin'\n[dam]\nsources = ['dam.csv', 'late.csv']")
+    Path("truegauge.toml").write_text(
+        "timezone = 'Europe/Berlin'\n[dam]\nsources = ['dam.csv', 'late.csv']\noverdue_days = 0"
+    )
     cli("reprocess")
     made["folder"] = shutil.copytree(".", tmp_path_factory.mktemp("checked") / "site")
 

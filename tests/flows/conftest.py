@@ -13,7 +13,8 @@ def site(tmp_path, monkeypatch):
 
     def write(top="", dam="", buoy=""):
         Path("truegauge.toml").write_text(
-            f"{top}\n[dam]\nsources = 'dam/*.csv'\n{dam}\n[buoy]\nsources = 'fleet/*.csv'\n{buoy}"
+            f"{top}\n[dam]\nsources = 'dam/*.csv'\noverdue_days = 0\n{dam}\n"
+            f"[buoy]\nsources = 'fleet/*.csv'\noverdue_days = 0\n{buoy}"
         )
         return tmp_path / "truegauge.toml"
 

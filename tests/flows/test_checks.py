@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 import truegauge
-from truegauge.archive import intake, publication
+from truegauge.archive.intake import sightings
 from truegauge.detectors.dam import pipeline
-from truegauge.tasks import ingest, stages
+from truegauge.readers.roles import READERS
+from truegauge.tasks import stages
 
 
 def task_runs(server, tools, sql, archive, until):
@@ -23,8 +24,7 @@ def task_runs(server, tools, sql, archive, until):
     return tools.wait_until(recorded, 30)
 
 
-def test_the_dam_flow_gives_the_flags_of_check_dam(cli, readings, assert_flags_equal, sql, server, tools, monkeypatch):
-    monkeypatch.setattr(publication, "ROWS_AT_ONCE", 1000)
+def test_the_dam_flow_gives_the_flags_of_check_dam(cli, readings, assert_flags_equal, sql, server, tools):
     readings.to_csv("Big Dam.csv", index=False)
     done = cli("dam", "Big Dam.csv")
     archive, result = "Big Dam-truegauge/archive.duckdb", truegauge.check_dam(readings)
@@ -90,8 +90,8 @@ def test_a_bad_file_exits_2_is_not_retried_and_writes_nothing(cli, readings, mon
     readings.to_csv("good.csv", index=False)
     if content is not None:
         Path("bad.csv").write_text(content)
-    before, reads, read = set(Path().iterdir()), [], ingest.READERS["dam"]
-    monkeypatch.setitem(ingest.READERS, "dam", lambda path, options: reads.append(path.name) or read(path, options))
+    before, reads, read = set(Path().iterdir()), [], READERS["dam"]
+    monkeypatch.setitem(READERS, "dam", lambda path, *rest: reads.append(path.name) or read(path, *rest))
     message = cli("dam", "good.csv", "bad.csv", "--out", "out", status=2).err.splitlines()[-1]
     assert "bad.csv" in message
     assert any(words in message for words in cause.split("|"))
@@ -115,7 +115,7 @@ def test_tasks_that_fail_once_are_retried_with_the_same_result(
 
     make_call, first = stages.Call, iter([failing_once])
     monkeypatch.setattr(stages, "Call", lambda work, *batch: make_call(next(first, lambda same: same)(work), *batch))
-    monkeypatch.setattr(intake, "_add_readings", failing_once(intake._add_readings))
+    monkeypatch.setattr(sightings, "add_sightings", failing_once(sightings.add_sightings))
     readings.to_csv("dam.csv", index=False)
     cli("dam", "dam.csv", "--out", ".")
     assert_flags_equal(truegauge.check_dam(readings))

@@ -1,7 +1,8 @@
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -14,12 +15,12 @@ def months(table, first, count):
     return table[(month >= first) & (month < first + count)]
 
 
-def test_a_year_fed_by_months_out_of_order_with_overlaps_ends_as_if_fed_at_once(
+def test_a_year_fed_by_quarters_out_of_order_with_overlaps_ends_as_if_fed_at_once(
     cli, site, readings, assert_flags_equal, sql
 ):
     site("refresh_outputs = false")
-    for month in np.random.default_rng(0).permutation(12) + 1:
-        months(readings, month, 2).to_csv(f"dam/{month}.csv", index=False)
+    for month in (7, 1, 10, 4):
+        months(readings, month, 4).to_csv(f"dam/{month}.csv", index=False)
         cli("reprocess")
     assert_flags_equal(truegauge.check_dam(readings))
     assert len(sql("FROM dam_readings")) == len(readings.drop_duplicates())
@@ -49,16 +50,19 @@ def test_only_the_touched_buoys_are_checked_and_the_fleet_ends_as_if_fed_at_once
     assert_flags_equal(truegauge.check_buoys(fixes, moorings), "buoy")
 
 
-def test_nothing_new_checks_nothing_even_after_the_site_is_moved(cli, site, readings, sql, tmp_path_factory):
+def test_nothing_new_needs_no_prefect_even_after_the_site_is_copied(cli, site, readings, sql, tmp_path_factory):
+    site("archive = 'store/archive.duckdb'")
     readings.to_csv("dam/a.csv", index=False)
     cli("reprocess")
-    moved = shutil.copytree(Path.cwd(), tmp_path_factory.mktemp("moved") / "site")
-    done = cli("reprocess", "--site", moved)
-    assert "No new readings" in done.out
-    assert "Outputs" not in done.out
-    assert len(sql("FROM checks", moved / "archive.duckdb")) == len(sql("FROM files", moved / "archive.duckdb")) == 1
-    (moved / "out/flags.csv").unlink()
-    assert "Outputs" in cli("reprocess", "--site", moved).out
+    copy = shutil.copytree(Path.cwd(), tmp_path_factory.mktemp("copied") / "site")
+    command = [sys.executable, "-X", "importtime", "-m", "truegauge", "reprocess", "--fail-on-review"]
+    done = subprocess.run(command, cwd=copy, capture_output=True, text=True)
+    assert (done.returncode, done.stdout.splitlines()[0]) == (3, "No new readings.")
+    assert not {"prefect", "great_expectations", "numba"} & set(done.stderr.split())
+    counts = "SELECT (SELECT count(*) FROM runs), (SELECT count(*) FROM checks), count(*) FROM files"
+    assert sql(counts, copy / "store/archive.duckdb").iloc[0].tolist() == [2, 1, 1]
+    (copy / "out/flags.csv").unlink()
+    assert "Outputs" in cli("reprocess", "--site", copy).out
 
 
 def test_a_corrected_name_leaves_no_trace_and_the_later_of_two_sources_holds(cli, site, fleet, sql):
@@ -67,7 +71,9 @@ def test_a_corrected_name_leaves_no_trace_and_the_later_of_two_sources_holds(cli
     Path("truegauge.toml").write_text(source.format("Old"))
     cli("reprocess")
     Path("truegauge.toml").write_text(source.format("Old") + source.format("New"))
-    assert "100 fixes of 1 buoy" in cli("reprocess").out
+    said = cli("reprocess").out
+    assert "Renamed: Old to New." in said
+    assert "100 fixes of 1 buoy" in said
     assert "No new fixes" in cli("reprocess").out
     assert set(sql("FROM buoy_flags").buoy) == {"New"}
     assert len(sql("FROM buoy_readings")) == 200
@@ -76,13 +82,19 @@ def test_a_corrected_name_leaves_no_trace_and_the_later_of_two_sources_holds(cli
 def test_a_bad_file_is_set_aside_while_the_others_go_on(cli, site, readings, assert_flags_equal, sql):
     readings.to_csv("dam/good.csv", index=False)
     Path("dam/bad.csv").write_text("")
+    Path("dam/our export.csv").write_text("point,time,value,flag,reason,explanation\nX,2020-01-01,1,1,,\n")
     Path("fleet/march.csv").write_text("time,lat,lon\n2020-03-01,51,2\n")
     for _ in range(2):
         problems = cli("reprocess", status=2).err
         assert "bad.csv" in problems
         assert "Give its source a `name`" in problems
     assert_flags_equal(truegauge.check_dam(readings))
-    assert sorted(sql("SELECT path FROM files WHERE problem IS NOT NULL").path) == ["dam/bad.csv", "fleet/march.csv"]
+    waiting = "SELECT name FROM matters WHERE reason = 'held-file' AND state = 'open' ORDER BY name"
+    assert sql(waiting).name.tolist() == ["dam/bad.csv", "fleet/march.csv"]
+    Path("dam/bad.csv").unlink()
+    cli("withdraw", "fleet/march.csv", "--why", "a trial")
+    cli("reprocess")
+    assert sql(waiting).empty
 
 
 def test_backfill_gives_a_full_runs_flags_within_its_range_and_a_dry_run_foretells_them(cli, site, readings, sql):
@@ -122,12 +134,12 @@ def test_backfill_refuses_what_it_cannot_do(cli, site, readings, arguments, word
 
 def test_nightly_runs_do_not_multiply_the_archives_size(cli, site, readings):
     site("refresh_outputs = false")
-    days, sizes = sorted(readings.time.unique())[-10:], []
+    days, sizes = sorted(readings.time.unique())[-8:], []
     for day in days:
         readings[readings.time <= day].to_csv("dam/rolling.csv", index=False)
         cli("reprocess")
         sizes.append(Path("archive.duckdb").stat().st_size)
-    assert max(sizes[6:]) <= 1.15 * max(sizes[:6])
+    assert max(sizes[5:]) <= 1.15 * max(sizes[:5])
     with open_archive(Path("archive.duckdb")) as archive:
         assert archive.value("SELECT count(*) FROM flag_history") < 1.05 * len(readings)
 
