@@ -26,10 +26,10 @@ def toa5(sheet: Sheet) -> list[Sheet]:
 
 def arrays(sheet: Sheet) -> list[Sheet]:
     """Each array is a table of its own. Its columns are named by their place, as `60#5` is the fifth of array 60."""
-    if len(sheet.columns) < 5 or not matches(sheet.columns[1][:2], YEAR).any():
+    if len(sheet.columns) < 5 or not matches(sheet.columns[1][:10], YEAR).any():
         return []
     starts = [",".join(row[:4]) for row in sheet.part(slice(20)).rows()]
-    if sum(cell[:1].isalpha() for cell in starts[0].split(",")) > 1:  # it has headings
+    if any(sum(cell[:1].isalpha() for cell in start.split(",")) > 2 for start in starts):  # it has headings
         return []
     if sum(bool(ARRAY_START.fullmatch(start)) for start in starts) <= len(starts) / 2:
         return []

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +20,7 @@ from truegauge.readers.times import looks_like_date
 DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 SAMPLE_LINES = 300
 BLOCK = 2**22
-SINGLE_QUOTED = re.compile(r"(^|[,;\t|])'[^']*'([,;\t|]|$)")
+SINGLE_QUOTED = re.compile(r"""(^|[,;\t|])[ "]*'[^']*'[ "]*([,;\t|]|$)""")
 
 
 def read_delimited(text: Text, options: ReadOptions) -> Book:
@@ -31,6 +32,9 @@ def read_delimited(text: Text, options: ReadOptions) -> Book:
         sheet = spaced_sheet(lines, np.arange(1, len(lines) + 1), unfinished=text.unfinished)
     else:
         sheet = _separated_sheet(text, sample, delimiter, quote)
+    if quote == "'":  # what spaces or another pair of quotes hid from the parser
+        bare = (pc.replace_substring_regex(cells, r"""^"?'(.*)'"?$|^"(.*)"$""", r"\1\2") for cells in sheet.columns)
+        sheet = replace(sheet, columns=list(bare))
     separator = next(name for name, mark in DELIMITERS.items() if mark == delimiter)
     return Book(f"{separator}-separated text", [sheet])
 

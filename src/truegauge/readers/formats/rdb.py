@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from truegauge.readers.sheet import Sheet, matches
 
 FORMAT = r"^\d+[sdnSDN]$"
+SEARCHED_ROWS = 5000  # the comments list every site
 # Elsewhere these letters have other meanings too.
 ZONES = {"AST": "-04:00", "CST": "-06:00", "PST": "-08:00", "MST": "-07:00", "CDT": "-05:00", "GST": "+10:00"}
 UNITS = {"feet": "ft", "meters": "m", "inches": "in", "cubic feet per second": "ft3/s", "degrees Celsius": "°C"}
@@ -17,17 +18,15 @@ FIXED_UNITS = {"peak_va": "ft3/s", "gage_ht": "ft", "lev_va": "ft", "sl_lev_va":
 
 
 def tables(sheet: Sheet) -> list[Sheet]:
-    first = sheet.columns[0]
-    if not matches(first[:2], f"^#|{FORMAT}").any():
+    if len(sheet.columns) < 3 or not matches(sheet.columns[2][:SEARCHED_ROWS], FORMAT).any():
         return []
-    comments = matches(first, "^#")
+    comments = matches(sheet.columns[0], "^#")
     about, sheet = "\n".join(sheet.where(comments).row_texts().to_pylist()), sheet.where(~comments)
-    if len(sheet) < 2 or not all(re.match(FORMAT, cell) for cell in sheet.part(slice(1, 2)).rows()[0] if cell):
-        return []
-    starts = np.flatnonzero(matches(sheet.columns[0], FORMAT)) - 1
+    formats = np.sum([matches(cells, FORMAT) for cells in sheet.columns], axis=0)
+    starts = np.flatnonzero(formats[1:] > 2)
     found = []
     for start, end in pairwise([*starts, len(sheet)]):
-        names = list(filter(None, sheet.part(slice(start, start + 1)).rows()[0]))
+        names = sheet.part(slice(start, start + 1)).rows()[0][: None if sheet.widths is None else sheet.widths[start]]
         body = sheet.part(slice(start + 2, end))
         columns = list(body.columns)
         for column in (column for column, name in enumerate(names) if name.endswith("tz_cd")):
