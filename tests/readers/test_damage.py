@@ -2,6 +2,7 @@
 
 import datetime
 import os
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -125,6 +126,18 @@ def test_a_stray_cell_at_the_end_of_a_sheet_is_named(read, tmp_path):
     with pytest.raises(InputError, match=r"'Bad'.*CM1048576"):
         read(tmp_path / "a.xlsx")
     assert len(read(tmp_path / "a.xlsx", sheet="Good").rows) == 1
+
+
+def test_a_stray_cell_in_an_opendocument_sheet_is_named(read, tmp_path):
+    stray = (
+        '<table:table-row table:number-rows-repeated="900000"><table:table-cell/></table:table-row><table:table-row>'
+        '<table:table-cell table:number-columns-repeated="90"/><table:table-cell office:value-type="float" '
+        'office:value="1"/></table:table-row>'
+    )
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as book:
+        book.writestr("content.xml", f'<table:table table:name="A">{stray}</table:table>')
+    with pytest.raises(InputError, match="row 900,001 and column 91"):
+        read(tmp_path / "a.ods")
 
 
 def test_a_file_name_in_latin_1_names_its_point(tmp_path):

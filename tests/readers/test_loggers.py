@@ -171,6 +171,7 @@ def test_dates_may_run_across(read, rows):
     content = "Unit: mm\nNo.,Mark,Chainage,14/04/2021,14/05/2021,Total\n1,A1,100,0,-1.2,-1.2\n2,A2,120,,-3,-3\n"
     assert rows(content) == [("A1", "2021-04-14", 0), ("A1", "2021-05-14", -1.2), ("A2", "2021-05-14", -3)]
     assert read(content).rows[["line", "unit"]].to_numpy().tolist() == [[3, "mm"], [3, "mm"], [4, "mm"]]
+    assert rows(content.replace("/", ".")) == rows(content)
     with pytest.raises(InputError, match="several columns for each"):
         read("Mark,2021-04-14,,2021-05-14,\n,dX,dY,dX,dY\nA1,1,2,3,4\n")
 
@@ -203,6 +204,7 @@ def test_two_instruments_under_one_heading_are_refused_until_they_are_named(writ
 def test_any_column_of_words_may_say_dry(read):
     rows = read("point;time;value;leitura\nP1;2020-03-15;;SECO\nP1;2020-03-16;;obstruido\nP1;2020-03-17;4;\n").rows
     assert list(rows["dry"]) == [True, False, False]
+    assert list(read("time,P1,Remarks\n2020-03-15,,dry\n2020-03-16,4,\n").rows["dry"]) == [True, False]
 
 
 def test_read_gives_what_the_checks_take_and_says_what_it_left(write):

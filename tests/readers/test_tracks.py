@@ -42,7 +42,7 @@ def test_the_time_of_a_sentence_may_stand_on_either_side(rows, form):
 
 def test_an_ais_log_gives_its_real_aids_and_accounts_for_the_rest(read):
     (ship,) = pyais.encode_dict({"type": 1, "mmsi": 235000001})
-    first, second = in_two_parts(aid(992351003, "LONG", lat=91, lon=181, second=63, off_position=True))
+    first, second = in_two_parts(aid(992351003, "LONG", lat=91, lon=181, second=63))
     sentences = [aid(), aid(992351002, off_position=True), ship, first, ship, second, aid(virtual_aid=True)]
     sentences += [aid()[:-2] + "00", first]
     content = "epoch,sentence\n" + "".join(f"{NINE + at},{sentence}\n" for at, sentence in enumerate(sentences))

@@ -8,13 +8,14 @@ import pandas as pd
 
 from truegauge.readers import headings
 from truegauge.readers.coordinates import LIMITS, read_positions
-from truegauge.readers.grid import Grid, categories_of, tidy_mmsi, tidy_name
+from truegauge.readers.grid import Grid
 from truegauge.readers.numbers import PLACEHOLDER
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table
 from truegauge.readers.series import refuse_hidden_names, renamed_apart, unread_labels
 from truegauge.readers.sheet import NoTableError, filled, matches
 from truegauge.readers.table import NOT_TELEMETRY, Table
+from truegauge.readers.texts import categories_of, tidy_mmsi, tidy_name
 from truegauge.readers.times import looks_like_clock, looks_like_date
 from truegauge.readers.timing import instants, read_time_columns
 from truegauge.readers.weather import TO_METRIC, weather_columns
@@ -54,8 +55,9 @@ def tidy_fixes(grid: Grid) -> pd.DataFrame:
     if (column := grid.take("off_position")) is not None:
         yes, no = (matches(grid.cells(column), f"(?i)^({words})$") for words in (OFF_POSITION, ON_POSITION))
         fixes["off_position"] = np.where(yes | no, yes, np.nan)
-    if not (grid.mapped("buoy") or grid.options.layout or "source" in senders):
-        refuse_hidden_names(grid, "buoy", names, stamps.times)
+    if not (grid.mapped("buoy") or grid.options.layout):
+        feeds = senders["source"].codes.astype(np.int64) if "source" in senders else 0
+        refuse_hidden_names(grid, "buoy", names.codes.astype(np.int64) + (feeds << 32), stamps.times)
     if not name_columns and not grid.options.name:
         _refuse_unnamed_fleet(grid, lat[grid.kept], lon[grid.kept])
     grid.select(names)

@@ -16,7 +16,7 @@ from truegauge.readers.channels import (
     measured_columns,
     says_what_it_measures,
 )
-from truegauge.readers.grid import Grid, as_text, categories_of, from_codes
+from truegauge.readers.grid import Grid
 from truegauge.readers.naming import column_names, names_a_point, row_names
 from truegauge.readers.numbers import Numbers
 from truegauge.readers.options import ReadOptions
@@ -24,6 +24,7 @@ from truegauge.readers.reading import read_table
 from truegauge.readers.series import refuse_hidden_names, refuse_mixed_channels, unread_labels
 from truegauge.readers.sheet import Cells, NoTableError, filled, matches
 from truegauge.readers.table import Table
+from truegauge.readers.texts import as_text, categories_of, from_codes
 from truegauge.readers.times import Stamps
 from truegauge.readers.timing import instants, read_time_columns
 from truegauge.readers.units import tidy_unit
@@ -82,13 +83,13 @@ def _is_one_point(grid: Grid, loads: bool) -> bool:
 
 def _may_be_code(grid: Grid, column: int) -> bool:
     """Whole numbers with no unit, under a heading that we do not know, may as well number a work order."""
-    return holds_whole_numbers(grid, column) and not says_what_it_measures(grid, column)
+    return holds_whole_numbers(grid, column) and not (says_what_it_measures(grid, column) or is_tag(grid.label(column)))
 
 
 def _refuse_hidden_points(grid: Grid, names: pd.Categorical, stamps: Stamps) -> None:
     if grid.mapped("point") or grid.options.layout:
         return
-    refuse_hidden_names(grid, "point", names, stamps.times)
+    refuse_hidden_names(grid, "point", names.codes, stamps.times)
     if "point" in grid.used:
         refuse_mixed_channels(grid, names)
     if "point" in grid.used or "load" in grid.used or grid.options.name or grid.facts.channels:
@@ -121,7 +122,7 @@ def _said_dry_beside(grid: Grid, blank: np.ndarray) -> np.ndarray:
         dry[blank] |= said
         if said.any() or column in known:
             grid.ignored.pop(column, None)
-            grid.use("status", [*grid.used.get("status", []), column])
+            grid.use("status", sorted({*grid.used.get("status", []), column}))
     return dry
 
 
@@ -160,6 +161,10 @@ def _wide(
     pieces: dict[str, list] = {"row": [], "point": [], "value": [], "dry": [], "text": []}
     for column, codes in zip(by_column, points.codes.reshape(len(by_column), -1), strict=True):
         numbers, cells, point = measured.pop(column), filled(grid.cells(column)), codes[names.codes]
+        dry = _says_dry(grid, column, numbers)
+        if len(by_column) == 1 or grid.mapped("status"):  # else nothing shows which point the word is about
+            dry |= _said_dry_beside(grid, np.isnan(numbers.values))
+            cells = cells | dry
         rows = np.flatnonzero(kept & cells & wanted[point]).astype(np.int32)
         holds |= cells
         gives[rows] = True
@@ -167,7 +172,7 @@ def _wide(
             grid.ignored[column] = "left out by --only"
         text: Cells | None = grid.unusual_text(column, numbers.unusual)
         pieces["text"] += [pa.nulls(len(rows), pa.string())] if text is None else pc.take(text, rows).chunks
-        for key, piece in (("point", point), ("value", numbers.values), ("dry", _says_dry(grid, column, numbers))):
+        for key, piece in (("point", point), ("value", numbers.values), ("dry", dry)):
             pieces[key].append(piece[rows])
         pieces["row"].append(rows)
     grid.set_aside(~holds, "no value")

@@ -64,5 +64,5 @@ def _differ(
     _, here, there = np.intersect1d(times, other_times, return_indices=True)
     pairs = pd.DataFrame({"here": values[here], "there": other_values[there]}).dropna()
     if len(pairs) < FEWEST_SHARED:
-        return other_logger and np.count_nonzero(other_times < times.max()) >= FEWEST_SHARED
+        return other_logger and int(np.count_nonzero(other_times < times.max())) >= FEWEST_SHARED
     return bool(np.isclose(pairs["here"], pairs["there"], rtol=1e-4).mean() < 0.5)

@@ -9,8 +9,9 @@ import pandas as pd
 from truegauge.detectors.quantities import load_named
 from truegauge.readers import headings
 from truegauge.readers.channels import is_quantity, is_tag
-from truegauge.readers.grid import Grid, categories_of, tidy_name
+from truegauge.readers.grid import Grid
 from truegauge.readers.series import renamed_apart
+from truegauge.readers.texts import categories_of, tidy_name
 
 
 def row_names(grid: Grid, times: np.ndarray, *, loads: bool) -> pd.Categorical:

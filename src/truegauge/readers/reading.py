@@ -11,11 +11,12 @@ import pandas as pd
 import pyarrow.compute as pc
 from pandas.api.types import union_categoricals
 
-from truegauge.readers.formats import across, open_book, read_bytes
-from truegauge.readers.grid import Grid, tidy_name
+from truegauge.readers.formats import BINARY, across, open_book, read_bytes
+from truegauge.readers.grid import Grid
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.sheet import UNSAVED, NoTableError, SheetError
 from truegauge.readers.table import Layout, SheetLayout, Table
+from truegauge.readers.texts import tidy_name
 
 # A sheet named so is a page of the file, or a period. Any other name is that of its point or buoy.
 NAMES_NO_POINT = re.compile(
@@ -86,7 +87,9 @@ def read_table(
 def require_opens(path: Path, options: ReadOptions) -> None:
     """Refuse a file whose size or first bytes already show that it cannot be read."""
     with _naming(path):
-        open_book(read_bytes(path, preview=True), options, preview=True)
+        content = read_bytes(path, preview=True)
+        if content[:4] in BINARY or not content:
+            open_book(content, options, preview=True)
 
 
 def stem_of(path: Path) -> str:

@@ -17,15 +17,15 @@ SAMPLED_TIMES = 500
 ABOUT_THE_ROW = re.compile(r"status|state|qual|flag|qc|mode|fix|valid|状态|质量")
 
 
-def refuse_hidden_names(grid: Grid, role: str, names: pd.Categorical, times: np.ndarray) -> None:
-    """Stop if one name has several rows at most times, and a column that was not read tells them apart."""
+def refuse_hidden_names(grid: Grid, role: str, series: np.ndarray, times: np.ndarray) -> None:
+    """Stop if one series has several rows at most times, and a column that was not read tells them apart."""
     values = grid.find("value")
     columns = [column for column in grid.free() if column not in values and _may_name(grid, column)]
     if not columns or (times[1:] > times[:-1]).all():
         return
     chosen = times[:: max(1, len(times) // SAMPLED_TIMES)]
     rows = np.flatnonzero(pd.Series(times, copy=False).isin(chosen).to_numpy() & grid.kept)
-    moments = pd.DataFrame({"name": names.codes[rows], "time": times[rows]})
+    moments = pd.DataFrame({"name": series[rows], "time": times[rows]})
     repeats = moments.duplicated().sum()
     if repeats < max(2, 0.1 * len(rows)):
         return

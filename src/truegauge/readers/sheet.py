@@ -16,6 +16,7 @@ MOST_WORKBOOK_BYTES = 10**9  # unpacked
 MOST_COLUMNS = 16_384  # as in Excel
 MOST_ROWS = 100_000_000
 MOST_CELLS = 500_000_000
+MOST_EMPTY_CELLS = 5_000_000  # of a worksheet, beyond ten for each that is filled
 PREVIEW_BYTES = 2**21
 PREVIEW_CELLS = 200_000
 
@@ -192,6 +193,11 @@ def check_size(rows: int, columns: int) -> None:
     ):
         if count > most:
             raise SheetError(f"it has more than the limit of {most:,} {what}. Split it into several files.")
+
+
+def is_nearly_empty(rows: int, columns: int, cells: int) -> bool:
+    """Calamine sets 32 bytes aside for each cell of the rectangle around a worksheet's content, empty or not."""
+    return rows * columns > MOST_EMPTY_CELLS + 10 * cells
 
 
 def _tidied(column: Cells) -> Cells:

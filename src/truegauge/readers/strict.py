@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from truegauge.readers.grid import Grid, as_text, tidy_mmsi, tidy_name
+from truegauge.readers.grid import Grid
 from truegauge.readers.sequence import to_utc
 from truegauge.readers.sheet import SheetError, filled, matches
+from truegauge.readers.texts import as_text, tidy_mmsi, tidy_name
 from truegauge.readers.times import NOT_A_TIME
 from truegauge.readers.timing import stamps_in, stated_zone
 

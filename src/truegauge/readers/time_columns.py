@@ -132,7 +132,7 @@ def _is_day_of_year(grid: Grid, columns: list[int]) -> bool:
     year, day, *rest = ([int(cell) for cell in grid.sample(column) if cell.isdecimal()] for column in columns)
     if not (year and day and 1900 < np.median(year) < 2200 and max(day) <= 366):
         return False
-    return not rest or np.median(day) > 12 or max(rest[0], default=0) > 31
+    return not rest or bool(np.median(day) > 12) or max(rest[0], default=0) > 31
 
 
 def _ordinal_date(text: str) -> str:

@@ -7,10 +7,11 @@ import pandas as pd
 
 from truegauge.detectors.flags import NO_DATA_CODES
 from truegauge.detectors.quantities import HIGHEST_WAVE, HIGHEST_WIND
-from truegauge.readers.grid import Grid, repeated
+from truegauge.readers.grid import Grid
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.reading import read_table
 from truegauge.readers.table import Table
+from truegauge.readers.texts import repeated
 from truegauge.readers.timing import instants, read_time_columns
 from truegauge.readers.units import HEIGHTS, SPEEDS, factor_of
 

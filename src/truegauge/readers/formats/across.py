@@ -52,7 +52,7 @@ def _row_of_dates(rows: list[list[str]]) -> tuple[int, list[int]]:
     """The first row that ends in different dates, if numbers and no dates stand under them."""
     for top, row in enumerate(rows[:-1]):
         dated = [column for column, cell in enumerate(row) if looks_like_date(cell)]
-        if dated and any(map(looks_like_number, row)):
+        if dated and any(looks_like_number(cell) and not looks_like_date(cell) for cell in row):
             break
         if len(dated) < (3 if top > 1 else 2) or not dated[0] or len({row[column] for column in dated}) < len(dated):
             continue

@@ -32,12 +32,13 @@ class Report(NamedTuple):
 
 
 def read(text: Text, options: ReadOptions) -> Book | None:
-    if not re.search(START, text.start[:20_000]):
+    first = re.search(START, text.start[:20_000])
+    if not first or re.search(r"(?i)\blat(itude)?\b", text.start[: first.start()]):  # else it is decoded already
         return None
     lines = text.lines()
     sentences, candidates = matches(lines, START), matches(lines, AID_OR_LATER_PART)
     others = {"not an AIS sentence": matches(lines, r"\S") & ~sentences, "not from an aid": sentences & ~candidates}
-    left = {reason: list(np.flatnonzero(rows)) for reason, rows in others.items()}
+    left = {reason: np.flatnonzero(rows).tolist() for reason, rows in others.items()}
     rows, numbers = [], []
     for parts, time, report in _reports(lines, np.flatnonzero(candidates), left):
         if report.virtual and not options.virtual_aids:
@@ -46,7 +47,7 @@ def read(text: Text, options: ReadOptions) -> Book | None:
             rows.append((time, *report[:-1]))
             numbers.append(parts[0] + 1)
     if not rows:
-        raise SheetError(_no_aid(left))
+        raise SheetError("in its start, " * text.partial + _no_aid(left))
     if not any(time for time, *_ in rows):
         problem = "the sentences have no times, and an AIS message holds none"
         raise SheetError(f"{problem}. Log them with a tag block (c:) or a column of times.", numbers[0])
@@ -56,7 +57,7 @@ def read(text: Text, options: ReadOptions) -> Book | None:
         for reason, found in left.items()
         if found
     )
-    columns = (pa.chunked_array([column], pa.string()) for column in zip(*_under_one_name(rows), strict=True))
+    columns = (pa.chunked_array([column], pa.string()) for column in zip(*rows, strict=True))
     sheet = Sheet.of("", columns, np.array(numbers), delimiter=",").headed(["time", *Report._fields[:-1]])
     return Book("AIS sentences", [replace(sheet, aside=aside)])
 
@@ -100,10 +101,11 @@ def _decoded(sentences: tuple[str, ...]) -> Report | None:
         return None
     if not isinstance(said, pyais.messages.MessageType21) or said.virtual_aid is None:
         return None
-    # The flag counts only where the time stamp is a second, not a code for a receiver with no fix.
-    off_position = str(int(said.off_position)) if said.second < 60 else ""
+    # A time stamp of 60 or more means that the aid has no fix, and then it cannot know that it is on position.
+    off_position = "1" if said.off_position else "0" * (said.second < 60)
     mmsi = f"{said.mmsi:09}"
-    return Report(said.full_name.strip(" @"), mmsi, str(said.lat), str(said.lon), off_position, said.virtual_aid)
+    name = said.full_name.strip(" @") or mmsi
+    return Report(name, mmsi, str(said.lat), str(said.lon), off_position, said.virtual_aid)
 
 
 def _time(before: str, after: str) -> str:
@@ -115,11 +117,6 @@ def _time(before: str, after: str) -> str:
     time = next(dated, "")
     clock = next((cell for cell in cells if re.fullmatch(r"\d\d?:\d\d(:[\d.]+)?Z?", cell)), "")
     return f"{time} {clock}".strip() if time else ""
-
-
-def _under_one_name(rows: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
-    """An aid that sends no name is known by its number."""
-    return [(time, name or mmsi, mmsi, *rest) for time, name, mmsi, *rest in rows]
 
 
 def _no_aid(left: dict[str, list[int]]) -> str:

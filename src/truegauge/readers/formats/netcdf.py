@@ -113,7 +113,9 @@ def _instants(counts: Any, time: Variable) -> Cells:
     import netCDF4
 
     calendar = getattr(time, "calendar", "standard")
-    zero, one = netCDF4.num2date([0, 1], time.units, calendar, False, True)
+    zero, one = np.asarray(
+        netCDF4.num2date([0, 1], time.units, calendar, only_use_cftime_datetimes=False, only_use_python_datetimes=True)
+    )
     seconds = np.ma.filled(counts.astype(float), np.nan) * (one - zero).total_seconds()
     milliseconds = np.where(np.abs(seconds) < 1e11, np.round(seconds * 1e3), np.nan).astype("timedelta64[ms]")
     return pa.chunked_array([pa.array(pd.Series(np.datetime64(zero, "ms") + milliseconds)).cast(pa.string())])

@@ -11,7 +11,7 @@ import pyarrow as pa
 import python_calamine as calamine
 
 from truegauge.readers import sheet as limits
-from truegauge.readers.formats import xlsx
+from truegauge.readers.formats import ods, xlsx
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.sheet import UNSAVED, Book, Facts, Merge, Sheet, SheetError
 from truegauge.readers.times import clock_text
@@ -24,12 +24,14 @@ def read(content: bytes, options: ReadOptions, *, preview: bool) -> Book:
     parts = {part.filename: part.file_size for part in package.infolist()} if package else {}
     if (sum(parts.values()) or len(content)) > limits.MOST_WORKBOOK_BYTES:
         raise SheetError(f"it unpacks to more than the limit of {limits.MOST_WORKBOOK_BYTES:,} bytes. Use CSV.")
+    if package and ods.CONTENT in parts:
+        ods.refuse_stray_cells(package.read(ods.CONTENT))
     workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
     xml = xlsx.Package(package) if package and xlsx.WORKBOOK in parts else None
     facts = Facts(days_from_1904=xml.days_from_1904 if xml else not package and XLS_DATES_FROM_1904 in content[:4096])
     tabs = {tab.name: tab for tab in workbook.sheets_metadata if tab.typ == calamine.SheetTypeEnum.WorkSheet}
     chosen = limits.chosen_sheets(list(tabs), options.sheet)
-    with_merges = "content.xml" not in parts  # calamine reads none from OpenDocument
+    with_merges = ods.CONTENT not in parts  # calamine reads none from OpenDocument
 
     def sheets() -> Iterator[Sheet]:
         for name in chosen:
@@ -53,13 +55,15 @@ def _worksheet(
         rows = [row + [""] * (width - len(row)) for row in rows]
         for row, column in unsaved:
             rows[row][column] = UNSAVED
-    columns = (pa.chunked_array([list(map(_as_text, column))], pa.string()) for column in zip(*rows, strict=True))
+    held = [at for at, row in enumerate(rows) if row.count("") < len(row)]
+    written = zip(*(rows[at] for at in held), strict=True)
+    columns = (pa.chunked_array([list(map(_as_text, column))], pa.string()) for column in written)
     merges = tuple(
         Merge(range(top + 1, bottom + 2), range(left, right + 1))
         for (top, left), (bottom, right) in (tab.merged_cell_ranges or () if with_merges else ())
     )
     partial = tab.end is not None and len(rows) <= tab.end[0]
-    return Sheet.of(tab.name, columns, np.arange(1, len(rows) + 1), merges=merges, partial=partial)
+    return Sheet.of(tab.name, columns, np.array(held, int) + 1, merges=merges, partial=partial)
 
 
 def _as_text(cell: object) -> str:

@@ -5,12 +5,10 @@ import zipfile
 from functools import reduce
 from xml.etree import ElementTree
 
-from truegauge.readers.sheet import SheetError
+from truegauge.readers.sheet import SheetError, is_nearly_empty
 
 WORKBOOK = "xl/workbook.xml"
-# Calamine sets 32 bytes aside for each cell of the rectangle around a sheet's content, empty or not.
-MOST_EMPTY_CELLS = 5_000_000
-_CELL = rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"([^>/]*)>'
+_CELL = rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"([^>/]*)>(?!</)'
 _FORMULA = re.compile(_CELL + rb"<f\b(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v>([^<]*)</v>)?")
 
 
@@ -32,8 +30,9 @@ class Package:
 
     def examine(self, name: str) -> list[tuple[int, int]]:
         """Refuse a sheet that is nearly all empty. Give the row and column, from 0, of each formula with no value."""
-        target = self.parts[name]
-        xml = self.package.read(target[1:] if target.startswith("/") else f"xl/{target}")
+        wanted = f"/{self.parts.get(name, '').lstrip('/').lower()}"
+        part = next((part for part in self.package.namelist() if f"/{part.lower()}".endswith(wanted)), None)
+        xml = self.package.read(part) if part else b""
         _refuse_stray_cells(xml, name)
         formulas = _FORMULA.findall(xml) if b"<f>" in xml or b"<f " in xml else []
         # A program that writes formulas and cannot work them out leaves them blank, or all 0.
@@ -52,7 +51,7 @@ def _refuse_stray_cells(xml: bytes, name: str) -> None:
         return
     lowest = cells[-1]
     rightmost = max(cells, key=lambda cell: (len(cell[0]), cell[0]))
-    if int(lowest[1]) * _column_number(rightmost[0]) > MOST_EMPTY_CELLS + 10 * len(cells):
+    if is_nearly_empty(int(lowest[1]), _column_number(rightmost[0]), len(cells)):
         corners = " and ".join(dict.fromkeys((cell[0] + cell[1]).decode() for cell in (lowest, rightmost)))
         problem = f"sheet {name!r} is nearly empty but reaches as far as {corners}"
         raise SheetError(f"{problem}. Delete the stray cell, or choose other sheets with --sheet.")
