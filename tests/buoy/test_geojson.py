@@ -4,13 +4,16 @@ import numpy as np
 import pytest
 
 from truegauge import check_buoys
+from truegauge.detectors.buoy.projection import course
 from truegauge.report.geojson import write_geojson
 from truegauge.simulate.fleet import simulate_fleet
 
 
 def written(tmp_path, result):
     path = tmp_path / "fleet.geojson"
-    write_geojson(path, result.flags, result.offsets, result.tables["envelopes"])
+    write_geojson(
+        path, result.flags, result.offsets, result.tables["envelopes"], result.events, result.tables["cadences"]
+    )
     layers = {}
     for feature in json.loads(path.read_text("utf-8"), parse_constant=pytest.fail)["features"]:
         layers.setdefault(feature["properties"]["layer"], []).append(feature)
@@ -32,6 +35,16 @@ def test_every_fix_with_a_position_is_written(tmp_path):
     assert first["geometry"]["coordinates"][0] == [flags.lon[0], flags.lat[0]]
     assert first["properties"]["start"] == "2024-01-01T00:00:00Z"
     assert "adrift" in {feature["properties"]["reason"] for feature in layers["track"]}
+    last = flags[flags.flag < 4].groupby("buoy").last()
+    assert [feature["geometry"]["coordinates"] for feature in layers["latest"]] == last[["lon", "lat"]].round(
+        7
+    ).values.tolist()
+    assert len(layers["incident"]) == len(result.events)
+    [adrift] = (each for each in layers["incident"] if each["properties"]["knots"] and each["properties"]["ongoing"])
+    assert adrift["geometry"] in [feature["geometry"] for feature in layers["latest"]]
+    circle, sinker = layers["watch-circle"][-1], layers["sinker"][-1]["geometry"]["coordinates"]
+    lon, lat = np.array(circle["geometry"]["coordinates"][0]).T
+    assert course(*sinker[::-1], lat, lon)[0] == pytest.approx(circle["properties"]["watch_radius"], abs=0.1)
 
 
 @pytest.mark.parametrize(("lat", "lon", "rings"), [(60, 5, 1), (60, 180, 2), (90, 0, 1), (-90, 0, 1)])

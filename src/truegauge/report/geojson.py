@@ -1,4 +1,4 @@
-"""Tracks, rejected fixes and envelopes as GeoJSON (RFC 7946), written a buoy at a time."""
+"""Tracks, stations, latest positions and incidents as GeoJSON (RFC 7946), written a buoy at a time."""
 
 import json
 from collections.abc import Iterator
@@ -9,22 +9,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.buoy.projection import wrapped
+from truegauge.detectors.buoy.projection import Plane, wrapped
 from truegauge.detectors.flags import GROSS_ERROR, MISSING
 
 DECIMALS = 7  # of a degree: a centimetre
+CIRCLE_CORNERS = 72
 
 
-def write_geojson(path: Path | str, flags: pd.DataFrame, offsets: pd.DataFrame, envelopes: pd.DataFrame) -> None:
-    """Write one FeatureCollection. The property `layer` is `track`, `rejected`, `envelope`, `centre` or `sinker`.
+def write_geojson(
+    path: Path | str,
+    flags: pd.DataFrame,
+    offsets: pd.DataFrame,
+    envelopes: pd.DataFrame,
+    events: pd.DataFrame | None = None,
+    cadences: pd.DataFrame | None = None,
+) -> None:
+    """Write one FeatureCollection, whose features have the property `layer`.
 
-    A track has a feature for each stretch with one flag, reason and station. Times without a zone are UTC.
+    It is `track`, `rejected`, `latest`, `envelope`, `centre` or `sinker`; with `events`, also `incident`; and with
+    `cadences`, also `watch-circle`. A track has a feature for each stretch with one flag, reason and station.
+    Times without a zone are UTC.
     """
     buoys = flags[["buoy", "time", "lat", "lon", "flag", "reason", "station"]].groupby("buoy", observed=True)
     fixes = chain.from_iterable(_fixes(str(buoy), own) for buoy, own in buoys)
+    circles = () if cadences is None else _watch_circles(cadences)
+    incidents = () if events is None else _incidents(events)
     with open(path, "w", encoding="utf-8") as file:
         file.write('{"type":"FeatureCollection","features":[')
-        for number, feature in enumerate(chain(fixes, _stations(offsets, envelopes))):
+        for number, feature in enumerate(chain(fixes, _stations(offsets, envelopes), circles, incidents)):
             file.write(f"{',' if number else ''}\n{feature}")
         file.write("\n]}\n")
 
@@ -34,13 +46,12 @@ def _fixes(buoy: str, fixes: pd.DataFrame) -> Iterator[str]:
     fixes = fixes[placed].sort_values("time", kind="stable")
     rejected = fixes["flag"] == GROSS_ERROR
     wrong = fixes[rejected]
-    properties = _records(wrong[["time", "flag", "reason"]].assign(layer="rejected", buoy=buoy))
-    for position, own in zip(_positions(wrong).round(DECIMALS).tolist(), properties, strict=True):
-        yield _feature("Point", str(position), own)
+    yield from _points(wrong[["lat", "lon", "time", "flag", "reason"]].assign(layer="rejected", buoy=buoy))
 
     track = fixes[~rejected]
     if track.empty:
         return
+    yield from _points(track[["lat", "lon", "time", "flag", "reason"]].tail(1).assign(layer="latest", buoy=buoy))
     states = np.array([pd.factorize(track[column])[0] for column in ("flag", "reason", "station")])
     edges = np.r_[0, np.flatnonzero(np.diff(states).any(axis=0)) + 1, len(track)]
     stretches = track.iloc[edges[:-1]].rename(columns={"time": "start"})[["flag", "reason", "station", "start"]]
@@ -65,6 +76,29 @@ def _stations(offsets: pd.DataFrame, envelopes: pd.DataFrame) -> Iterator[str]:
             if pd.notna(lat):
                 names = {"layer": layer, "buoy": str(station["buoy"]), "station": int(station["station"])}
                 yield _feature("Point", _text(np.array([[wrapped(lon), lat]]))[1:-1], json.dumps(names))
+
+
+def _watch_circles(cadences: pd.DataFrame) -> Iterator[str]:
+    known = cadences.dropna(subset=["watch_lat", "watch_lon", "watch_radius"])
+    turn = np.exp(2j * np.pi * np.arange(CIRCLE_CORNERS) / CIRCLE_CORNERS)
+    properties = _records(known[["buoy", "watch_radius"]].assign(layer="watch-circle"))
+    for circle, own in zip(known.itertuples(), properties, strict=True):
+        lat, lon = Plane(circle.watch_lat, circle.watch_lon).unproject(circle.watch_radius * turn)
+        yield _parts("Polygon", [f"[{_text(ring)}]" for ring in _cut_ring(np.c_[lon, lat])], own)
+
+
+def _incidents(events: pd.DataFrame) -> Iterator[str]:
+    """Each at its last position. One with none, such as an aid that was never heard, has no geometry."""
+    placed, incidents = events["lat"].notna() & events["lon"].notna(), events.assign(layer="incident")
+    yield from _points(incidents[placed])
+    for own in _records(incidents[~placed].drop(columns=["lat", "lon"])):
+        yield f'{{"type":"Feature","geometry":null,"properties":{own}}}'
+
+
+def _points(table: pd.DataFrame) -> Iterator[str]:
+    properties = _records(table.drop(columns=["lat", "lon"]))
+    for position, own in zip(_positions(table).round(DECIMALS).tolist(), properties, strict=True):
+        yield _feature("Point", str(position), own)
 
 
 def _cut_line(line: np.ndarray) -> list[np.ndarray]:
