@@ -1,114 +1,119 @@
-"""The first screen: what awaits a person, with what is current above what is past or merely doubtful."""
+"""The first screen: a period's matters, with what still lasts above what has ended."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from truegauge.archive.attention import URGENCY, awaiting
+from truegauge.archive import matters
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive
-from truegauge.detectors.flags import REVIEW
-from truegauge.report.columns import Columns, calm_range, extremes, take, wall_clock
-from truegauge.report.period import Period, microseconds
-from truegauge.report.time_figure import YEAR
+from truegauge.detectors.catalogue import entry_of
+from truegauge.report.columns import rows_of
+from truegauge.report.events import ShownEvent, Span, spans_in
+from truegauge.report.period import Period
 
-RECENT = YEAR // 12
-SILENT_TOGETHER = 3  # or more are one matter: a logger, a cable or a missed round
-SPARK_WIDTH, SPARK_HEIGHT = 150, 44
+LASTING, KNOWN, ENDED, CLOSED = GROUPS = ("lasting", "known", "ended", "closed")
+
+
+class Part(NamedTuple):
+    """An event of a matter, or a run of its readings."""
+
+    name: str
+    reason: str
+    span: Span
+    ongoing: bool
+    lasts: bool
+    """Whether it goes on at the end of the period."""
+    explanation: str
+    event: ShownEvent | None
+
+    def for_scripts(self) -> dict[str, Any]:
+        told = {"name": self.name, "reason": self.reason, "explanation": self.explanation, "lasting": self.ongoing}
+        return self.span.for_scripts() | told | {"facts": self.event.facts if self.event else None}
 
 
 @dataclass
 class Item:
+    """A matter or, at the end of a past period, an event that was going on and never became one."""
+
+    number: int | None
     name: str
     reason: str
-    start: int
-    end: int
-    wall: int
-    """Its end on the site's clock, by which the page finds it."""
-    readings: int
+    span: Span
     explanation: str
-    episode: int | None
-    ongoing: bool = False
-    current: bool = False
+    parts: list[Part]
+    state: str = "closed"
+    readings: int = 0
+    revision: int = 0
+    decision: dict[str, Any] | None = None
+    note: str | None = None
     spark: tuple[str, str] | None = None
     others: list[str] = field(default_factory=list)
-    """Those that fell silent on the same day, for which this item stands on the first screen."""
+    """Its other points or buoys."""
+
+    @property
+    def group(self) -> str:
+        if any(part.lasts for part in self.parts) or self.state == "acknowledged":
+            return KNOWN if self.decision and self.state != "open" else LASTING
+        return ENDED if self.state == "open" else CLOSED
+
+    @property
+    def lasting(self) -> bool:
+        """Whether it goes on today, whatever the period."""
+        return self.state != "closed" and any(part.ongoing for part in self.parts)
+
+    @property
+    def event(self) -> ShownEvent | None:
+        """The event whose sentence the matter has."""
+        events = [part.event for part in self.parts if part.event and part.name == self.name]
+        return next((event for event in events if event.explanation == self.explanation), None)
+
+    def for_scripts(self) -> dict[str, Any]:
+        own = "number", "name", "reason", "state", "readings", "revision", "decision", "explanation", "lasting", "note"
+        parts = [part.for_scripts() for part in self.parts]
+        return self.span.for_scripts() | {name: getattr(self, name) for name in own} | {"parts": parts}
 
 
-def agenda(archive: Archive, kind: Kind, period: Period) -> list[Item]:
-    """What awaits a person in the period.
-
-    An item is current if it is serious and lasts or ended within a month, or if it holds its point's newest reading
-    and that is no older. An instrument that has been silent for a year is no longer news.
-    """
-    dated = f"FROM {kind.kind}_results WHERE epoch_us(time) <= {period.newest}"
-    newest = dict(archive.rows(f"SELECT {kind.name}, epoch_us(max(time)) {dated} GROUP BY ALL"))
-    ongoing = f'SELECT {kind.name}, kind, epoch_us(start), epoch_us("end") FROM {kind.kind}_events WHERE ongoing'
-    lasting = {(name, reason): (start, end) for name, reason, start, end in archive.rows(ongoing)}
-    after = microseconds(period.scope.start) if period.scope.start else -np.inf
-    before = microseconds(period.scope.end) if period.scope.end else np.inf
-    items, told = [], set()
-    for item in _awaiting(archive, kind, period):
-        if item.start >= before:
-            continue
-        key = item.name, item.reason
-        if key not in lasting or item.end < lasting[key][0]:
-            telling = item.reason in URGENCY or item.end >= newest.get(item.name, item.end)
-            item.current = telling and period.last - item.end <= RECENT
-        elif key not in told:  # of the episodes of one lasting event, the latest speaks for it
-            told.add(key)
-            item.start, item.ongoing = min(item.start, lasting[key][0]), True
-            item.current = period.last - lasting[key][1] <= YEAR
-        if item.ongoing or item.end >= after:
-            items.append(item)
-    return sorted(items, key=lambda item: not item.current)
+def agenda(archive: Archive, kind: Kind, period: Period, events: list[ShownEvent]) -> list[Item]:
+    """Every matter that touches the period, in the order of GROUPS and then most urgent first."""
+    unclaimed = {(event.name, event.reason, event.span.start): event for event in events}
+    parts = _parts(archive, kind, period, unclaimed)
+    listed = matters.listed(archive, kind, closed=True)
+    listed = listed[listed["found"] & listed["matter"].isin(parts)]
+    spans = spans_in(listed, period.zone)
+    items = [_item(row, span, parts[row["matter"]], period) for row, span in zip(rows_of(listed), spans, strict=True)]
+    for event in unclaimed.values():
+        if period.is_past and _lasts(event.span, event.lasting, period):
+            part = Part(event.name, event.reason, event.span, event.lasting, True, event.explanation, event)
+            items.append(Item(None, event.name, event.reason, event.span, event.explanation, [part]))
+    return sorted(items, key=lambda item: (GROUPS.index(item.group), -entry_of(kind.kind, item.reason).urgency))
 
 
-def _awaiting(archive: Archive, kind: Kind, period: Period) -> Iterator[Item]:
-    """Most serious first and, among equals, newest first."""
-    listed = awaiting(archive, kind)
-    starts, ends = (listed[name].to_numpy("datetime64[us]").view(np.int64) for name in ("start", "end"))
-    walls = wall_clock(ends, period.zone).view(np.int64)
-    for row, start, end, wall in zip(listed.itertuples(), starts.tolist(), ends.tolist(), walls.tolist(), strict=True):
-        episode = int(row.episode) if row.readings else None
-        yield Item(row.name, row.reason, start, end, wall, row.readings, row.explanation, episode)
+def _item(row: dict[str, Any], span: Span, parts: list[Part], period: Period) -> Item:
+    # The dates must be those of the sentence, though a matter's other parts may reach beyond them.
+    told = (part for part in parts if part.event and (part.name, part.explanation) == (row["name"], row["explanation"]))
+    span, decision = next((part.span for part in told), span), None
+    if row["decision_id"] is not None:
+        signed = {"who": row["who"], "why": row["why"], "when": period.clock(row["decided"])[:10]}
+        decision = {"number": int(row["decision_id"]), "action": row["decision"], **signed}
+    own = {name: row[name] for name in ("name", "reason", "explanation", "state", "readings", "revision", "note")}
+    others = [name for name in row["names"] if name != row["name"]]
+    return Item(row["matter"], span=span, parts=parts, decision=decision, others=others, **own)
 
 
-def matters(items: list[Item], period: Period) -> list[Item]:
-    """The items, with those that fell silent on one day as one, so that a dead logger does not fill the screen."""
-    by_day = defaultdict(list)
-    for item in items:
-        if item.reason == "silent":
-            by_day[period.clock(item.start)[:10], item.current].append(item)
-    folded = set()
-    for first, *others in by_day.values():
-        if len(others) + 1 >= SILENT_TOGETHER:
-            first.others = [other.name for other in others]
-            folded.update(first.others)
-    return [item for item in items if not (item.reason == "silent" and item.name in folded)]
+def _parts(
+    archive: Archive, kind: Kind, period: Period, unclaimed: dict[tuple[str, str, int], ShownEvent]
+) -> dict[int, list[Part]]:
+    """Each matter's parts in the period. Their events are taken out of `unclaimed`."""
+    within = period.scope.holds("name", "start", """if(lasting, 'infinity', "end")""")
+    table = archive.frame(f"FROM matter_parts WHERE kind = $kind AND {within} ORDER BY start", kind=kind.kind)
+    parts = defaultdict(list)
+    for row, span in zip(table.itertuples(), spans_in(table, period.zone), strict=True):
+        event = unclaimed.pop((row.name, row.reason, span.start), None) if row.event else None
+        lasts = _lasts(span, row.lasting, period) if row.event else row.lasting
+        parts[row.matter].append(Part(row.name, row.reason, span, row.lasting, lasts, row.explanation, event))
+    return parts
 
 
-def spark(readings: Columns, item: Item, period: Period) -> tuple[str, str] | None:
-    """SVG paths of the kept readings around an item, and of its own."""
-    readings = take(readings, (readings["flag"] <= REVIEW) & (np.abs(readings["value"]) < 1e300))
-    first, stop = np.searchsorted(readings["time"], [item.start, item.end + 1])
-    room = max(30, 2 * (stop - first))
-    time, value = (readings[name][max(first - room, 0) : stop + room // 2] for name in ("time", "value"))
-    if len(time) < 2:
-        return None
-    own = (time >= item.start) & (time <= item.end)
-    chosen = extremes(value, SPARK_WIDTH)
-    chosen[np.flatnonzero(own)[[0, -1]] if own.any() else []] = True
-    low, high = calm_range(value)
-    low, high = value[own].min(initial=low), value[own].max(initial=high)
-    right = max(time[-1], period.last) if item.reason == "silent" else time[-1]
-    x = 3 + (SPARK_WIDTH - 6) * ((time - time[0]) / max(right - time[0], 1))
-    y = 3 + (SPARK_HEIGHT - 6) * ((high - value.clip(low, high)) / (high - low) if high > low else 0.5 + 0 * value)
-
-    def path(rows: np.ndarray) -> str:
-        places = " ".join(f"{across:.1f},{down:.1f}" for across, down in zip(x[rows], y[rows], strict=True))
-        return f"M{places}h0" if places else ""
-
-    return path(chosen), path(chosen & own)
+def _lasts(span: Span, ongoing: bool, period: Period) -> bool:
+    return ongoing or (period.is_past and span.end > period.last)

@@ -1,7 +1,8 @@
 """One point's or buoy's readings as plain arrays, and the choice of which of them to draw."""
 
 from collections.abc import Iterable, Iterator
-from datetime import tzinfo
+from datetime import datetime, tzinfo
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ import pandas as pd
 Columns = dict[str, np.ndarray]
 """In order of `time` (microseconds, UTC). `wall` is the site's clock. Text is None where there is none."""
 
+GAUGE_DIGITS = 8  # a value with more comes from arithmetic, such as a daily mean
+SAMPLED = 200  # values that tell how many decimals a gauge gives
 FEWEST_AROUND, MOST_AROUND = 2, 15  # readings drawn on each side of a flag, however long the series
 
 
@@ -28,6 +31,12 @@ def each_subject(frame: pd.DataFrame, name: str, zone: tzinfo, names: Iterable[s
         yield subject, take(columns, rows[np.argsort(columns["time"][rows], kind="stable")])
 
 
+def rows_of(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """A table's rows, with None for whatever is missing."""
+    rows: list[dict[str, Any]] = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return rows
+
+
 def take(columns: Columns, rows: np.ndarray | slice) -> Columns:
     return {name: column[rows] for name, column in columns.items()}
 
@@ -35,6 +44,11 @@ def take(columns: Columns, rows: np.ndarray | slice) -> Columns:
 def wall_clock(times: np.ndarray, zone: tzinfo) -> np.ndarray:
     """UTC instants, or microseconds, as the site's clock showed them."""
     return pd.DatetimeIndex(times.astype("datetime64[us]"), tz="UTC").tz_convert(zone).tz_localize(None).to_numpy()
+
+
+def microseconds(moment: datetime) -> int:
+    """A time without a zone is UTC, as in every tidy table."""
+    return int(pd.Timestamp(moment).as_unit("us").asm8.view(np.int64))
 
 
 def extremes(values: np.ndarray, most: int) -> np.ndarray:
@@ -73,6 +87,23 @@ def calm_range(values: np.ndarray) -> tuple[float, float]:
     width = 1.5 * (high - low) or max(abs(low) / 100, 1)
     near = ordered[(ordered >= low - width) & (ordered <= high + width)]
     return float(near[0]), float(near[-1])
+
+
+def decimals_of(values: np.ndarray) -> int:
+    """How many decimals the gauge gives or, for computed values, enough to show a tenth of the usual step."""
+    values = values[np.abs(values) < 1e15]
+    sample = values[:: max(len(values) // SAMPLED, 1)]
+    if not sample.any():
+        return 0
+    size = np.median(np.abs(sample[sample != 0]))
+    finest = int(np.clip(GAUGE_DIGITS - np.ceil(np.log10(size)), 0, 20))
+    scaled = sample * 10.0 ** np.arange(finest + 1)[:, None]
+    exact = np.flatnonzero((np.abs(scaled - np.round(scaled)) <= 1e-12 * np.abs(scaled)).mean(axis=1) >= 0.95)
+    if len(exact):
+        return int(exact[0])
+    steps = np.abs(np.diff(values))
+    usual = np.median(steps[steps > 0]) if steps.any() else size
+    return int(np.clip(np.ceil(1 - np.log10(usual)), 0, finest))
 
 
 def rounded(values: np.ndarray, step: float) -> np.ndarray:

@@ -1,5 +1,6 @@
 """How many of the readings that were due have arrived, at the pace that each point or buoy kept at the time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,11 +16,14 @@ NOT_DUE, COVERED, PARTLY, NO_DATA = range(4)
 class Rhythm(NamedTuple):
     """A series' distinct times, with each run of readings that came on time cut to its first, whose pace is NaN."""
 
-    time: list[int]
-    has_value: list[bool]
-    pace: list[float]
+    time: np.ndarray
+    has_value: np.ndarray
+    pace: np.ndarray
     received: int
     """Readings with a value in the period."""
+
+
+NO_READINGS = Rhythm(np.empty(0, np.int64), np.empty(0, bool), np.empty(0), 0)
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ def paces(time: np.ndarray) -> np.ndarray:
     if len(time) < 2:
         return np.full(len(time), np.inf)
     gaps = np.diff(time)
+    if gaps.min() == gaps.max():
+        return np.full(len(time), float(gaps[0]))
     width = min(PACE_READINGS, len(gaps))
 
     def median_from(firsts: np.ndarray) -> np.ndarray:
@@ -55,23 +61,24 @@ def paces(time: np.ndarray) -> np.ndarray:
 
 def rhythm_of(time: np.ndarray, has_value: np.ndarray, start: int, end: int) -> Rhythm:
     if not len(time):
-        return Rhythm([], [], [], 0)
+        return NO_READINGS
     firsts = np.flatnonzero(np.r_[True, np.diff(time) > 0])
     time, has_value = time[firsts], np.logical_or.reduceat(has_value, firsts)
     pace = paces(time)
     breaks = ~has_value | np.r_[np.diff(time) > LATE * pace[:-1], True]
     kept = breaks | np.r_[True, breaks[:-1]]
     received = int(np.count_nonzero(has_value & (time >= start) & (time <= end)))
-    return Rhythm(
-        time[kept].tolist(), has_value[kept].tolist(), np.where(breaks, pace, np.nan)[kept].tolist(), received
-    )
+    return Rhythm(time[kept], has_value[kept], np.where(breaks, pace, np.nan)[kept], received)
 
 
-def coverage(rhythm: Rhythm, start: int, end: int) -> Coverage:
-    """From `start` to `end`, both included. Nothing is due before the first reading; a blank one counts as missed."""
-    if not rhythm.time or end < start:
+def coverage(rhythm: Rhythm, start: int, end: int, excused: Sequence[tuple[int, int]] = ()) -> Coverage:
+    """From `start` to `end`, both included. A blank reading counts as missed.
+
+    Nothing is due before the first reading, nor in the `excused` spans: planned work, or the time since retirement.
+    """
+    time, has_value, pace, received = rhythm
+    if not len(time) or end < start:
         return Coverage(0, 0, np.full(STRETCHES, NOT_DUE))
-    time, has_value, pace = np.array(rhythm.time), np.array(rhythm.has_value), np.array(rhythm.pace, float)
     gap = np.r_[np.diff(time), max(end - time[-1], 0)]
     skipped = np.where(gap > LATE * pace, np.round(gap / pace) - 1, 0)
     skipped[-1] = np.floor(gap[-1] / pace[-1]) if gap[-1] > LATE * pace[-1] else 0
@@ -81,18 +88,32 @@ def coverage(rhythm: Rhythm, start: int, end: int) -> Coverage:
         last = int(np.searchsorted(time, moment, side="right")) - 1
         return 0 if last < 0 else skipped[:last].sum() + min(skipped[last], (moment - time[last]) // pace[last])
 
-    inside = (time >= start) & (time <= end)
-    missed = due_by(end) - due_by(start - 1) + np.count_nonzero(inside & ~has_value)
+    blanks, spans = time[~has_value], _due_spans(max(start, int(time[0])), end, excused)
+    missed = sum(
+        due_by(last) - due_by(first - 1) + np.count_nonzero((blanks >= first) & (blanks <= last))
+        for first, last in spans
+    )
     covers = np.where(has_value, np.where(skipped > 0, pace, gap), 0)
-    return Coverage(rhythm.received, int(missed), _stretches(time, has_value, covers, start, end))
-
-
-def _stretches(time: np.ndarray, has_value: np.ndarray, covers: np.ndarray, start: int, end: int) -> np.ndarray:
-    """Each reading covers the time until the next was due."""
     edges = start + np.linspace(0, end - start, STRETCHES + 1).astype(np.int64)
+    due = sum((np.diff(edges.clip(first, last)) for first, last in spans), np.zeros(STRETCHES))
+    return Coverage(received, int(missed), _stretches(time, has_value, covers, edges, due))
+
+
+def _due_spans(start: int, end: int, excused: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    spans = []
+    for first, last in [*sorted(excused), (end + 1, end + 1)]:
+        if start <= min(first - 1, end):
+            spans.append((start, min(first - 1, end)))
+        start = max(start, last + 1)
+    return spans
+
+
+def _stretches(
+    time: np.ndarray, has_value: np.ndarray, covers: np.ndarray, edges: np.ndarray, due: np.ndarray
+) -> np.ndarray:
+    """Each reading covers the time until the next was due."""
     last = np.maximum(np.searchsorted(time, edges, side="right") - 1, 0)
     covered = np.diff(np.r_[0, np.cumsum(covers)][last] + np.clip(edges - time[last], 0, covers[last]))
-    due = np.diff(np.maximum(edges, time[0]))
     held = np.searchsorted(time[has_value], edges[1:], side="right") > np.searchsorted(time[has_value], edges[:-1])
     states = [(due == 0) & ~held, covered >= 0.95 * due, (covered > 0) | held]
     return np.select(states, [NOT_DUE, COVERED, PARTLY], NO_DATA)

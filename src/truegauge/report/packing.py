@@ -4,6 +4,7 @@ import hashlib
 import zlib
 from base64 import b64encode
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,6 +26,7 @@ def pack(content: Any) -> str:
     return _deflated(orjson.dumps(content, default=_listed))
 
 
+@cache
 def plotting_library() -> Library:
     """plotly.js, as the installed Plotly ships it. Importing the Python package would only cost time."""
     spec = find_spec("plotly")

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from truegauge.detectors.flags import GROSS_ERROR, REVIEW
-from truegauge.report.columns import Columns, calm_range, extremes
+from truegauge.report.columns import Columns, calm_range, extremes, take
 from truegauge.report.style import GREY, MARKS, SHADES, Figure, Trace, axis, line, marks, plain
 from truegauge.report.time_figure import time_span
 
 MOST_NAMED = 45  # points whose names fit along an axis
 AGAINST = -0.2  # correlation
-SKETCHED = 300  # readings of each point in its zone's figure
 
 
 def silhouette_figure(silhouettes: pd.DataFrame) -> Figure:
@@ -42,20 +41,19 @@ def membership_figure(memberships: pd.DataFrame, order: list[str]) -> Figure:
     return {"data": [{"type": "heatmap", "hovertemplate": hover, **cells, **shading}], "layout": layout}
 
 
-def sketch(readings: Columns) -> tuple[np.ndarray, np.ndarray]:
-    """A point's kept readings, freed of unit and datum."""
-    low, high = calm_range(readings["value"][kept := readings["flag"] <= REVIEW])
-    kept &= (readings["value"] >= low) & (readings["value"] <= high)
-    wall, value = readings["wall"][kept], (readings["value"][kept] - low) / (high - low or 1)
-    if not len(value):
-        return wall, value
-    chosen = extremes(value, SKETCHED)
-    return wall[chosen], np.round((value[chosen] - value.mean()) / (value.std() or 1), 2)
+def _standardised(outline: Columns) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A point's times and values, freed of unit, datum and any wild value."""
+    low, high = calm_range(outline["value"])
+    calm = take(outline, (outline["value"] >= low) & (outline["value"] <= high))
+    value = (calm["value"] - low) / (high - low or 1)
+    return calm["time"], calm["wall"], np.round((value - value.mean()) / (value.std() or 1), 2)
 
 
-def zone_figure(sketches: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Figure:
+def zone_figure(outlines: Mapping[str, Columns]) -> Figure:
     """A point that moves against the first is turned over: the sign of a gauge is only a convention."""
-    drawn = {name: (x.view(np.int64), x, y) for name, (x, y) in sketches.items() if len(x)}
+    drawn = {
+        name: _standardised(outline) for name, outline in outlines.items() if (abs(outline["value"]) < 1e300).any()
+    }
     traces = []
     for name, (time, x, y) in drawn.items():
         first_time, _, first = next(iter(drawn.values()))
@@ -75,7 +73,7 @@ def reachability_figure(readings: Columns, most: int) -> Figure | None:
         return None
     rows = rows[np.argsort(readings["position"][rows])]
     x, y = readings["position"][rows].astype(int), readings["reachability"][rows]
-    candidate, flag = readings["candidate"][rows], readings["flag"][rows]
+    candidate, flag = readings["candidate"][rows].astype(bool), readings["flag"][rows]
     drawn = extremes(y, most)
     shown = candidate & _thinned(np.where(candidate, y, np.nan), flag, most)
     traces = [line(x[drawn], y[drawn], "Reachability", width=1), *_candidates(x[shown], y[shown], flag[shown])]

@@ -1,7 +1,7 @@
 """The period that a report covers, and the site's clock."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,10 @@ from truegauge.archive.publication import Scope
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive
 from truegauge.detectors.flags import PASSED
-from truegauge.report.columns import Columns, take
-from truegauge.report.time_figure import YEAR
+from truegauge.detectors.times import DAY, YEAR
+from truegauge.report.columns import microseconds
+
+FOREVER = 2**62
 
 
 @dataclass(frozen=True)
@@ -45,23 +47,21 @@ class Period:
 
     def days_behind(self, moment: datetime) -> int:
         """How old the archive's newest reading is."""
-        return (microseconds(moment) - self.newest) // 86_400_000_000
+        return (microseconds(moment) - self.newest) // DAY
 
     def clock(self, moment: int | datetime) -> str:
-        """As the site's clock showed it; only the date, at midnight."""
-        stamp = pd.Timestamp(np.datetime64(int(moment), "us")) if not isinstance(moment, datetime) else moment
-        stamp = pd.Timestamp(stamp) if stamp.tzinfo else pd.Timestamp(stamp, tz="UTC")
-        return stamp.tz_convert(self.zone).tz_localize(None).isoformat(" ", "minutes").removesuffix(" 00:00")
-
-    def cut(self, readings: Columns) -> Columns:
-        time, start, end = readings["time"], self.scope.start, self.scope.end
-        first = np.searchsorted(time, microseconds(start)) if start else 0
-        return take(readings, slice(first, np.searchsorted(time, microseconds(end)) if end else None))
+        return clock(moment, self.zone)
 
 
-def microseconds(moment: datetime) -> int:
-    """A time without a zone is UTC, as in every tidy table."""
-    return int(pd.Timestamp(moment).as_unit("us").asm8.view(np.int64))
+def clock(moment: int | datetime, zone: tzinfo) -> str:
+    """As the site's clock showed it; only the date, at midnight."""
+    stamp = pd.Timestamp(np.datetime64(int(moment), "us")) if not isinstance(moment, datetime) else moment
+    stamp = pd.Timestamp(stamp) if stamp.tzinfo else pd.Timestamp(stamp, tz="UTC")
+    return stamp.tz_convert(zone).tz_localize(None).isoformat(" ", "minutes").removesuffix(" 00:00")
+
+
+def moment_at(time: int) -> datetime:
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=int(time))
 
 
 def period_in(archive: Archive, kind: Kind, scope: Scope, zone: tzinfo) -> Period:

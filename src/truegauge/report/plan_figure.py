@@ -44,9 +44,9 @@ def plans(fixes: Columns, stations: Sequence[Station]) -> list[Figure]:
         return []
     plane, origin = _origin(take(fixes, kept) if kept.any() else fixes, stations)
     places = plane.project(fixes["lat"], fixes["lon"])
+    away = _is_away(fixes)
     track = _robust_corners(places[kept] if kept.any() else places)
-    review = fixes["flag"] == REVIEW
-    everything = _box(np.r_[track, places[1:][review[1:] & review[:-1]], _outline(plane, stations)])
+    everything = _box(np.r_[track, places[1:][away[1:] & away[:-1]], _outline(plane, stations)])
     near = _box(_outline(plane, stations[-1:])) if stations else everything
     views = {"On station": everything}
     if everything[1] > 2.5 * near[1]:
@@ -55,6 +55,11 @@ def plans(fixes: Columns, stations: Sequence[Station]) -> list[Figure]:
         _plan(fixes, places, plane, stations, box, {"title": title if stations else "Positions", "origin": origin})
         for title, box in views.items()
     ]
+
+
+def _is_away(fixes: Columns) -> np.ndarray:
+    """The fixes of an incident, which are as far away after a person has accepted them as before."""
+    return (fixes["flag"] == REVIEW) | ((fixes["flag"] == PASSED) & fixes["reason"].astype(bool))
 
 
 def _origin(fixes: Columns, stations: Sequence[Station]) -> tuple[Plane, str]:
@@ -108,7 +113,7 @@ def _plan(
     dots = _sample(places, np.flatnonzero((flag == PASSED) & inside))
     dot = {"name": "Passed", "mode": "markers", "marker": {"color": INK, "size": 2, "opacity": 0.35}}
     traces.append(_xy(places[dots]) | dot | {"customdata": wall[dots], "hovertemplate": HOVER})
-    traces += _track(places, flag, inside, half)
+    traces += _track(places, fixes, inside, half)
     for each in (NOT_EVALUATED, REVIEW, GROSS_ERROR):
         rows = np.flatnonzero((flag == each) & inside)
         if len(rows := rows if each == GROSS_ERROR else thinned(rows, MOST_DOTS // 4)):
@@ -124,11 +129,7 @@ def _plan(
     layout = {
         "xaxis": axis("East (m)", range=[middle.real - half, middle.real + half], **square),
         "yaxis": axis("North (m)", range=[middle.imag - half, middle.imag + half], scaleanchor="x", **square),
-        "coloraxis": {
-            "colorscale": SHADES,
-            "cmin": 0,
-            "colorbar": {"title": {"text": "Fixes"}, "thickness": 10, "len": 0.3, "y": 0, "yanchor": "bottom"},
-        },
+        "coloraxis": {"colorscale": SHADES, "cmin": 0, "showscale": False},
         "showlegend": True,
         "legend": {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"},
         "meta": meta,
@@ -144,11 +145,11 @@ def _sample(places: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.union1d(thinned(rows, MOST_DOTS), rows[farthest])
 
 
-def _track(places: np.ndarray, flag: np.ndarray, inside: np.ndarray, half: float) -> list[Trace]:
-    """A line through every fix for review, from the kept fix before it; to the pixel, and so without repeats."""
-    kept = flag != GROSS_ERROR
-    review, inside = flag[kept] == REVIEW, inside[kept]
-    on_line = (review | np.r_[review[1:], False]) & (inside | np.r_[inside[1:], False] | np.r_[False, inside[:-1]])
+def _track(places: np.ndarray, fixes: Columns, inside: np.ndarray, half: float) -> list[Trace]:
+    """A line through every fix of an incident, from the kept fix before it; to the pixel, and so without repeats."""
+    kept = fixes["flag"] != GROSS_ERROR
+    away, inside = _is_away(fixes)[kept], inside[kept]
+    on_line = (away | np.r_[away[1:], False]) & (inside | np.r_[inside[1:], False] | np.r_[False, inside[:-1]])
     if not (rows := np.flatnonzero(on_line)).size:
         return []
     path = np.insert(places[kept][rows], np.flatnonzero(np.diff(rows) > 1) + 1, complex(np.nan, np.nan))

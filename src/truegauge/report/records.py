@@ -4,10 +4,15 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import pandas as pd
+
+from truegauge.archive import matters
 from truegauge.archive.history import changes
 from truegauge.archive.inputs import names_held
+from truegauge.archive.publication import Scope
 from truegauge.archive.series import KINDS, Kind
 from truegauge.archive.store import Archive
+from truegauge.report.columns import rows_of
 from truegauge.report.period import Period
 
 LISTED = 100  # rows of any one list; the page says how many more there are
@@ -23,7 +28,8 @@ def records_of(archive: Archive, kind: Kind, period: Period) -> Row:
         kind=kind.kind,
     )
     run: int = archive.value("SELECT max(run_id) FROM runs")
-    roles = [kind.readings.role, kind.context.role, kind.register]
+    decisions = decisions_in(archive, kind, period.scope)
+    roles = [kind.readings.role, kind.context.role, *kind.registers]
     return {
         "run": run,
         "check": check,
@@ -38,7 +44,7 @@ def records_of(archive: Archive, kind: Kind, period: Period) -> Row:
             run=check["run_id"],
         ),
         "changes": _changes(archive, kind, period, earlier[0]["run_id"] if earlier else None, check["run_id"], run),
-        "decisions": _decisions(archive, kind, period),
+        "decisions": {"rows": rows_of(decisions.head(LISTED)), "count": len(decisions)},
         "set_aside": _set_aside(archive, roles),
         "files": _listed(archive, "FROM files WHERE role IN $roles", "file_id DESC", roles=roles),
         "credit": _weather_credit(archive, roles),
@@ -80,12 +86,13 @@ def _changes(archive: Archive, kind: Kind, period: Period, previous: int | None,
     return summary | {"new": new} | _listed(archive, f"FROM ({changes(since, run)}) WHERE {within}", "time DESC, name")
 
 
-def _decisions(archive: Archive, kind: Kind, period: Period) -> Row:
-    query = f"""
-        SELECT *, (SELECT count(*) FROM decided_readings r WHERE r.decision_id = d.decision_id) AS readings,
-               EXISTS (FROM decisions later WHERE later.undoes = d.decision_id) AS undone
-        FROM decisions d WHERE kind = $kind AND {period.scope.holds("name", "start", '"end"')}"""
-    return _listed(archive, query, "decision_id DESC", kind=kind.kind)
+def decisions_in(archive: Archive, kind: Kind, scope: Scope) -> pd.DataFrame:
+    """The log of decisions on a period, newest first, with the list of `names` that each is about."""
+    within = scope.holds("name", "start", """coalesce(if(hold, NULL, "end"), 'infinity')""")
+    names = dict(archive.rows(f"SELECT decision_id, names FROM decisions WHERE kind = '{kind.kind}' AND {within}"))
+    log = matters.decision_log(archive).astype({"decision": str})
+    log = log[log["number"].isin(names)].iloc[::-1]
+    return log.assign(names=log["number"].map(names))
 
 
 def _set_aside(archive: Archive, roles: list[str]) -> Row:

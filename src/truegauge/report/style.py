@@ -10,7 +10,7 @@ from truegauge.detectors.flags import GROSS_ERROR, MISSING, NOT_EVALUATED, PASSE
 Figure = dict[str, Any]
 Trace = dict[str, Any]
 
-INK, BLUE, GREY, GRID, GREEN = "#1d2733", "#2b5d8a", "#66707c", "#e6e9ed", "#1a7a5e"
+INK, BLUE, GREY, PALE, GRID, GREEN = "#1d2733", "#2b5d8a", "#66707c", "#aab2bc", "#e6e9ed", "#1a7a5e"
 
 
 class Mark(NamedTuple):
@@ -70,6 +70,10 @@ def line(x: np.ndarray, y: np.ndarray, name: str, colour: str = BLUE, width: flo
 
 def axis(title: str, **more: Any) -> dict[str, Any]:
     return {"title": {"text": plain(title)}, **more}
+
+
+def titled(quantity: str, unit: str) -> str:
+    return f"{quantity} ({unit})" if unit else quantity
 
 
 def padded(low: float, high: float) -> list[float]:

@@ -1,85 +1,90 @@
-"""Each point's or buoy's row in the table, and its events."""
+"""Each point's or buoy's row in the table."""
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
+from truegauge.detectors.flags import GROSS_ERROR, MISSING, NOT_EVALUATED, PASSED, REVIEW
+from truegauge.report.agenda import CLOSED, KNOWN, LASTING, Item
+from truegauge.report.columns import Columns, decimals_of
+from truegauge.report.completeness import NO_READINGS, Coverage, coverage
+from truegauge.report.tallies import Tally, Timeline
 
-from truegauge.archive.series import Kind
-from truegauge.archive.store import Archive
-from truegauge.detectors.flags import FLAG_NAMES, GROSS_ERROR, MISSING, NOT_EVALUATED, PASSED, REVIEW
-from truegauge.report.agenda import Item
-from truegauge.report.columns import wall_clock
-from truegauge.report.completeness import Coverage, coverage
-from truegauge.report.drawings import Drawing
-from truegauge.report.period import Period
+STYLES = ("now", "known", "unknown", "rejected", "review", "passed", "excused")
+"""The styles of a status, most pressing first."""
+
+
+class Status(NamedTuple):
+    style: str
+    words: str
+
+
+class Absence(NamedTuple):
+    """A time in which nothing is due: planned work, or the time since retirement."""
+
+    start: int
+    end: int
+    words: str
 
 
 @dataclass(frozen=True)
 class Subject:
     name: str
+    status: Status
     counts: dict[int, int]
     coverage: Coverage
-    items: list[Item]
-    last: int | None
-    last_value: str
-    packed: str
+    latest: Columns
 
     @property
     def readings(self) -> int:
         return sum(self.counts.values())
 
     @property
-    def status(self) -> tuple[int, str, str]:
-        """Its rank, its style and its words. Only a series that was evaluated, and mostly passed, has passed."""
-        counts = self.counts
-        if self.items and self.items[0].current:
-            return 0, "now", self.items[0].reason.replace("-", " ").capitalize()
-        if self.readings == counts[MISSING]:
-            return 1, "unknown", "No data"
-        if self.items or counts[REVIEW]:
-            return 4, "review", "Silent" if any(item.reason == "silent" for item in self.items) else "To review"
-        if counts[NOT_EVALUATED] >= max(counts[PASSED], 1):
-            return 2, "unknown", "Not evaluated"
-        if counts[GROSS_ERROR] >= counts[PASSED]:
-            return 3, "rejected", "Mostly rejected"
-        return 5, "passed", "Nothing open"
+    def decimals(self) -> int:
+        return decimals_of(self.latest["value"])
+
+    @property
+    def last(self) -> int | None:
+        return int(self.latest["time"][-1]) if len(self.latest["time"]) else None
 
 
-def subjects_of(drawings: dict[str, Drawing], period: Period, items: list[Item]) -> list[Subject]:
-    awaited = defaultdict(list)
-    for item in items:
-        awaited[item.name].append(item)
-    return [
-        Subject(
-            name,
-            {flag: drawing.counts[flag] for flag in FLAG_NAMES},
-            coverage(drawing.rhythm, period.first, period.last),
-            awaited[name],
-            drawing.last,
-            drawing.last_value,
-            drawing.packed,
+def subjects_of(
+    tallies: dict[str, Tally], timeline: Timeline, items: list[Item], absences: dict[str, list[Absence]]
+) -> list[Subject]:
+    """By status and, within one, in the order of their matters."""
+    period, own, place = timeline.period, defaultdict(list), {}
+    for number, item in enumerate(items):
+        for name in {part.name for part in item.parts} if item.group != CLOSED else ():
+            own[name].append(item)
+            place.setdefault(name, number)
+    subjects = []
+    for name, (counts, latest) in tallies.items():
+        away = absences.get(name, [])
+        excused = next((each.words for each in away if each.start <= period.last <= each.end), None)
+        covered = coverage(
+            timeline.rhythms.get(name, NO_READINGS), period.first, period.last, [each[:2] for each in away]
         )
-        for name, drawing in drawings.items()
-    ]
+        subjects.append(Subject(name, _status(name, counts, own[name], excused), counts, covered, latest))
+    return sorted(subjects, key=lambda each: (STYLES.index(each.status.style), place.get(each.name, len(items))))
 
 
-def by_urgency(subjects: list[Subject], items: list[Item]) -> list[Subject]:
-    """By status and, within one, as on the first screen."""
-    place = {item.name: number for number, item in reversed(list(enumerate(items)))}
-    return sorted(subjects, key=lambda subject: (subject.status[0], place.get(subject.name, len(items))))
-
-
-def events_by_name(archive: Archive, kind: Kind, period: Period) -> dict[str, list[dict[str, Any]]]:
-    """Zone responses are many, and each is among the findings already."""
-    within = period.scope.holds(kind.name, "start", "if(ongoing, 'infinity', \"end\")")
-    events = archive.frame(f"""
-        SELECT {kind.name} AS name, kind AS reason, start, "end", ongoing, explanation FROM {kind.kind}_events
-        WHERE kind <> 'zone-response' AND {within} ORDER BY start DESC, kind
-    """)
-    walls = {end: wall_clock(events[end].to_numpy(), period.zone).view(np.int64) for end in ("start", "end")}
-    by_name = defaultdict(list)
-    for event in events.assign(**walls).to_dict("records"):
-        by_name[event.pop("name")].append(event)
-    return by_name
+def _status(name: str, counts: dict[int, int], items: list[Item], excused: str | None) -> Status:
+    """Only a series that was evaluated and mostly passed, and of which nothing lasts, is shown as healthy."""
+    for item in items:
+        if item.group in (LASTING, KNOWN):
+            lasting = [part.reason for part in item.parts if part.name == name and part.lasts]
+            reason = (
+                (item.reason if item.reason in lasting or not lasting else lasting[0]).replace("-", " ").capitalize()
+            )
+            return Status("now", reason) if item.group == LASTING else Status("known", f"{reason}, acknowledged")
+    if items or counts[REVIEW]:
+        return Status("review", "To review")
+    if excused:
+        return Status("excused", excused)
+    if sum(counts.values()) == counts[MISSING]:
+        return Status("unknown", "No data")
+    if counts[NOT_EVALUATED] >= max(counts[PASSED], 1):
+        return Status("unknown", "Not evaluated")
+    if counts[GROSS_ERROR] >= counts[PASSED]:
+        return Status("rejected", "Mostly rejected")
+    return Status("passed", "Nothing open")

@@ -4,10 +4,12 @@ import json
 import math
 from functools import cache
 from itertools import groupby
+from urllib.parse import quote
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template, select_autoescape
 
+from truegauge.detectors.catalogue import entry_of
 from truegauge.detectors.flags import FLAG_NAMES
 from truegauge.report.completeness import COVERED, NO_DATA, PARTLY
 
@@ -23,8 +25,8 @@ def template(name: str) -> Template:
         lstrip_blocks=True,
     )
     environment.filters |= {"number": number, "percent": percent, "counted": counted, "words": words, "strip": strip}
-    environment.filters["options"] = options
-    environment.globals["FLAG_NAMES"] = FLAG_NAMES
+    environment.filters |= {"options": options, "done": done, "component": component}
+    environment.globals |= {"FLAG_NAMES": FLAG_NAMES, "entry_of": entry_of}
     return environment.get_template(name)
 
 
@@ -34,7 +36,7 @@ def number(value: float | None, decimals: int = 0) -> str:
 
 def percent(share: float | None) -> str:
     """Never 100% while anything is lacking, nor 0% while there is something."""
-    if share is None:
+    if share is None or math.isnan(share):
         return "–"
     return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.001), 0.999):.1%}"
 
@@ -46,6 +48,16 @@ def counted(count: int, plural: str) -> str:
 
 def words(code: str) -> str:
     return code.replace("-", " ").replace("_", " ").capitalize()
+
+
+def done(action: str) -> str:
+    """`accept` as "Accepted", and `undo 3` as "Undid no. 3"."""
+    return action.replace("undo", "Undid no.") if action.startswith("undo") else f"{words(action).removesuffix('e')}ed"
+
+
+def component(name: str) -> str:
+    """A name within an address, exactly as the scripts' encodeURIComponent writes it."""
+    return quote(name, safe="!*'()")
 
 
 def options(stored: str | None) -> str:

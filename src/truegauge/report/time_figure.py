@@ -1,44 +1,53 @@
 """A series over time with its flags, on a scale that one wild value does not flatten."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from truegauge.detectors.flags import GROSS_ERROR, MISSING, PASSED, REVIEW
-from truegauge.report.columns import MOST_AROUND, Columns, around, calm_range, extremes, rounded
+from truegauge.detectors.times import YEAR
+from truegauge.report.columns import (
+    FEWEST_AROUND,
+    MOST_AROUND,
+    Columns,
+    around,
+    calm_range,
+    decimals_of,
+    extremes,
+    rounded,
+)
 from truegauge.report.completeness import paces
-from truegauge.report.style import BLUE, GREY, MARKS, Figure, Trace, axis, line, marks, padded, plain
+from truegauge.report.style import BLUE, GREY, MARKS, PALE, Figure, Trace, axis, line, marks, padded, plain, titled
 
 MOST_DOTS = 300  # a series this short shows each reading as a dot
 LONGEST_MARKED_RUN = 60  # a longer run of one flag is a line through every reading, with marks along it
 REVIEW_STEP = 3  # an error or two among readings for review does not end their run
 FINEST = 1e-5  # of the scale
-YEAR = 366 * 86_400_000_000
+HOVER = "%{x}<br>%{y}<extra></extra>"
 
 
 def time_figure(
     readings: Columns,
-    title: str,
+    quantity: str,
+    unit: str,
     most: int,
     *,
     moments: np.ndarray | None = None,
     limits: Sequence[float] = (),
-    scale: list[float] | None = None,
 ) -> Figure:
     """Draw about `most` readings, and besides them every flagged one.
 
     Args:
-        readings: `value`, `flag` and `reason`; optionally `expected`.
+        readings: `value`, `flag` and `reason`; optionally `expected`, `read_as`, and `raw` if `value` is corrected.
         moments: Other series' flags, around which this one is evidence and so is not thinned.
         limits: Action limits.
-        scale: The range to show at first, if not that of the kept readings.
     """
     time, value, flag = readings["time"], readings["value"], readings["flag"]
     noted = (flag != PASSED) | readings["reason"].astype(bool)
     kept = (flag <= REVIEW) & np.isfinite(value)
-    widest = _scale(value, flag, kept, limits)
-    low, high = scale or widest
-    step = (high - low) * FINEST
+    low, high = _scale(readings, kept, limits)
+    step, decimals = (high - low) * FINEST, decimals_of(value[kept] if kept.any() else value)
 
     drawn, detailed, reach = np.ones(len(time), bool), np.ones(len(time), bool), MOST_AROUND
     if len(time) > most:
@@ -53,6 +62,10 @@ def time_figure(
         detailed = around(own, most // 2)[0]
 
     traces = _lines(readings, np.flatnonzero(kept), drawn, step)
+    if "raw" in readings and (readings["raw"] != value)[kept].any():
+        traces[0]["name"] = "Corrected"
+        raw = np.where(readings["raw"] != value, readings["raw"], np.nan)[drawn & kept]
+        traces.append(line(readings["wall"][drawn & kept], raw, "Raw", PALE, zorder=-1, hovertemplate=HOVER))
     if "expected" in readings and np.isfinite(readings["expected"]).any():
         expected = rounded(np.where(detailed, readings["expected"], np.nan)[drawn], step * (10 if drawn.all() else 100))
         dashed = {"line": {"color": GREY, "width": 1.2, "dash": "dot"}, "visible": "legendonly", "meta": "expected"}
@@ -60,45 +73,60 @@ def time_figure(
     for each in MARKS:
         traces += _flagged(readings, np.flatnonzero(noted & (flag == each)), each)
     traces += _off_scale(readings, low, high)
-    layout = {
-        "xaxis": {"type": "date", "range": time_span(readings)},
-        "yaxis": axis(title, range=[low, high], hoverformat=".10~g"),
-        # Marks with no place on the scale sit at its edges, wherever the user zooms.
-        "yaxis2": {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
-        "shapes": [_limit(limit) for limit in limits],
-        "margin": {"l": 80},  # the same for all, so that stacked series line up
-        "showlegend": True,
-        "meta": {"thinned": not drawn.all(), "reach": reach, "widest": widest},
-    }
-    return {"data": traces, "layout": layout}
+    suffix = plain(f" {unit}" if unit else "")
+    for trace in traces:
+        if "hovertemplate" in trace:
+            trace["hovertemplate"] = trace["hovertemplate"].replace("%{y}", f"%{{y}}{suffix}")
+    meta = {"thinned": not drawn.all(), "reach": reach, "widest": [low, high], "decimals": decimals, "unit": unit}
+    shapes = [*map(_limit, limits), *_joins(readings)]
+    return {"data": traces, "layout": _layout(quantity, time_span(readings), meta) | {"shapes": shapes}}
 
 
-def distance_figure(fixes: Columns, most: int) -> Figure:
-    """On the scale of the buoy's swing, which a drift long past would flatten, unless it is away from station now."""
-    distance, flag = fixes["value"], fixes["flag"]
-    at_rest = flag[flag <= REVIEW][-1:].tolist() == [PASSED]
-    swing = _scale(np.where(flag == REVIEW, np.nan, distance), flag, flag == PASSED, [0]) if at_rest else None
-    figure = time_figure(fixes, "Distance from station (m)", most, scale=swing)
-    figure["data"][0]["name"] = "Fixes"
-    return figure
-
-
-def context_figure(readings: Columns, column: str, title: str, most: int, moments: np.ndarray | None = None) -> Figure:
+def context_figure(
+    readings: Columns, column: str, quantity: str, unit: str, most: int, moments: np.ndarray | None = None
+) -> Figure:
     """A load or the weather: a series with no flags."""
     count = len(readings["time"])
     unflagged = {"value": readings[column], "flag": np.full(count, PASSED), "reason": np.full(count, None)}
-    return time_figure({name: readings[name] for name in ("time", "wall")} | unflagged, title, most, moments=moments)
+    series = {name: readings[name] for name in ("time", "wall")} | unflagged
+    return time_figure(series, quantity, unit, most, moments=moments)
 
 
-def _scale(value: np.ndarray, flag: np.ndarray, kept: np.ndarray, limits: Sequence[float]) -> list[float]:
+def outline_figure(outline: Columns, quantity: str, unit: str) -> Figure:
+    """A line through the extremes of a series. A report may hold a thousand, so it is kept cheap."""
+    wall, value = outline["wall"], outline["value"]
+    scale = padded(float(value.min()), float(value.max())) if len(value) else [0.0, 1.0]
+    meta = {"thinned": True, "reach": FEWEST_AROUND, "widest": scale, "decimals": decimals_of(value), "unit": unit}
+    span = [str(end).replace("T", " ") for end in wall[[0, -1]]] if len(wall) else None
+    return {"data": [line(wall, value, "Outline", hovertemplate=HOVER)], "layout": _layout(quantity, span, meta)}
+
+
+def _layout(quantity: str, span: list[str] | None, meta: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "xaxis": {"type": "date", "range": span},
+        "yaxis": axis(titled(quantity, meta["unit"]), range=meta["widest"], hoverformat=f".{meta['decimals']}f"),
+        # Marks with no place on the scale sit at its edges, wherever the user zooms.
+        "yaxis2": {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
+        "shapes": [],
+        "margin": {"l": 80},  # the same for all, so that stacked series line up
+        "showlegend": True,
+        "meta": meta,
+    }
+
+
+def _scale(readings: Columns, kept: np.ndarray, limits: Sequence[float]) -> list[float]:
+    value, flag = readings["value"], readings["flag"]
     low, high = calm_range(value[kept] if kept.any() else value[flag != MISSING])
-    # Movement is what the reader came for: two readings in a row for review are on the scale, however far out.
-    moving = np.where((flag == REVIEW) & (np.abs(value) < 1e300), value, np.nan)
-    low = float(np.nanmin(np.r_[low, np.maximum(moving[1:], moving[:-1])]))
-    high = float(np.nanmax(np.r_[high, np.minimum(moving[1:], moving[:-1])]))
+    # Movement is what the reader came for. However far out, the scale holds two kept readings in a row,
+    # and one that passed for a reason.
+    sound = kept & (np.abs(value) < 1e300)
+    moving, explained = value[sound], value[sound & (flag == PASSED) & readings["reason"].astype(bool)]
+    low = float(np.r_[low, np.maximum(moving[1:], moving[:-1]), explained].min())
+    high = float(np.r_[high, np.minimum(moving[1:], moving[:-1]), explained].max())
     room = (high - low) / 2
     others = np.r_[value[flag != MISSING], limits]
-    near = others[(others >= low - room) & (others <= high + room)]
+    raw = readings.get("raw", value)
+    near = np.r_[others[(others >= low - room) & (others <= high + room)], raw[sound & (raw != value)]]
     return padded(float(near.min(initial=low)), float(near.max(initial=high)))
 
 
@@ -124,8 +152,7 @@ def _lines(readings: Columns, kept: np.ndarray, drawn: np.ndarray, step: float) 
     chosen = drawn[kept] | opens | closes
     x, y = readings["wall"][kept[chosen]], rounded(readings["value"][kept[chosen]], step)
     breaks = np.flatnonzero(opens[chosen])[1:]
-    hover = "%{x}<br>%{y}<extra></extra>"
-    traces = [line(np.insert(x, breaks, x[breaks]), np.insert(y, breaks, np.nan), "Readings", hovertemplate=hover)]
+    traces = [line(np.insert(x, breaks, x[breaks]), np.insert(y, breaks, np.nan), "Readings", hovertemplate=HOVER)]
     dots = {"marker": {"color": BLUE, "size": 4}}
     if len(kept) <= MOST_DOTS:
         traces[0] |= dots | {"mode": "lines+markers"}
@@ -190,3 +217,15 @@ def _limit(limit: float) -> dict[str, object]:
     stroke = {"color": MARKS[GROSS_ERROR].colour, "width": 1, "dash": "dash"}
     across = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": limit, "y1": limit}
     return across | {"line": stroke, "name": f"Action limit {limit:g}", "showlegend": True}
+
+
+def _joins(readings: Columns) -> Iterator[dict[str, object]]:
+    """An upright line where the readings begin to come under another name, as from a gauge that replaced another."""
+    names = readings.get("read_as", np.empty(0))
+    changes = np.flatnonzero(names[1:] != names[:-1]) + 1
+    for name, row in dict(zip(names[changes[::-1]], changes[::-1], strict=True)).items():
+        if name != names[0]:
+            at = str(readings["wall"][row]).replace("T", " ")
+            upright = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "x0": at, "x1": at}
+            stroke = {"color": GREY, "width": 1.3, "dash": "dashdot"}
+            yield upright | {"line": stroke, "name": plain(f"{name} follows {names[row - 1]}"), "showlegend": True}

@@ -1,15 +1,12 @@
-// One flag's evidence: the sentence, the numbers, the days around it with its witnesses or the weather, and a decision.
+// The evidence for a matter, an event or some readings: the sentence, the numbers, and the days around it.
 
 const MOST_WITNESSES = 4;
 const FEWEST_AROUND = 8;
 const flagLabel = (flag) => element("span", { className: `flag flag-${flag}` }, FLAGS[flag]);
 
-/** The stamps between which a finding is shown: some readings on each side, and more around a long one. */
-function windowOf(subject, finding) {
-  const { data, layout } = subject.series;
-  // A move is flagged on arrival, but its event began at the old station.
-  const event = subject.events.find(({ reason, end }) => reason === finding.reason && end === finding.end);
-  const [start, end] = [Math.min(finding.start, event?.start ?? Infinity) / 1000, finding.end / 1000];
+/** The stamps between which something is shown: some readings on each side, and more around a long one. */
+function windowOf({ data, layout }, focus) {
+  const [start, end] = [focus.start / 1000, focus.end / 1000];
   const [first, last] = [start, end].map((time) => shortened(stamp(time)));
   const before = data[0].x.filter((time) => time < first).slice(-layout.meta.reach);
   const after = data[0].x.filter((time) => time > last).slice(0, layout.meta.reach);
@@ -21,24 +18,24 @@ function windowOf(subject, finding) {
     paces.length ? Math.min(...paces) * Math.max(layout.meta.reach, FEWEST_AROUND) : DAY,
     end - start,
   );
-  // Beyond the last reading there is nothing to see, unless the silence is the point.
-  const left = finding.flag ? Math.max(instant(data[0].x.at(-1) ?? last) - end, 0) + room / 8 : room;
+  // Beyond the last reading there is nothing to see.
+  const left = Math.max(instant(data[0].x.at(-1) ?? last) - end, 0) + room / 8;
   return [stamp(start - room), stamp(end + Math.min(room, left))];
 }
 
-function highlighted(figure, finding) {
-  const [x0, x1] = [stamp(finding.start / 1000), stamp(finding.end / 1000)];
+function highlighted(figure, focus) {
+  const [x0, x1] = [stamp(focus.start / 1000), stamp(focus.end / 1000)];
   const look = { fillcolor: "#fdf1dc", line: { color: "#fbe3b8", width: x0 === x1 ? 12 : 1 }, layer: "below" };
   figure.layout.shapes.push({ type: x0 === x1 ? "line" : "rect", yref: "paper", y0: 0, y1: 1, x0, x1, ...look });
   return figure;
 }
 
 /** The points named in the verdict, the best first; or else those that are most like this one. */
-function witnessesOf(subject, finding) {
-  const named = (name) => `, ${finding.witnesses}, `.includes(`, ${name}, `);
+function witnessesOf(subject, focus) {
+  const named = (name) => `, ${focus.finding?.witnesses}, `.includes(`, ${name}, `);
   const known = new Map(subject.companions);
-  const heard = new Set([...known.keys(), ...(finding.witnesses?.split(", ") ?? [])].filter(named));
-  const points = [...heard].filter((name) => numberOf.has(name));
+  const heard = new Set([...known.keys(), ...(focus.finding?.witnesses?.split(", ") ?? [])].filter(named));
+  const points = [...heard].filter((name) => report.names.includes(name));
   return (points.length ? points : [...known.keys()]).slice(0, MOST_WITNESSES).map((name) => {
     const correlation = known.get(name);
     const role = points.length || correlation !== null ? "witness" : "a like point";
@@ -46,99 +43,112 @@ function witnessesOf(subject, finding) {
   });
 }
 
-async function lanesOf(subject, finding) {
-  const { loads, level } = await unpack("overview");
-  const context = subject.weather ?? loads;
-  const lanes = context.map(({ title, figure }) => [[element("strong", {}, title)], figure]);
-  const points = new Map(level && level !== subject.name ? [[level, "reservoir level"]] : []);
-  for (const [name, role] of subject.companions ? witnessesOf(subject, finding) : []) points.set(name, role);
-  for (const [name, role] of points) {
-    const witness = await subjectAt(numberOf.get(name));
-    lanes.push([[element("a", { href: addressOf(witness.number) }, name), `: ${role}`], witness.series]);
-  }
-  const lacking = subject.weather ? "No weather was given (--weather)." : "No reservoir level was given (--loads).";
-  return { lanes, note: context.length || level ? "" : lacking };
+/** What to stand under the subject's own plot, each as [role, name, what it is]. */
+function lanesOf(subject, focus) {
+  if (subject.weather) return Object.keys(subject.weather).map((column) => [column, subject.name]);
+  const context = report.context.filter(([, name]) => name !== subject.name);
+  const witnesses = witnessesOf(subject, focus).filter(([name]) => !context.some(([, other]) => other === name));
+  return [...context, ...witnesses.map(([name, what]) => [report.name, name, what])];
 }
 
-function factsOf(subject, finding) {
-  const withUnit = (value, unit) => (value === "" || value == null ? "" : `${value} ${unit ?? ""}`);
-  const several = finding.readings > 1;
-  // The expected value is given as finely as the reading is.
-  const decimals = Math.min(Math.max(finding.value?.split(".")[1]?.length ?? 0, 2), 6);
-  const expected = finding.expected == null ? "" : Number(finding.expected.toFixed(decimals)) || finding.expected;
-  const facts = {
-    [finding.end > finding.start ? "From" : "Time"]: clock(finding.start),
-    To: finding.end > finding.start ? clock(finding.end) : "",
-    [words(report.noun)]: several ? grouped(finding.readings) : "",
-    [several ? "Last value" : "Value"]: withUnit(finding.value, subject.unit),
-    // It follows the readings on each side, so within a lasting movement it is no yardstick.
-    Expected: several && finding.flag === 3 ? "" : withUnit(expected, subject.unit),
+function captionOf([role, name, what], figure) {
+  if (role !== "load" && role !== report.name) return [element("strong", {}, figure.layout.yaxis.title.text)];
+  const unit = figure.layout.meta.unit ? ` (${figure.layout.meta.unit})` : "";
+  const label = role === "load" ? element("strong", {}, name) : element("a", { href: addressOf(name) }, name);
+  return [label, unit, what ? `: ${what}` : ""];
+}
+
+/** The numbers of a run of readings are its last one's, as its sentence is. */
+function readingFacts(subject, finding) {
+  const { unit, decimals } = subject.series.layout.meta;
+  const amount = (value, places = decimals, suffix = unit) =>
+    value === "" || value == null ? "" : `${Number.isFinite(+value) ? (+value).toFixed(places) : value} ${suffix}`;
+  const last = finding.readings > 1 ? "Last " : "";
+  const value = finding.corrected;
+  const differs = finding.corrected !== finding.value;
+  return {
+    [words(`${last}value`)]: amount(value),
+    "Raw value": differs ? amount(finding.value) : "",
+    Expected: amount(finding.expected),
+    Difference: finding.expected == null || !value ? "" : amount(value - finding.expected),
     LOF: finding.lof?.toFixed(1),
     Witnesses: finding.witnesses,
-    [several ? "Last position" : "Position"]: finding.lat
-      ? `${Number((+finding.lat).toFixed(6))}°, ${Number((+finding.lon).toFixed(6))}°`
-      : "",
-    Wind: withUnit(finding.wind_used?.toFixed(1), "m/s"),
-    Waves: withUnit(finding.wave_used?.toFixed(1), "m"),
+    [words(`${last}position`)]: finding.lat ? `${amount(finding.lat, 6, "").trim()}°, ${(+finding.lon).toFixed(6)}°` : "",
+    "Wind at this fix": amount(finding.wind_used, 1, "m/s"),
+    "Waves at this fix": amount(finding.wave_used, 1, "m"),
+  };
+}
+
+function factsOf(subject, focus) {
+  const hasLength = focus.end > focus.start;
+  const facts = {
+    [hasLength ? "From" : focus.going ? "Since" : "Time"]: clock(focus.start),
+    To: hasLength ? `${clock(focus.end)}${focus.going ? ", and going on" : ""}` : "",
+    [words(report.noun)]: focus.readings > 1 ? `${grouped(focus.readings)}${focus.others?.length ? " in the whole matter" : ""}` : "",
+    ...focus.facts,
+    ...(focus.finding ? readingFacts(subject, focus.finding) : {}),
   };
   return Object.entries(facts)
     .filter(([, value]) => value)
     .flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
 }
 
-function offerDecision(subject, finding) {
-  const [form, decided] = [byId("decide"), byId("decided")];
-  const made = decisions.get(keyOf(subject, finding));
-  form.hidden = Boolean(made) || !isDecidable(subject, finding);
-  decided.hidden = !made;
-  if (made) decided.firstChild.textContent = `${words(made.decision)}ed by ${made.who}: ${made.why}`;
-  const settle = (decision, focus) => {
-    setDecision(subject, finding, decision);
-    offerDecision(subject, finding);
-    listFindings(subject);
-    focus.focus();
-  };
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    const [who, why] = [form.elements.who.value.trim(), form.elements.why.value.trim()];
-    settle({ decision: event.submitter.value, who, why }, decided.lastChild);
-  };
-  decided.lastChild.onclick = () => settle(null, form.elements.why);
-}
+async function drawEvidence(subject, focus, zoom = null, heights = null) {
+  const [parent, mine] = [byId("evidence-plots"), {}];
+  parent.latest = mine;
+  if (!subject.series) return clear(parent);
+  const [range, lanes] = [zoom ?? windowOf(subject.series, focus), lanesOf(subject, focus)];
+  const held = subject.weather && !served ? [subject.series, ...Object.values(subject.weather)] : null;
+  const [series, ...others] = held ?? (await seriesOf([[report.name, subject.name], ...lanes], range));
+  if (parent.latest !== mine) return; // the reader has moved on
 
-/** `finding` may be an event that flags no reading, such as a silence. */
-function showEvidence(subject, finding, { lanes, note }) {
-  const title = finding.flag ? [flagLabel(finding.flag), ": "] : [];
-  byId("evidence-title").replaceChildren(...title, words(finding.reason));
-  byId("evidence-why").textContent = finding.explanation;
-  byId("evidence-facts").replaceChildren(...factsOf(subject, finding));
-  byId("decide").elements.why.value = "";
-  offerDecision(subject, finding);
-
-  const [parent, range] = [byId("evidence-plots"), windowOf(subject, finding)];
-  const own = highlighted(zoomed(subject.series, range), finding);
-  const inView = ({ x, y }) => x.filter((time, at) => y[at] !== null && time >= range[0] && time <= range[1]).length;
+  const own = highlighted(zoomed(series ?? subject.series, range), focus);
+  if (heights) own.layout.yaxis.range = heights;
+  // One yardstick: the model's band for what lasts, and else the value that a reading was judged against.
+  const against = own.data.some(({ meta }) => meta === "model") && !focus.finding ? "model" : "expected";
+  own.data = own.data.filter(({ meta }) => !["model", "expected"].includes(meta) || meta === against);
   for (const trace of own.data) {
     trace.visible = true;
-    if (!inView(trace)) trace.showlegend = false;
+    if (!countWithin(trace, range)) trace.showlegend = false;
   }
   own.layout.margin.b = 46;
-  const plots = [addFigure(parent, [element("strong", {}, subject.name), ", around the shaded time"], own, "near")];
-  chooseByClick(plots[0], subject);
-  for (const [caption, figure] of lanes) {
+  const show = (range, heights) => drawEvidence(subject, focus, range, heights);
+  const note = (...parts) => parent.append(element("p", { className: "note" }, ...parts));
+  clear(parent);
+  const caption = [element("strong", {}, subject.name), ", around the shaded time"];
+  letChoose(addTimePlot(parent, caption, own, "near", show), subject);
+  others.forEach((figure, at) => {
+    if (!figure) return;
     // A line between the extremes of a thinned series would only look like evidence.
-    if (inView(figure.data[0]) >= (figure.layout.meta.thinned ? 3 : 1))
-      plots.push(addFigure(parent, caption, highlighted(lane(figure, range), finding), "lane"));
-    else
-      parent.append(
-        element("p", { className: "note" }, ...caption, ". This file holds too few readings of it at this time."),
-      );
-  }
-  linkTimes(plots);
-  if (subject.series.layout.meta.thinned) {
-    parent.append(
-      element("p", { className: "note" }, "Series are thinned, except beside the flag and at their extremes."),
-    );
-  }
-  if (note) parent.append(element("p", { className: "note" }, note));
+    if (countWithin(figure.data[0], range) >= (figure.layout.meta.thinned ? 3 : 1))
+      addTimePlot(parent, captionOf(lanes[at], figure), highlighted(lane(figure, range), focus), "lane", show);
+    else note(...captionOf(lanes[at], figure), ". Too few readings at this time to draw.");
+  });
+  if (own.layout.meta.thinned) note("Series are thinned, except beside a flag and at their extremes.");
+  if (subject.weather ? !lanes.length : !report.context.length)
+    note(subject.weather ? "No weather was given (--weather)." : "No reservoir level was given (--loads).");
+}
+
+/** A decision on a matter covers all of its parts, so the person must see them. */
+function listOtherParts(subject, { number, others = [] }) {
+  const entries = others.map((part) => {
+    const link = element("a", { href: addressOf(part.name, "matter", number) }, part.name);
+    const size = part.facts?.Size ? `, ${part.facts.Size}` : "";
+    const when = element("span", { className: "time" }, during(part));
+    return element("li", {}, ...(part.name === subject.name ? [] : [link, ": "]), `${words(part.reason)}${size}, `, when);
+  });
+  byId("other-parts").hidden = !entries.length;
+  byId("other-parts").querySelector("ul").replaceChildren(...entries);
+}
+
+function showEvidence(subject, focus) {
+  const lead = focus.flag ? [flagLabel(focus.flag), ": "] : focus.number ? [`Matter ${focus.number}: `] : [];
+  byId("evidence-title").replaceChildren(...lead, focus.reason ? words(focus.reason) : `Chosen ${report.noun}`);
+  byId("evidence-why").textContent = [focus.explanation, focus.note].filter(Boolean).join(" ");
+  listOtherParts(subject, focus);
+  byId("evidence-facts").replaceChildren(...factsOf(subject, focus));
+  offerDecision(subject, focus);
+  // A silence has no readings, and lasts until the end of the report.
+  const isSilence = focus.going && focus.reason === "silent";
+  return drawEvidence(subject, isSilence ? { ...focus, end: Math.max(focus.end, report.last) } : focus);
 }

@@ -1,77 +1,70 @@
-// Moving between the overview and one point or buoy, and getting the page ready for paper.
+// Moving between the overview and one point or buoy.
 
-const PRINTED_SERIES = 12;
-const PAPER_WIDTH = 690; // CSS pixels between the margins of A4 or Letter
-const PAPER_FONT = 9;
-let leftAt = 0;
+const places = new Map();
+let shownAddress = null;
+let overviewAddress = "#today";
+let turn = 0;
 
+/** Show what the address names. An address that was shown before opens at the place where it was left. */
 async function route() {
-  const [name, number, reason, key] = location.hash.slice(1).split("/");
-  if (name === report.name && report.names[number] !== undefined) {
-    if (!byId("overview").hidden) leftAt = scrollY;
-    return showSubject(Number(number), reason, Number(key));
+  const [address, mine] = [location.hash || "#today", ++turn];
+  const returning = history.state?.seen || (address === overviewAddress && byId("overview").hidden);
+  if (shownAddress) places.set(shownAddress, scrollY);
+  history.replaceState({ seen: true }, "");
+  if (served && isOutdated()) await refresh();
+  if (served && address !== shownAddress) tell("");
+  const [section, name, ...rest] = address.slice(1).split("/");
+  const isCurrent = () => mine === turn;
+  if (section === report.name && name) {
+    const place = (returning && places.get(address)) || 0;
+    await showSubject(decodeURIComponent(name), rest, isCurrent);
+    if (isCurrent()) scrollTo(0, place);
+  } else if (isCurrent()) {
+    [byId("overview").hidden, byId("subject").hidden] = [false, true];
+    walk.clear();
+    fitScreen();
+    overviewAddress = address;
+    if (returning && places.has(address)) scrollTo(0, places.get(address));
+    else if (section === "today") scrollTo(0, 0);
+    else byId(section)?.scrollIntoView();
   }
-  turn++;
-  if (!byId("overview").hidden) return;
-  [byId("overview").hidden, byId("subject").hidden] = [false, true];
-  fitScreen();
-  if (name && name !== "today") byId(name)?.scrollIntoView();
-  else scrollTo(0, name ? 0 : leftAt);
+  if (isCurrent()) document.body.dataset.shown = shownAddress = address;
 }
 
-addEventListener("hashchange", route);
-addEventListener("resize", () => matchMedia("print").matches || fitScreen());
-await route();
+const undrawn = new Set();
 
-// Printing cannot wait for anything, so what it needs is unpacked now, after the first screen has been painted.
-await new Promise((painted) => setTimeout(painted, 50));
-const awaited = new Set([...document.querySelectorAll("a.item")].map((item) => Number(item.dataset.subject)));
-const others = [...table.tBodies[0].rows].map((row) => Number(row.dataset.subject));
-const printed = await Promise.all([...new Set([...awaited, ...others])].slice(0, PRINTED_SERIES).map(subjectAt));
-const { figures } = await unpack("overview");
-await plotly();
+function drawOnce(plot) {
+  const figure = report.figures[plot.dataset.figure] ?? unpacked.get("figures")?.figures[plot.dataset.figure];
+  if (!figure || !undrawn.delete(plot)) return;
+  draw(plot, figure).on("plotly_click", ({ points: [{ data, customdata }] }) => {
+    if (data.meta === "subjects") location.hash = addressOf(customdata);
+  });
+}
 
-const undrawn = new Set(document.querySelectorAll("[data-figure]"));
-const drawOnce = (plot) => undrawn.delete(plot) && draw(plot, figures[plot.dataset.figure]);
 const nearing = new IntersectionObserver(
-  (entries) => entries.forEach(({ isIntersecting, target }) => isIntersecting && drawOnce(target)),
+  async (entries) => {
+    const plots = entries.filter(({ isIntersecting }) => isIntersecting).map(({ target }) => target);
+    if (plots.length) await Promise.all([plotly(), unpack("figures")]);
+    plots.filter((plot) => plot.clientWidth).forEach(drawOnce);
+  },
   { rootMargin: "400px" },
 );
-undrawn.forEach((plot) => nearing.observe(plot));
 
-function drawPrintedSeries() {
-  const section = byId("printed-series");
-  const drawn = printed.filter(({ series }) => series.data.some((trace) => trace.x.length));
-  const title =
-    drawn.length < report.names.length ? `${drawn.length} of the ${report.name}s, most pressing first` : "Series";
-  if (drawn.length) section.append(element("h2", {}, title));
-  const sized = (share, height) => ({ width: PAPER_WIDTH * share - 5, height, font: { size: PAPER_FONT } });
-  for (const { name, series, plans = [] } of drawn) {
-    const row = element("div", { className: "row" });
-    section.append(element("div", { className: "together" }, element("h3", {}, name), row));
-    for (const plan of plans) addFigure(row, planCaption(plan), plan, "", sized(0.5, 255));
-    const shown = { ...series, data: series.data.filter(({ visible }) => visible !== "legendonly") };
-    addFigure(row, [], shown, "", plans.length === 1 ? sized(0.5, 275) : sized(1, 190));
+function prepareOverview() {
+  prepareTable();
+  showWaiting();
+  nearing.disconnect();
+  undrawn.clear();
+  for (const plot of document.querySelectorAll("[data-figure]")) {
+    undrawn.add(plot);
+    nearing.observe(plot);
   }
 }
 
-let opened = [];
-addEventListener("beforeprint", () => {
-  opened = [...document.querySelectorAll(".opens-on-paper:not([open])")];
-  for (const details of opened) details.open = true;
-  if (!byId("overview").hidden) {
-    undrawn.forEach(drawOnce);
-    if (!byId("printed-series").firstChild) drawPrintedSeries();
-  }
-  resize(
-    (plot) =>
-      !plot.closest(".row") &&
-      (plot.closest(".pair") && !plot.dataset.figure?.startsWith("zone") ? PAPER_WIDTH / 2 - 5 : PAPER_WIDTH),
-    PAPER_FONT,
-  );
-});
-addEventListener("afterprint", () => {
-  for (const details of opened) details.open = false;
-  fitScreen();
-});
-document.body.dataset.ready = "";
+history.scrollRestoration = "manual";
+addEventListener("hashchange", route);
+addEventListener("resize", () => matchMedia("print").matches || fitScreen());
+prepareOverview();
+if (served) await askState();
+await route();
+if (served) setTimeout(watch, WATCH_EVERY);

@@ -18,19 +18,16 @@ const CONFIG = {
 };
 
 /** Draw a copy, since Plotly writes into what it is given. */
-function draw(plot, figure, more = {}) {
+function draw(plot, figure, more = {}, config = {}) {
   const { data, layout } = structuredClone(figure);
-  if (innerWidth < PHONE_WIDTH && !more.font) {
-    layout.legend = { font: { size: 10 }, x: -0.2 };
-    if (layout.coloraxis) layout.coloraxis.showscale = false;
-  }
+  if (innerWidth < PHONE_WIDTH && !more.font) layout.legend = { font: { size: 10 }, x: -0.2 };
   // On a touch screen, a drag scrolls the page until the reader picks a tool.
   const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
   Plotly.newPlot(
     plot,
     data,
     { template: report.template, dragmode, ...layout, width: plot.clientWidth, height: plot.clientHeight, ...more },
-    CONFIG,
+    { ...CONFIG, ...config },
   );
   return plot;
 }
@@ -38,11 +35,11 @@ function draw(plot, figure, more = {}) {
 const fitScreen = () => resize((plot) => plot.clientWidth);
 
 /** Add a captioned plot to a part of the page. */
-function addFigure(parent, caption, figure, className = "", more = {}) {
+function addFigure(parent, caption, figure, className = "", more = {}, config = {}) {
   const plot = element("div", { className: `plot ${className}`, role: "group" });
   parent.append(element("figure", {}, element("figcaption", {}, ...caption), plot));
   plot.ariaLabel = `Plot: ${plot.previousSibling.textContent}`;
-  return draw(plot, figure, more);
+  return draw(plot, figure, more, config);
 }
 
 function clear(parent) {
@@ -91,27 +88,33 @@ function zoomed(figure, range, traces = figure.data) {
   return copy;
 }
 
-/** A low plot to stand under another, on the same time axis. Its own errors do not set its scale. */
+/** A low plot to stand under another, on the same time axis. Its own errors do not set its scale, and only flags 3 and up are marked. */
 function lane(figure, range) {
   const copy = zoomed(figure, range, figure.data.slice(0, 1));
-  copy.data = copy.data.filter((trace) => trace.meta !== "expected");
+  copy.data = copy.data.filter((trace) => !["expected", "model", 1, 2].includes(trace.meta));
   Object.assign(copy.layout, { showlegend: false, margin: { ...copy.layout.margin, t: 4, b: 4 } });
   Object.assign(copy.layout.xaxis, { showticklabels: false, ticks: "" });
   const [low, high] = copy.layout.meta.extent;
-  const decimals = Math.min(Math.max(1 - Math.floor(Math.log10(high - low || 0.1)), 0), 6);
+  const decimals = Math.min(Math.max(1 - Math.floor(Math.log10(high - low || 0.1)), 0), copy.layout.meta.decimals);
   const ticks = { tickvals: [low, high], tickformat: `.${decimals}f` };
   Object.assign(copy.layout.yaxis, { title: { text: "" }, fixedrange: true, automargin: false, ...ticks });
   return copy;
 }
 
-/** Zooming one of these plots moves them all. */
-function linkTimes(plots) {
-  for (const plot of plots) {
-    plot.on("plotly_relayout", () => {
-      const { range } = plot.layout.xaxis;
-      for (const other of plots) {
-        if (String(other.layout.xaxis.range) !== String(range)) Plotly.update(other, {}, { "xaxis.range": [...range] });
-      }
-    });
-  }
+const countWithin = ({ x, y }, [from, to]) => x.filter((time, at) => y[at] !== null && time >= from && time <= to).length;
+
+/** The figure with other series laid over it, each on a scale of its own. `others` are [name, figure]. */
+function overlaid(figure, others, range) {
+  const { colorway } = report.template.layout;
+  others.forEach(([name, other], place) => {
+    const { data, layout } = zoomed(other, range, other.data.slice(0, 1));
+    const color = colorway[2 + (place % (colorway.length - 2))];
+    const label = [name, layout.meta.unit && `(${layout.meta.unit})`].filter(Boolean).join(" ");
+    const look = { line: { color, width: 1 }, marker: { color, size: 3 }, meta: "overlay", yaxis: `y${3 + place}` };
+    const text = label.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`); // Plotly reads tags
+    figure.data.push({ ...data[0], ...look, name: text, hovertemplate: "%{x}<br>%{y}<extra>%{fullData.name}</extra>" });
+    const beside = { overlaying: "y", side: "right", anchor: "free", autoshift: true, showgrid: false };
+    figure.layout[`yaxis${3 + place}`] = { ...layout.yaxis, ...beside, title: { text: "" }, tickfont: { color } };
+  });
+  return figure;
 }

@@ -1,217 +1,185 @@
-// The view of one point or buoy: its figures, events and flags.
+// The view of one point or buoy: its figures, events, flags and decisions.
 
 const PAGE = 15;
-const listing = { flag: null, shown: PAGE, chosen: null };
-let turn = 0;
+/** The matters in the order in which the reader set out through them, though deciding changes the list. */
+const walk = new Set();
 
-const findingAddress = (subject, finding) => addressOf(subject.number, "flag", finding.row);
+const overlaps = (one, other) => one.start <= other.end && other.start <= one.end;
+const mattersOf = (name) => report.matters.filter(({ parts }) => parts.some((part) => part.name === name));
+const eventAddress = (subject, event) => addressOf(subject.name, "event", event.reason, event.start, event.end);
 
-/** An address names a finding by its row or, from a list of matters or events, by its reason and last time. */
-function findingNamed(subject, reason, key) {
-  if (reason === "flag") return subject.findings[key];
-  const covers = (each) => each.start <= key && key <= each.end;
-  const alike = subject.findings.filter((each) => each.reason === reason && each.start <= key);
-  const event = subject.events.find((each) => each.reason === reason && covers(each));
-  // The period may end before the episode does, and an event may go on beyond its flags.
-  const own = alike.find(covers) ?? alike.findLast((each) => !event || each.end >= event.start);
-  if (own || reason !== "limit-exceeded") return own ?? event;
-  // A limit exceeded in rejected readings is settled by a decision on them.
-  const rejected = subject.findings.find(covers);
-  return rejected && event ? { ...rejected, explanation: `${event.explanation} ${rejected.explanation}` } : event;
+/** Readings that await review are decided with their matter, unless another reading shares their time. */
+function findingAddress(subject, finding) {
+  const holds = ({ parts }) =>
+    parts.some((part) => part.name === subject.name && part.reason === finding.reason && overlaps(part, finding));
+  const matter = finding.flag === 3 && !finding.shared && mattersOf(subject.name).find(holds);
+  return matter ? addressOf(subject.name, "matter", matter.number) : readingsAddress(subject.name, finding);
 }
 
-function chooseByClick(plot, subject) {
-  plot.on("plotly_click", ({ points: [point] }) => {
-    const text = [point.data.x, point.data.customdata]
-      .map((times) => times?.[point.pointIndex])
-      .find((time) => typeof time === "string");
-    if (!text) return;
-    const time = instant(text) * 1000;
-    const there = subject.findings.filter(({ start, end }) => start - 1000 < time && time <= end);
-    const marked = there.filter(({ flag }) => flag === point.data.meta);
-    const finding = marked.find(({ value }) => Number(value) === point.y) ?? marked.at(-1) ?? there.at(-1);
-    if (finding) location.hash = findingAddress(subject, finding);
+/** A matter can be about several points or buoys. Each one's view has its own sentence, dates and size. */
+function seenFrom(subject, matter) {
+  const own = matter.parts.filter(({ name }) => name === subject.name);
+  const isTold = ({ explanation }) => explanation === matter.explanation;
+  const events = own.filter(({ facts }) => facts);
+  const part = events.find(isTold) ?? own.find(isTold) ?? events[0] ?? own[0];
+  if (!part) return null;
+  // An event's readings are its own; only other findings are told beside it.
+  const isWithin = (run) => !run.facts && matter.parts.some((each) => each.facts && each.name === run.name && overlaps(each, run));
+  const others = matter.parts.filter((each) => each !== part && !isWithin(each));
+  // Without an event, the sentence is that of one reading, whose numbers then go with it.
+  const hasSentence = (finding) => finding.explanation === part.explanation && overlaps(finding, part);
+  const finding = part.facts ? null : subject.flags.findLast(hasSentence);
+  const offer = subject.offers?.[matter.number];
+  return { ...matter, ...part, lasting: matter.lasting, going: part.lasting, others, finding, offer, address: matterAddress(matter) };
+}
+
+/** What the rest of an address names: a matter, an event, or the readings between two times. */
+function focusOf(subject, [type, key, ...rest]) {
+  if (type === "matter") {
+    const matter = report.matters.find(({ number }) => number === Number(key));
+    return matter && seenFrom(subject, matter);
+  }
+  if (type === "event") {
+    const event = subject.events.find((each) => eventAddress(subject, each) === location.hash);
+    return event && { ...event, going: event.lasting, event: true, address: location.hash };
+  }
+  if (type !== "readings") return null;
+  const span = { start: Number(key), end: Number(rest[0]), address: location.hash };
+  const finding = subject.flags.find((each) => readingsAddress(subject.name, each) === location.hash);
+  const decision = subject.decisions.find(({ action, start, end }) => action !== "correct" && start === span.start && end === span.end);
+  return { ...finding, ...span, finding, decision };
+}
+
+/** Fill a table with a page of rows, and offer the rest. */
+function listRows(id, rows, makeRow, pages, showMore) {
+  const section = byId(id);
+  const shown = rows.slice(0, PAGE * pages);
+  section.hidden = !rows.length;
+  section.querySelector("tbody").replaceChildren(...shown.map(makeRow));
+  const more = section.querySelector(".more");
+  more.hidden = shown.length === rows.length;
+  more.firstChild.textContent = `${shown.length} of ${grouped(rows.length)}. `;
+  more.lastChild.onclick = showMore;
+}
+
+function listRecords(subject) {
+  const view = viewOf(subject.name);
+  const change = (changes) => listRecords(subject, Object.assign(view, changes));
+  const list = (id, rows, makeRow) => listRows(id, rows, makeRow, view.pages, () => change({ pages: 4 * view.pages }));
+  const cell = (className, ...parts) => element("td", { className }, ...parts);
+  const row = (href, label, ...cells) =>
+    element("tr", { className: href === location.hash ? "chosen" : "" }, cell("", element("a", { href }, label)), ...cells);
+
+  list("own-matters", mattersOf(subject.name), (matter) => {
+    const cells = [cell("", words(matter.reason)), cell("", words(matter.state)), cell("prose minor", matter.explanation)];
+    return row(addressOf(subject.name, "matter", matter.number), matter.number, cell("", during(matter)), ...cells);
   });
-}
+  list("own-events", subject.events, (event) => {
+    const cells = [cell("", words(event.reason)), cell("figure", event.facts.Size ?? ""), cell("prose minor", event.explanation)];
+    return row(eventAddress(subject, event), event.lasting ? `Since ${clock(event.start)}` : during(event), ...cells);
+  });
+  list("own-decisions", subject.decisions, (made) => {
+    const what = cell("", DONE[made.action], made.change ? `: ${made.change}` : "");
+    const cells = [what, cell("", made.who), cell("prose", made.why), cell("", served ? undoButton(made) : "")];
+    const span = made.end === null ? `From ${clock(made.start)}` : during(made);
+    return element("tr", {}, cell("", span), ...cells);
+  });
 
-function listFindings(subject) {
   const order = [3, 4, 2, 9, 1];
-  const withFlag = (flag) => subject.findings.filter((finding) => finding.flag === flag).reverse();
-  const choices = [null, ...order.filter((flag) => withFlag(flag).length)].map((flag) => {
-    const count = flag ? withFlag(flag).length : subject.findings.length;
-    const button = element(
-      "button",
-      { ariaPressed: String(flag === listing.flag) },
-      `${FLAGS[flag] ?? "All"} (${grouped(count)})`,
-    );
-    button.onclick = () => {
-      Object.assign(listing, { flag, shown: PAGE });
-      listFindings(subject);
+  const withFlag = (flag) => subject.flags.filter((finding) => finding.flag === flag).reverse();
+  const choices = [null, ...order.filter((flag) => withFlag(flag).length)];
+  const chosen = choices.includes(view.flag) ? view.flag : null;
+  const buttons = choices.map((flag) => {
+    const count = (flag ? withFlag(flag) : subject.flags).reduce((sum, { readings }) => sum + readings, 0);
+    const onclick = () => {
+      change({ flag, pages: 1 });
       byId("flag-choice").querySelector("[aria-pressed=true]").focus();
     };
-    return button;
+    const label = `${FLAGS[flag] ?? "All"} (${grouped(count)})`;
+    return element("button", { ariaPressed: String(flag === chosen), onclick }, label);
   });
-  byId("flag-choice").replaceChildren(...(choices.length > 2 ? choices : []));
-
-  const listed = (listing.flag ? [listing.flag] : order).flatMap(withFlag);
-  const rows = listed.slice(0, listing.shown).map((finding) => {
-    const made = decisions.get(keyOf(subject, finding));
-    return element(
-      "tr",
-      { className: finding.row === listing.chosen ? "chosen" : "" },
-      element("td", {}, element("a", { href: findingAddress(subject, finding) }, during(finding))),
-      element("td", {}, flagLabel(finding.flag), made ? ` (you ${made.decision}ed it)` : ""),
-      element("td", {}, words(finding.reason)),
-      element("td", { className: "figure minor" }, grouped(finding.readings)),
-      element("td", { className: "prose minor" }, finding.explanation),
+  byId("flag-choice").replaceChildren(...(choices.length > 2 ? buttons : []));
+  list("findings", (chosen ? [chosen] : order).flatMap(withFlag), (finding) => {
+    const href = findingAddress(subject, finding);
+    const made = waiting.get(href);
+    return row(
+      href,
+      during(finding),
+      cell("", flagLabel(finding.flag), made ? ` (${DONE[made.action].toLowerCase()} in this page)` : ""),
+      cell("", words(finding.reason)),
+      cell("figure minor", grouped(finding.readings)),
+      cell("prose minor", finding.explanation),
     );
   });
-  byId("findings").tBodies[0].replaceChildren(...rows);
-  byId("findings").hidden = !rows.length;
-  byId("findings-count").textContent = rows.length
-    ? `${rows.length} of ${grouped(listed.length)}.`
-    : "None in this period.";
-  byId("more-findings").hidden = rows.length === listed.length;
-  byId("more-findings").onclick = () => {
-    listing.shown *= 4;
-    listFindings(subject);
-  };
-}
-
-function listEvents(subject) {
-  const entries = subject.events.slice(0, PAGE).map((event) => {
-    const link = element("a", { href: addressOf(subject.number, event.reason, event.end) }, words(event.reason));
-    return element(
-      "li",
-      {},
-      link,
-      `, ${event.ongoing ? `since ${clock(event.start)}` : during(event)}. ${event.explanation}`,
-    );
-  });
-  if (subject.events.length > PAGE)
-    entries.push(element("li", {}, `${subject.events.length - PAGE} earlier ones are in events.csv.`));
-  byId("events").hidden = !entries.length;
-  byId("events").lastChild.replaceChildren(...entries);
-}
-
-function showSeries(subject, { days, wild } = {}) {
-  const parent = byId("series");
-  clear(parent);
-  const hasReadings = subject.series.data.some((trace) => trace.x.length);
-  byId("zooms").hidden = !hasReadings;
-  byId("thinned").hidden = !subject.series.layout.meta.thinned;
-  if (!hasReadings) return parent.append(element("p", { className: "notice" }, "No data in this period."));
-
-  const whole = subject.series.layout.xaxis.range;
-  const span = whole ? (instant(whole[1]) - instant(whole[0])) / DAY : 0;
-  const hasWild = subject.series.data.some(
-    ({ meta, x }) => meta === "off-scale" || x[0] < whole?.[0] || x.at(-1) > whole?.[1],
-  );
-  for (const button of byId("zooms").querySelectorAll("button")) {
-    const choice = { days: Number(button.dataset.days), wild: "wild" in button.dataset };
-    button.hidden = choice.days > span / 1.2 || (choice.wild && !hasWild);
-    button.onclick = () => showSeries(subject, choice);
-  }
-  let figure = structuredClone(subject.series);
-  if (days) {
-    const end = instant(whole[1]) - (span * DAY) / 82; // less the margin that the figure came with
-    figure = zoomed(figure, [stamp(end - days * DAY), stamp(end + (days * DAY) / 80)]);
-  } else if (wild) {
-    figure.data = figure.data.filter((trace) => trace.meta !== "off-scale");
-    delete figure.layout.xaxis.range;
-    delete figure.layout.yaxis.range;
-  }
-  const plot = addFigure(parent, [], figure, "tall");
-  plot.ariaLabel = `Plot: ${subject.name} over time. The table of flags lists its marks.`;
-  chooseByClick(plot, subject);
-  const range = plot.layout.xaxis.range;
-  const weather = (subject.weather ?? []).map(({ title, figure }) =>
-    addFigure(parent, [title], lane(figure, [...range]), "lane"),
-  );
-  linkTimes([plot, ...weather]);
 }
 
 const planCaption = ({ layout: { meta } }) => [
   element("strong", {}, `${meta.title}.`),
-  ` In metres from ${meta.origin}.`,
+  ` In metres from ${meta.origin}. Darker squares hold more fixes.`,
 ];
 
-/** A ring around the chosen finding's last fix, if the plan shows it. */
-function ringed(plan, finding) {
-  const time = finding && shortened(stamp(finding.end / 1000));
-  const trace = plan.data.find(({ meta, customdata }) => meta === finding?.flag && customdata?.includes(time));
+/** A ring around the last fix of what is shown, if the plan has it. */
+function ringed(plan, focus) {
+  const time = focus && shortened(stamp(focus.end / 1000));
+  const trace = plan.data.find(({ customdata }) => customdata?.includes(time));
   if (!trace) return plan;
   const at = trace.customdata.indexOf(time);
   const marker = { symbol: "circle-open", size: 20, color: report.template.layout.font.color };
-  return {
-    ...plan,
-    data: [
-      ...plan.data,
-      { x: [trace.x[at]], y: [trace.y[at]], mode: "markers", name: "Chosen", hoverinfo: "skip", marker },
-    ],
-  };
+  const ring = { x: [trace.x[at]], y: [trace.y[at]], mode: "markers", name: "Chosen", hoverinfo: "skip", marker };
+  return { ...plan, data: [...plan.data, ring] };
 }
 
-function showFigures(subject, finding) {
-  for (const plan of subject.plans ?? []) {
-    chooseByClick(addFigure(byId("plans"), planCaption(plan), ringed(plan, finding), "plan"), subject);
+function showFigures(subject, focus) {
+  for (const id of ["plans", "stages", "own-stations"]) clear(byId(id));
+  for (const plan of subject.plans ?? [])
+    letChoose(addFigure(byId("plans"), planCaption(plan), ringed(plan, focus), "plan"), subject);
+  for (const { title, about, figure } of subject.figures ?? []) {
+    const plot = element("div", { className: "plot stage", role: "group", ariaLabel: `Plot: ${title}` });
+    const caption = element("figcaption", {}, element("strong", {}, `${title}.`), ` ${about}`);
+    byId("stages").append(element("figure", {}, caption, plot));
+    letChoose(draw(plot, figure), subject);
   }
-  showSeries(subject);
-  const stages = [
-    ["Reachability plot.", " OPTICS takes as candidates the readings that are hardest to reach.", subject.reachability],
-    ["LOF of the candidates.", " Near 1 is ordinary; far above, the reading stands alone.", subject.lof],
-  ];
-  for (const [title, about, figure] of stages) {
-    if (figure) chooseByClick(addFigure(byId("stages"), [element("strong", {}, title), about], figure), subject);
-  }
-  const stations = byId("stations")?.cloneNode(true);
-  if (stations) {
-    stations.removeAttribute("id");
-    for (const row of stations.querySelectorAll(`tbody tr:not([data-subject="${subject.number}"])`)) row.remove();
-    if (stations.tBodies[0].rows.length) byId("own-stations").append(element("h3", {}, "Stations"), stations);
+  for (const id of ["stations", "availability"]) {
+    const table = byId(id)?.cloneNode(true);
+    if (!table) continue;
+    table.removeAttribute("id");
+    for (const row of [...table.tBodies[0].rows]) if (row.dataset.subject !== subject.name) row.remove();
+    if (table.tBodies[0].rows.length) byId("own-stations").append(element("h3", {}, table.ariaLabel), table);
   }
 }
 
-/** Previous and next go down the first screen's list if the reader came from it, and else down the table. */
-function offerSteps(number) {
-  const items = [...document.querySelectorAll("a.item")].map((item) => item.hash);
-  const onList = items.includes(location.hash);
-  const stops = onList ? items : [...byId("subjects").querySelectorAll("tbody th a")].map((link) => link.hash);
-  const here = stops.indexOf(onList ? location.hash : addressOf(number));
-  for (const [id, step] of [
-    ["previous", -1],
-    ["next", 1],
-  ]) {
+/** Previous and next go through the matters if one is shown, and else down the table. */
+function offerSteps(subject, focus) {
+  for (const matter of report.matters) if (matter.state !== "closed") walk.add(matterAddress(matter));
+  const onList = walk.has(focus?.address);
+  const stops = onList ? [...walk] : [...byId("subjects").querySelectorAll("tbody th a")].map((link) => link.hash);
+  const here = stops.indexOf(onList ? focus.address : addressOf(subject.name));
+  for (const [id, step] of Object.entries({ previous: -1, next: 1 })) {
     const href = stops[here + step];
-    Object.assign(byId(id), {
-      hidden: !href,
-      href: href ?? "#",
-      textContent: `${words(id)} ${onList ? "matter" : report.name}`,
-    });
+    const textContent = `${words(id)} ${onList ? "matter" : report.name}`;
+    Object.assign(byId(id), { hidden: !href, href: href ?? "#", textContent });
   }
+  byId("back").href = overviewAddress;
 }
 
-async function showSubject(number, reason, key) {
-  const mine = ++turn;
-  const [subject] = await Promise.all([subjectAt(number), plotly()]);
-  const finding = reason && findingNamed(subject, reason, key);
-  const evidence = finding && (await lanesOf(subject, finding));
-  if (mine !== turn) return; // the reader has moved on
-
-  for (const id of ["evidence-plots", "plans", "stages", "own-stations"]) clear(byId(id));
-  [byId("overview").hidden, byId("subject").hidden, byId("evidence").hidden] = [true, false, !finding];
-  const row = byId("subjects").querySelector(`tr[data-subject="${number}"]`);
-  const [, status, complete, , readings] = row.cells;
-  if (byId("subject-name").textContent !== subject.name) Object.assign(listing, { flag: null, shown: PAGE });
-  listing.chosen = finding?.row;
-  byId("subject-name").textContent = subject.name;
-  const about = [subject.about, `${words(report.noun)}: ${readings.textContent}`, `Complete: ${complete.textContent}`];
-  byId("subject-about").replaceChildren(status.firstChild.cloneNode(true), " ", about.filter(Boolean).join(" · "));
-  offerSteps(number);
-  if (finding) showEvidence(subject, finding, evidence);
-  showFigures(subject, finding);
-  listEvents(subject);
-  listFindings(subject);
-  byId(finding ? "evidence-title" : "subject-name").focus({ preventScroll: true });
-  scrollTo(0, 0);
+async function showSubject(name, rest, isCurrent) {
+  const [subject] = await Promise.all([subjectNamed(name), plotly()]);
+  if (!isCurrent()) return;
+  const focus = focusOf(subject, rest);
+  [byId("overview").hidden, byId("subject").hidden, byId("evidence").hidden] = [true, false, !focus];
+  const row = rowOf(name);
+  const counts = row ? [`${words(report.noun)}: ${row.dataset.readings}`, `Complete: ${row.dataset.complete}`] : [];
+  const about = [subject.about, ...counts].filter(Boolean).join(" · ");
+  byId("subject-name").textContent = name;
+  byId("subject-about").replaceChildren(row?.querySelector(".badge").cloneNode(true) ?? "", " ", about);
+  byId("own-series").hidden = !row;
+  offerSteps(subject, focus);
+  listRecords(subject);
+  clear(byId("evidence-plots"));
+  const evidence = focus && showEvidence(subject, focus);
+  byId(focus ? "evidence-title" : "subject-name").focus({ preventScroll: true });
+  await evidence;
+  if (!isCurrent()) return;
+  await showSeries(subject);
+  if (isCurrent()) showFigures(subject, focus);
 }
