@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median
 
 from truegauge.archive import matters
-from truegauge.archive.intake.files import Files, Version
+from truegauge.archive.intake.files import Version, set_aside
 from truegauge.archive.intake.origins import Origin, as_text, path_of
 from truegauge.archive.series import KIND_OF_ROLE, Kind
 from truegauge.archive.store import Archive
@@ -34,17 +34,16 @@ def alerts_are_current(site: Site, archive: Archive, kind: Kind) -> bool:
 
 def problems_of(archive: Archive, origins: list[Origin]) -> list[str]:
     """Why those of these files that are set aside or held were not taken in."""
-    known = Files(archive)
-    waiting = set(known.set_aside())
-    versions = dict.fromkeys(known.tried.get(known.key(origin)) for origin in origins) if waiting else {}
-    return [_explained(archive, version) for version in versions if version and version in waiting]
+    waiting = set_aside(archive)
+    listed = {(origin.path, origin.part) for origin in origins} if waiting else set()
+    return [_explained(archive, version) for key, version in waiting.items() if key in listed]
 
 
 def _due(site: Site, archive: Archive, kind: Kind) -> dict[str, Alerts]:
     raised = _raised(archive, kind, "held-file")
     held = {
         version.path: (raised.get(version.path, (version.recorded,))[0], _explained(archive, version))
-        for version in Files(archive).set_aside()
+        for version in set_aside(archive).values()
         if KIND_OF_ROLE[version.role] is kind
     }
     # Without the site file, nothing is known of its sources.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from truegauge.archive.inputs import among
 from truegauge.archive.intake.batches import FileQueue
 from truegauge.archive.intake.files import Files
 from truegauge.archive.intake.origins import Hashes, Origin, origin_of
@@ -33,7 +34,7 @@ def origins_of(site: Site, kind: Kind, hashes: Hashes, roles: tuple[str, ...] = 
 
 def files_to_read(site: Site, archive: Archive, kind: Kind) -> tuple[list[FileQueue], list[Origin]]:
     """What a reprocessing has to take in, and all the site's files. They come unattended: a bad one stops no other."""
-    hashes, known = Hashes(archive), Files(archive)
+    hashes, known = Hashes(archive), Files(archive, among("role", kind.roles))
     listed = origins_of(site, kind, hashes)
     queues = [
         FileQueue(known.outdated(kind, listed, hashes, site.folder), strict=False),

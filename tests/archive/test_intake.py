@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from truegauge.archive.intake import batches, origins, take_in
-from truegauge.archive.intake.files import Files
+from truegauge.archive.intake.files import Files, set_aside
 from truegauge.archive.series import DAM
 from truegauge.readers.options import ReadOptions
 
@@ -204,12 +204,12 @@ def test_a_file_that_contradicts_much_is_held_until_it_is_confirmed(folder, file
     held, good = folder.read(file, "good.csv")
     assert ("30 readings" in held.held, good.added) == (True, 3)
     assert folder.current()[:-3] == ours
-    assert [version.path for version in Files(folder.archive).set_aside()] == [file]
+    assert [version.path for version in set_aside(folder.archive).values()] == [file]
     batches.FileQueue([origins.Origin("dam", folder.archive.folder / file, "", ReadOptions())]).take_in(
         folder.archive, 9, confirmed=True
     )
     assert folder.current()[:-3] == sorted(theirs + ours * (file != "a.csv"))
-    assert Files(folder.archive).set_aside() == []
+    assert not set_aside(folder.archive)
 
 
 def test_telemetry_is_carried_under_any_heading_and_can_be_corrected(folder):

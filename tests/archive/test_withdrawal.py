@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from truegauge import InputError
-from truegauge.archive.intake.files import Files
+from truegauge.archive.intake.files import set_aside
 
 
 def days(numbers, name="P", offset=0):
@@ -72,7 +72,7 @@ def test_withdrawing_a_held_version_leaves_the_earlier_ones(folder):
     folder.take("a.csv", days(range(1, 30)))
     assert folder.take("a.csv", days(range(1, 30), offset=100)).held
     folder.withdraw("a.csv")
-    assert (folder.read("a.csv"), Files(folder.archive).set_aside()) == ([], [])
+    assert (folder.read("a.csv"), set_aside(folder.archive)) == ([], {})
     assert folder.current() == days(range(1, 30))
 
 

@@ -56,6 +56,10 @@ class Kind:
         return self.readings.name
 
     @property
+    def roles(self) -> tuple[str, ...]:
+        return self.readings.role, self.context.role, *self.registers
+
+    @property
     def register(self) -> str:
         """The role of the register that lists its points or buoys."""
         return self.registers[0]
@@ -64,6 +68,4 @@ class Kind:
 DAM: Final = Kind("dam", DAM_READINGS, LOADS, ("register",), ("value",), "readings", independent=False)
 BUOY: Final = Kind("buoy", FIXES, WEATHER, ("moorings", "service"), ("lat", "lon"), "fixes", independent=True)
 KINDS: Final = {kind.kind: kind for kind in (DAM, BUOY)}
-KIND_OF_ROLE: Final = {
-    role: kind for kind in KINDS.values() for role in (kind.readings.role, kind.context.role, *kind.registers)
-}
+KIND_OF_ROLE: Final = {role: kind for kind in KINDS.values() for role in kind.roles}

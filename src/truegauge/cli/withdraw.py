@@ -89,14 +89,14 @@ def withdraw(
 def confirm(files: tuple[Path, ...], who: str, why: str, **place: Any) -> None:
     """Take in a file that was held because it differs from much of the archive."""
     from truegauge.archive.intake.batches import FileQueue
-    from truegauge.archive.intake.files import Files
-    from truegauge.archive.intake.origins import Hashes, as_text, path_of
+    from truegauge.archive.intake.files import set_aside
+    from truegauge.archive.intake.origins import Hashes, as_text
     from truegauge.archive.runs import logged_run
     from truegauge.flows.summary import Summary
 
     _require_a_reason(why)
     with opened(place, write=True) as (site, archive):
-        held = [(path_of(archive, version.path), version) for version in Files(archive).set_aside() if version.held]
+        held = [(path, version) for (path, _), version in set_aside(archive).items() if version.held]
         for file in files:
             if not any(path.is_relative_to(file) for path, _ in held):
                 raise InputError(f"{file} is not held. `truegauge review` lists the files that are.")

@@ -1,6 +1,7 @@
 """What the archive knows of files: the latest version of each, and those that it set aside."""
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -46,21 +47,21 @@ class Version:
 
 
 class Files:
-    """The table `files`, as it stood when this was made."""
+    """The table `files` as it stood when this was made, or the part of it that meets an SQL condition."""
 
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: Archive, where: str = "true") -> None:
         self.archive = archive
         rows = archive.rows(
-            """SELECT file_id, first_file_id, role, path, sha256, options, readers_version, readings, first_time,
+            f"""SELECT file_id, first_file_id, role, path, sha256, options, readers_version, readings, first_time,
                       last_time, problem, held, withdrawal_id, started,
                       coalesce(version <> $release OR run_id < (SELECT max(run_id) FROM withdrawals), false)
             FROM files LEFT JOIN runs USING (run_id)
-            QUALIFY file_id = max(file_id) OVER (PARTITION BY first_file_id, if(problem IS NULL, NULL, path), role,
-                                                              if(problem IS NULL, NULL, options))
+            QUALIFY {where} AND file_id = max(file_id) OVER (
+                PARTITION BY CASE WHEN problem IS NULL THEN first_file_id::VARCHAR ELSE role || path || options END)
             ORDER BY file_id""",
             release=version("truegauge"),
         )
-        versions = [(self._key(row[3], part_of(row[2], row[5])), Version(*row)) for row in rows]
+        versions = [((path_of(archive, row[3]), part_of(row[2], row[5])), Version(*row)) for row in rows]
         self.taken = {key: known for key, known in versions if not known.problem}
         """The latest version that was taken in, by path and part."""
         self.tried = dict(versions)
@@ -68,7 +69,7 @@ class Files:
         self._registers = {known.role: known for _, known in versions if not known.problem}
 
     def key(self, origin: Origin) -> tuple[Path, str]:
-        return self._key(origin.stored_path(self.archive), origin.part)
+        return origin.path if isinstance(origin.path, Path) else path_of(self.archive, origin.path), origin.part
 
     def unread(self, origins: Iterable[Origin]) -> list[Origin]:
         """Those that differ, in content or in how they are read, from the last time that they were tried."""
@@ -88,14 +89,6 @@ class Files:
         now = ((known, known.as_it_is_now(self.archive, hashes, site_folder)) for known in old.values())
         return self.unread(origin for known, origin in now if origin.sha256 == known.sha256)
 
-    def set_aside(self) -> list[Version]:
-        """The files that could not be read, or are held, and are still there."""
-        return [
-            known
-            for (path, _), known in self.tried.items()
-            if known.problem and known.withdrawal_id is None and path.exists()
-        ]
-
     def gone(self, versions: Iterable[Version]) -> list[Version]:
         return [known for known in versions if not path_of(self.archive, known.path).exists()]
 
@@ -113,9 +106,6 @@ class Files:
             found.append(previous)
         return found
 
-    def _key(self, stored_path: str, part: str) -> tuple[Path, str]:
-        return path_of(self.archive, stored_path), part
-
     def _is_known(self, origin: Origin, last: Version | None) -> bool:
         if not (last and last.sha256 == origin.sha256 and last.is_read_as(origin)):
             return False
@@ -125,6 +115,14 @@ class Files:
             return not last.worth_retrying
         latest = self._registers.get(origin.role, last)
         return origin.role in SERIES or latest is last or latest.withdrawal_id is not None
+
+
+def set_aside(archive: Archive) -> dict[tuple[Path, str], Version]:
+    """The files that could not be read, or are held, and are still there; by path and part."""
+    tried = Files(archive, "path IN (SELECT path FROM files WHERE problem IS NOT NULL)").tried
+    return {
+        key: last for key, last in tried.items() if last.problem and not last.withdrawal_id and os.path.lexists(key[0])
+    }
 
 
 def described(archive: Archive, run_id: int, origin: Origin) -> dict[str, object]:

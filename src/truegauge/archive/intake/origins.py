@@ -6,7 +6,7 @@ import os
 import re
 import time
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -47,6 +47,7 @@ class Origin:
         return part_of(self.role, self.stored_options)
 
 
+@cache
 def part_of(role: str, stored_options: str) -> str:
     """The options that choose a part of a file. A change in any other corrects how the file was understood."""
     chosen = json.loads(stored_options) if role in SERIES else {}
@@ -61,7 +62,7 @@ def as_text(text: str) -> str:
 def path_of(archive: Archive, stored: str) -> Path:
     """Where a path of the table `files` lies today."""
     name = re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: chr(0xDC00 + int(byte[1], 16)), stored)
-    return Path(os.path.normpath(archive.folder / name))
+    return Path(os.path.normpath(os.path.join(archive.folder, name)))
 
 
 class Hashes:

@@ -152,6 +152,11 @@ def _follow(archive: Archive, run_id: int, series: Series, ids: np.ndarray, rece
         receipts[file_id].withdrawn = count
     for file_id, name, new_name in archive.rows("SELECT file_id, name, new_name FROM renames WHERE name <> new_name"):
         receipts[file_id].renamed[name] = new_name
+    archive.execute(
+        "INSERT INTO renamed SELECT DISTINCT $run_id, $role, name, new_name FROM renames WHERE name <> new_name",
+        run_id=run_id,
+        role=series.role,
+    )
     sightings.record_successors(archive, run_id)
     return pd.Series(whole, dtype="Int64")
 

@@ -65,6 +65,8 @@ FROM superseded s JOIN readings old USING (reading_id)
 JOIN (FROM readings ANTI JOIN superseded USING (reading_id)) new USING (kind, name, time)
 WHERE new.reading_id > old.reading_id GROUP BY ALL;
 
+CREATE TABLE renamed (run_id INTEGER, role VARCHAR, name VARCHAR, new_name VARCHAR);
+
 CREATE TABLE withdrawals (
     withdrawal_id INTEGER, run_id INTEGER, first_file_id INTEGER, path VARCHAR, names VARCHAR[], start TIMESTAMPTZ,
     "end" TIMESTAMPTZ, lines BIGINT[], since_run INTEGER, readings BIGINT, undoes INTEGER, who VARCHAR, why VARCHAR,
