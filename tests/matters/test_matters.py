@@ -167,5 +167,5 @@ def test_a_far_fix_just_after_a_decided_incident_is_not_swallowed(fleet, action)
     fleet.find(("P", "off-station", 5, 7, 300, False))
     fleet.decide(action, matter=1)
     fleet.feed(10)
-    assert fleet.find(("P", "off-station", 5, 7, 300, False), ("P", "far-newest-fix", 9, 9)) == [1]
+    assert fleet.find(("P", "off-station", 5, 7, 300, False), ("P", "far-fix", 9, 9)) == [1]
     assert fleet.flags().endswith("13")

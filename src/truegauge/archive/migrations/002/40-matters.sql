@@ -9,7 +9,6 @@ ALTER TABLE decisions ADD COLUMN hold BOOLEAN;
 ALTER TABLE decisions ADD COLUMN request VARCHAR;
 UPDATE decisions SET names = [name];
 ALTER TABLE decided_readings ADD COLUMN covered_in INTEGER;
-ALTER TABLE buoy_events ADD COLUMN IF NOT EXISTS other VARCHAR;
 
 CREATE TABLE matters (
     matter INTEGER, kind VARCHAR, name VARCHAR, names VARCHAR[], reason VARCHAR, start TIMESTAMPTZ, "end" TIMESTAMPTZ,
