@@ -10,6 +10,7 @@ from truegauge.archive.recheck import recheck
 from truegauge.archive.runs import logged_run
 from truegauge.archive.series import BUOY, DAM
 from truegauge.archive.store import open_archive
+from truegauge.detectors.catalogue import entry_of
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.roles import READERS
 from truegauge.readers.site import Site
@@ -50,7 +51,7 @@ class Desk:
             """)
             for name, reason, first, last, *event in found:
                 about = {"start": day(first), "end": day(last), "explanation": f"It is {reason}."}
-                if reason != "silent":
+                if entry_of(kind.kind, reason).flags:
                     archive.execute(
                         f"""UPDATE {kind.kind}_results SET flag = 3, reason = $reason, explanation = $explanation
                         WHERE {kind.name} = $name AND time BETWEEN $start AND $end""",
@@ -60,7 +61,7 @@ class Desk:
                     )
                 if event:
                     details = dict(*event[2:]) | {kind.name: name, "size": event[0], "ongoing": event[1]}
-                    archive.record(f"{kind.kind}_events", kind=reason, **about, **details)
+                    archive.record(f"{kind.kind}_events", kind=reason, **about | details)
             archive.record("checks", run_id=run_id, kind=kind.kind)
             archive.execute(f"""DELETE FROM checked WHERE kind = '{kind.kind}'; INSERT INTO checked BY NAME
                 SELECT DISTINCT '{kind.kind}' AS kind, {kind.name} AS name FROM {kind.kind}_results""")

@@ -62,6 +62,26 @@ def test_a_rejected_newest_reading_does_not_take_the_next_with_it(dam):
     assert dam.flags().endswith("143")
 
 
+def test_a_fix_rejected_as_a_glitch_does_not_hide_the_drag_that_follows(fleet):
+    fleet.feed(10)
+    fleet.find(("P", "off-station", 9, 9, 500, True))
+    fleet.decide("reject", matter=1)
+    fleet.feed(11)
+    assert fleet.find(("P", "off-station", 9, 10, 500, True)) == [1]
+    assert fleet.flags().endswith("143")
+
+
+def test_each_channel_of_telemetry_has_its_own_matter(fleet):
+    fleet.feed(10)
+    battery, lamp = (
+        ("P", "limit-exceeded", 5, 9, 1, True, {"explanation": f"Telemetry {words}."})
+        for words in ("'battery' was below its limit", "'lamp' said 'FAIL'")
+    )
+    fleet.find(battery)
+    fleet.decide("acknowledge", matter=1)
+    assert fleet.find(lamp, battery) == [2]
+
+
 def test_a_new_jump_within_an_accepted_drift_is_a_matter_of_its_own(dam):
     dam.feed(40)
     dam.find(("P", "drift", 5, 39, 1.0, True))

@@ -72,8 +72,6 @@ def _continues(earlier: Part, later: Part, reach: int) -> bool:
     """Whether a part that begins during another, or just after it, belongs to it."""
     if earlier.topic != later.topic:
         return False
-    if earlier.topic == "limit-exceeded":  # each channel of a buoy's telemetry has its own
-        return False
     if earlier.kind == "buoy" or not (earlier.event or later.event):
         return True
     # A jump in the middle of a long drift, or at the present end of one, is news of its own.

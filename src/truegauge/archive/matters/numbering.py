@@ -65,6 +65,4 @@ def numbered(
 
 
 def _identity(part: Part) -> tuple[object, ...]:
-    # Two of a buoy's channels can pass their limits in one report. The sentence begins with the channel's name.
-    channel = part.explanation.split(" is ")[0] if part.topic == "limit-exceeded" else ""
-    return part.name, part.reason, part.event, part.start, channel
+    return part.name, part.reason, part.event, part.start, part.topic

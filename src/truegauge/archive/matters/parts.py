@@ -1,5 +1,6 @@
 """The parts that matters are made of: events, runs of readings for review, and a run's own alerts."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -45,9 +46,10 @@ class Part(NamedTuple):
     @property
     def topic(self) -> str:
         """What it is about. Parts on different topics are never one matter."""
-        of_telemetry = self.kind == BUOY.kind and self.reason == "limit-exceeded"
-        if self.reason in STAND_ALONE or of_telemetry:
+        if self.reason in STAND_ALONE:
             return self.reason
+        if self.kind == BUOY.kind and self.reason == "limit-exceeded":  # each channel of telemetry is a topic
+            return re.split(" was | said ", self.explanation)[0]
         return "outage" if self.is_outage else "readings"
 
     def gap_to(self, other: "Part") -> int:

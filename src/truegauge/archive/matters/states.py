@@ -8,7 +8,7 @@ import pandas as pd
 
 from truegauge.archive.matters.outline import Outline, as_json, change_since, from_json, outline_of
 from truegauge.archive.matters.overrides import apply_decisions
-from truegauge.archive.matters.parts import COLUMNS, Part, headline
+from truegauge.archive.matters.parts import COLUMNS, NEAR, Part, headline
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive
 from truegauge.detectors.catalogue import entry_of
@@ -23,6 +23,8 @@ class Ruling(NamedTuple):
     decision_id: int
     decision: str
     who: str
+    readings: int
+    """How many readings the person saw."""
     seen: Outline
 
 
@@ -63,11 +65,13 @@ def restate(
 
 def _rulings(archive: Archive, checked_names: Mapping[str, str]) -> dict[int, Ruling]:
     rows = archive.rows("""
-        SELECT m.matter, max(decision_id), arg_max(decision, decision_id), arg_max(who, decision_id), list(outline)
-        FROM decided_matters m JOIN chosen USING (matter) JOIN standing USING (decision_id)
-        WHERE decision <> 'correct' GROUP BY ALL
+        WITH seen AS (SELECT decision_id, count(*) AS readings FROM decided_readings WHERE covered_in IS NULL GROUP BY 1)
+        SELECT matter, max(decision_id), arg_max(decision, decision_id), arg_max(who, decision_id),
+               coalesce(sum(readings), 0), list(outline)
+        FROM decided_matters JOIN chosen USING (matter) JOIN (SELECT * EXCLUDE matter FROM standing) USING (decision_id)
+        LEFT JOIN seen USING (decision_id) GROUP BY ALL
     """)
-    return {row[0]: Ruling(row[1], row[2], row[3], from_json(row[4], checked_names)) for row in rows}
+    return {row[0]: Ruling._make([*row[1:-1], from_json(row[-1], checked_names)]) for row in rows}
 
 
 def _cover_new_readings(
@@ -96,8 +100,8 @@ def _cover_new_readings(
 def _extends(ruling: Ruling, parts: list[Part]) -> bool:
     if ruling.decision == "acknowledge" or change_since(ruling.seen, parts):
         return False
-    # A second odd reading after a rejected one may be the start of a real movement, so a person must see it.
-    return ruling.decision == "accept" or any(part.event for part in parts)
+    # More odd readings after one or two rejected ones may be the start of a real movement, so a person must see them.
+    return ruling.decision == "accept" or (ruling.readings >= NEAR and any(part.event for part in parts))
 
 
 def _is_news(part: Part, ruling: Ruling) -> bool:
