@@ -1,8 +1,13 @@
+import gzip
+from pathlib import Path
+
+import duckdb
 import pytest
 
 from truegauge.archive import matters
 from truegauge.archive.history import flags_as_of
 from truegauge.archive.series import DAM
+from truegauge.archive.store import open_archive
 from truegauge.detectors.errors import InputError
 from truegauge.readers.decisions import read_decisions
 from truegauge.readers.options import ReadOptions
@@ -140,3 +145,16 @@ def test_bulk_review_covers_only_undecided_readings_of_its_names_reason_and_peri
     dam.decide("reject", name="PZ1", start=dam.day(0), end=dam.day(0))
     dam.decide("accept", only=["PZ*"], reasons=["flat-at-extreme"], end=dam.day(5))
     assert [dam.flags(name) for name in ("PZ1", "PZ2", "W")] == ["4111131111", "1111113311", "1133331111"]
+
+
+def test_decisions_made_in_format_1_carry_over(tmp_path):
+    stored = Path(__file__).parents[1] / "archive" / "format-1.duckdb.gz"
+    (path := tmp_path / "old.duckdb").write_bytes(gzip.decompress(stored.read_bytes()))
+    decided = "SELECT point, time, flag, explanation FROM dam_flags WHERE reason LIKE '%-on-review' ORDER BY ALL"
+    with duckdb.connect(path, read_only=True) as old:
+        before, (waiting,) = old.sql(decided).fetchall(), old.sql("SELECT count(*) FROM episode_readings").fetchone()
+    with open_archive(path, write=True) as archive:
+        assert archive.rows(decided) == before != []
+        assert matters.listed(archive).waiting.sum() == waiting
+        matters.decide(archive, [matters.Request(action="undo", undoes=1, who="Ana", why="wrong day")])
+        assert archive.rows(decided) == []

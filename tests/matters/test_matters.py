@@ -19,7 +19,7 @@ def test_a_number_lasts_while_start_end_and_kind_shift(dam):
 def test_one_drag_is_one_matter_and_one_decision_covers_the_fixes_that_extend_it(fleet):
     fleet.feed(12)
     drag = [("P", "far-fix", 4, 4), ("P", "off-station", 5, 7)]
-    assert fleet.find(*drag, ("P", "moved", 8, 11, 400, True)) == [1]
+    assert fleet.find(drag[0], ("P", "off-station", 5, 11, 400, True)) == [1]
     fleet.decide("accept", matter=1)
     fleet.feed(15)
     assert fleet.find(*drag, ("P", "moved", 8, 14, 420, True)) == []

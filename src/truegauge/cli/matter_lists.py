@@ -52,7 +52,9 @@ def tell_of_one(site: "Site", archive: "Archive", place: dict[str, Any], number:
     say(f"Matter {number}, revision {matter['revision']}, is {matter['state']}{lasts}.")
     say(f"{matter['reason']}: {entry_of(matter['kind'], matter['reason']).meaning}")
     say(f"{_sentences(found).iloc[0]}\n")
-    show(matters.parts_of(archive, number), site.timezone)
+    parts = matters.parts_of(archive, number)
+    said = parts["explanation"] == matter["explanation"]
+    show(parts.assign(explanation=parts["explanation"].astype("str").mask(said, "As above.")), site.timezone)
     if matter["kind"] == "buoy" and len(positions := matters.last_positions(archive, number)):
         say("")
         show(positions, site.timezone)

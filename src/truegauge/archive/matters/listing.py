@@ -49,7 +49,8 @@ def open_among(
 def parts_of(archive: Archive, number: int) -> pd.DataFrame:
     """A matter's events and runs of readings, in order of time."""
     return archive.frame(
-        """SELECT name, if(event, 'event', 'readings') AS part, reason, start, "end", readings, waiting, explanation
+        """SELECT name, reason, start, "end",
+               if(event, 'event', format('{:,} readings, {:,} undecided', readings, waiting)) AS part, explanation
         FROM matter_parts WHERE matter = $number ORDER BY start, name, event DESC""",
         number=number,
     )
@@ -59,7 +60,8 @@ def last_positions(archive: Archive, number: int) -> pd.DataFrame:
     """What a tender needs to find the buoys of a matter."""
     return archive.frame(
         """SELECT buoy, position AS "last position", position_time AS "at",
-               printf('%03d°T', round(heading)::INTEGER % 360) AS "set", round(knots, 1) AS knots
+               if(knots IS NULL, NULL, printf('%03d°T', round(heading)::INTEGER % 360)) AS "set",
+               round(knots, 1) AS knots
         FROM matter_parts p JOIN buoy_events e ON e.buoy = p.name AND e.kind = p.reason AND e.start = p.start
         WHERE matter = $number AND event AND position IS NOT NULL
         QUALIFY row_number() OVER (PARTITION BY buoy ORDER BY position_time DESC) = 1 ORDER BY buoy""",

@@ -9,6 +9,8 @@ from truegauge.detectors.catalogue import Urgency, entry_of
 
 GROWTH = 1.5
 GROWTH_ADRIFT = 3.0  # a buoy that is known to be adrift is expected to go on
+# A dragged buoy is called off station until it has rested long enough. That is a new name, and no new fact.
+SETTLES_AS = {"off-station": "moved"}
 
 Outline = dict[tuple[str, str], float]
 """The size of each reason at each name."""
@@ -30,6 +32,8 @@ def outline_of(parts: Iterable[Part]) -> Outline:
 def change_since(seen: Outline, parts: list[Part]) -> str | None:
     """How the parts go beyond what was seen, as the end of a sentence that begins "It has"."""
     main, now = headline(parts), outline_of(parts)
+    settled = {(name, SETTLES_AS[reason]): size for (name, reason), size in seen.items() if reason in SETTLES_AS}
+    seen = settled | seen
     names, reasons = {name for name, _ in seen}, {reason for _, reason in seen}
     telling = [part for part in parts if part.event] or parts
     for part in sorted(telling, key=lambda part: -part.urgency):
