@@ -62,7 +62,7 @@ class Desk:
                 if event:
                     details = dict(*event[2:]) | {kind.name: name, "size": event[0], "ongoing": event[1]}
                     archive.record(f"{kind.kind}_events", kind=reason, **about | details)
-            archive.record("checks", run_id=run_id, kind=kind.kind)
+            archive.record("checks", run_id=run_id, kind=kind.kind, changed_settings="{}", timezone="UTC")
             archive.execute(f"""DELETE FROM checked WHERE kind = '{kind.kind}'; INSERT INTO checked BY NAME
                 SELECT DISTINCT '{kind.kind}' AS kind, {kind.name} AS name FROM {kind.kind}_results""")
             matters.refresh(archive, run_id, kind)

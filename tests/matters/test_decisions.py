@@ -152,7 +152,7 @@ def test_decisions_made_in_format_1_carry_over(tmp_path):
     (path := tmp_path / "old.duckdb").write_bytes(gzip.decompress(stored.read_bytes()))
     decided = "SELECT point, time, flag, explanation FROM dam_flags WHERE reason LIKE '%-on-review' ORDER BY ALL"
     with duckdb.connect(path, read_only=True) as old:
-        before, (waiting,) = old.sql(decided).fetchall(), old.sql("SELECT count(*) FROM episode_readings").fetchone()
+        before, waiting = old.sql(decided).fetchall(), len(old.sql("FROM episode_readings").fetchall())
     with open_archive(path, write=True) as archive:
         assert archive.rows(decided) == before != []
         assert matters.listed(archive).waiting.sum() == waiting

@@ -65,7 +65,9 @@ def restate(
 
 def _rulings(archive: Archive, checked_names: Mapping[str, str]) -> dict[int, Ruling]:
     rows = archive.rows("""
-        WITH seen AS (SELECT decision_id, count(*) AS readings FROM decided_readings WHERE covered_in IS NULL GROUP BY 1)
+        WITH seen AS (
+            SELECT decision_id, count(*) AS readings FROM decided_readings WHERE covered_in IS NULL GROUP BY ALL
+        )
         SELECT matter, max(decision_id), arg_max(decision, decision_id), arg_max(who, decision_id),
                coalesce(sum(readings), 0), list(outline)
         FROM decided_matters JOIN chosen USING (matter) JOIN (SELECT * EXCLUDE matter FROM standing) USING (decision_id)
