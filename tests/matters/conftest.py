@@ -65,6 +65,7 @@ class Desk:
             archive.record("checks", run_id=run_id, kind=kind.kind, changed_settings="{}", timezone="UTC")
             archive.execute(f"""DELETE FROM checked WHERE kind = '{kind.kind}'; INSERT INTO checked BY NAME
                 SELECT DISTINCT '{kind.kind}' AS kind, {kind.name} AS name FROM {kind.kind}_results""")
+            matters.align_corrections(archive, run_id)
             matters.refresh(archive, run_id, kind)
         return matters.opened_in(archive, run_id).matter.tolist()
 

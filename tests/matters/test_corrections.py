@@ -81,3 +81,26 @@ def test_a_correction_that_cannot_stand_is_refused(dam, fields, words):
     dam.find()
     with pytest.raises(InputError, match=words):
         dam.decide("correct", **{"name": "P", "start": dam.day(1)} | fields)
+
+
+def test_a_correction_and_an_acknowledgement_follow_a_renamed_column(dam):
+    rows = "".join(f"{dam.day(n):%F},{n},{100 + n}\n" for n in range(6))
+    dam.take("wide.csv", f"time,P,Q\n{rows}")
+    dam.find(("P", "silent", 5, 5, 30, True))
+    dam.decide("acknowledge", matter=1)
+    dam.decide("correct", name="P", start=dam.day(4), offset=10)
+    dam.take("wide.csv", f"time,Crest,Q\n{rows}")
+    dam.find(("Crest", "silent", 5, 5, 31, True))
+    assert (corrected(dam, "Crest"), dam.states()) == ([0, 1, 2, 3, 14, 15], {1: "acknowledged"})
+
+
+def test_a_correction_of_an_old_gauge_does_not_run_on_into_the_one_that_replaces_it(dam):
+    dam.feed(3, "P")
+    dam.check()
+    dam.decide("correct", name="P", start=dam.day(1), offset=1)
+    dam.take("later.csv", "point,time,value\nP2,2020-01-04,10\nP2,2020-01-05,10\n")
+    dam.take("points.csv", "point,replaces\nP2,P\n", "register")
+    dam.check()
+    assert corrected(dam, "P2") == [10, 11, 11, 10, 10]
+    dam.decide("correct", name="P2", start=dam.day(2), offset=100)
+    assert corrected(dam, "P2") == [10, 11, 111, 110, 110]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from truegauge.archive.inputs import among
 from truegauge.archive.matters import selection
-from truegauge.archive.matters.register import lives_in, next_reset, read_as
+from truegauge.archive.matters.register import lives_in, next_reset, read_as, renamed_since, renames_in
 from truegauge.archive.matters.requests import Overtaken, Request
 from truegauge.archive.series import DAM
 from truegauge.archive.store import Archive
@@ -106,30 +106,35 @@ def combined(spans: Sequence[Span]) -> Iterator[Span]:
 
 def _adjustments(archive: Archive) -> set[tuple[str, int, int, float, float, float]]:
     rows = archive.rows(f"""
-        SELECT point, hold, epoch_us(start), coalesce(epoch_us("end") + 1, {FOR_EVER}),
+        SELECT point, run_id, hold, epoch_us(start), coalesce(epoch_us("end") + 1, {FOR_EVER}),
                coalesce(scale, 1), coalesce("offset", 0), coalesce(drift, 0)
         FROM corrections ORDER BY decision_id
     """)
     if not rows:
         return set()
-    lives = lives_in(archive)
+    lives, renames = lives_in(archive), renames_in(archive, DAM)
     by_name: dict[str, list[Span]] = defaultdict(list)
-    for point, hold, *fields in rows:
+    for point, run_id, hold, *fields in rows:
         span = Span(*fields)
         held = Span(span.until, FOR_EVER, span.scale, span.added_at(span.until), 0)
-        for raw in read_as(lives, point):
+        names = renamed_since(renames, run_id, read_as(lives, point))
+        for raw in {raw for name in names for raw in read_as(lives, name)}:
             by_name[raw] += [span, held] if hold else [span]
     return {(name, *span) for name, spans in by_name.items() for span in combined(spans)}
 
 
 def offers(archive: Archive, number: int) -> list[Request]:
-    """The corrections that would remove a matter's steps and drifts. Each ends where its gauge was next set anew."""
+    """For each of a matter's points, the correction that would remove its first step or drift.
+
+    It ends where the gauge was next set anew.
+    """
     rows = archive.rows(
         """SELECT revision, point, e.kind, e.start, e."end", e.size, rate, ongoing
         FROM matters m JOIN matter_parts p USING (matter)
         JOIN dam_events e ON e.point = p.name AND e.kind = p.reason AND e.start = p.start
         WHERE matter = $number AND m.kind = 'dam' AND found AND event AND e.kind IN ('step', 'drift')
-        ORDER BY p.name <> m.name, p.reason <> m.reason, p.name, p.start""",
+        QUALIFY row_number() OVER (PARTITION BY point ORDER BY e.start, e."end" DESC) = 1
+        ORDER BY p.name <> m.name, p.name""",
         number=number,
     )
     found, lives = [], lives_in(archive)

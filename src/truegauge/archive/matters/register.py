@@ -1,15 +1,19 @@
-"""What the register and the zoning say that bears on matters and corrections."""
+"""What the register, the files' names and the zoning say that bears on matters and corrections."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import groupby
 from typing import NamedTuple
 
-from truegauge.archive.inputs import among, load_register
+from truegauge.archive.inputs import among, load_register, names_checked
 from truegauge.archive.publication import latest
 from truegauge.archive.series import DAM, Kind
 from truegauge.archive.store import Archive
 from truegauge.detectors.dam.lives import Lives, lives_of, main_names_of
 from truegauge.detectors.tables import TIME
+
+Renames = dict[int, dict[str, str]]
+"""For each run in order, the new names that corrected files or options gave."""
 
 
 class Relations(NamedTuple):
@@ -48,12 +52,31 @@ def lives_in(archive: Archive) -> Lives:
     return lives_of(register, first_times, {})
 
 
+def renames_in(archive: Archive, kind: Kind) -> Renames:
+    rows = archive.rows("SELECT run_id, name, new_name FROM renamed WHERE role = $role ORDER BY ALL", role=kind.kind)
+    return {run_id: {old: new for _, old, new in own} for run_id, own in groupby(rows, key=lambda row: row[0])}
+
+
+def renamed_since(renames: Renames, run_id: int, names: Iterable[str]) -> set[str]:
+    """Where the readings are now that had these names in a run. A file may have renamed only some of them."""
+    now = set(names)
+    for moved in (moved for later, moved in renames.items() if later > run_id):
+        now = (now - (moved.keys() & moved.values())) | {moved[name] for name in now & moved.keys()}
+    return now
+
+
 def checked_names(archive: Archive, kind: Kind) -> dict[str, str]:
-    """The present name of each point that has been renamed or replaced."""
+    """The present name of each point or buoy that a file or the register has renamed, or that has been replaced."""
+    names: dict[str, str] = {}
+    for moved in renames_in(archive, kind).values():
+        names = moved | {old: moved.get(new, new) for old, new in names.items()}
+    in_use = set(names_checked(archive, kind))
+    names = {old: new for old, new in names.items() if old not in in_use}
     if kind is not DAM:
-        return {}
+        return names
     lives = lives_in(archive)
-    return {name: lives.latest_name(name) for name in (*lives.main_names, *(join.old for join in lives.joins))}
+    earlier = (*names, *lives.main_names, *(join.old for join in lives.joins))
+    return {old: lives.latest_name(names.get(old, old)) for old in earlier}
 
 
 def read_as(lives: Lives, point: str) -> list[str]:
