@@ -39,11 +39,11 @@ def test_a_steps_correction_works_as_typed_and_the_outputs_follow_it_and_its_und
     (command,) = (line for line in cli("review", "show", number, *SIGNED[-2:]).out.splitlines() if "truegauge" in line)
     assert command in cli("review", *SIGNED[-2:]).out
     assert f"Matters closed: {number}." in cli(*shlex.split(command)[1:]).out
-    flags = pd.read_csv("the results/flags.csv").query("point == @AWKWARD")
+    flags = pd.read_csv("the results/flags.csv").query("point.str.endswith(@AWKWARD)")
     assert (flags.value - flags.corrected).tolist() == pytest.approx(6 * (flags.time >= STEP), abs=0.3)
     assert set(flags.flag) == {1}
     assert f"Matters opened: {number}." in cli("review", "undo", 1, *SIGNED).out
-    flags = pd.read_csv("the results/flags.csv").query("point == @AWKWARD")
+    flags = pd.read_csv("the results/flags.csv").query("point.str.endswith(@AWKWARD)")
     assert flags.value.equals(flags.corrected)
     assert "undone" in cli("review", "log", *SIGNED[-2:]).out
 
