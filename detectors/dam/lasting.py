@@ -5,14 +5,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from truegauge.detectors.dam.behaviour_settings import BehaviourSettings
-from truegauge.detectors.dam.classify import lasting_movements, lasting_response, lasting_steps
+from truegauge.detectors.dam.classify import lasting_movements, lasting_noise, lasting_response, lasting_steps
 from truegauge.detectors.dam.classify.lasting_change import Change, Residuals
 from truegauge.detectors.dam.classify.lasting_events import told
 from truegauge.detectors.dam.classify.lasting_precedence import best_told
 from truegauge.detectors.dam.predict import behaviour_tables
 from truegauge.detectors.dam.predict.behaviour import fit
+from truegauge.detectors.dam.predict.behaviour_witnesses import moves_alone
 from truegauge.detectors.dam.predict.load_terms import choose_loads, terms_of
 from truegauge.detectors.dam.robust import usual_step
+from truegauge.detectors.dam.score.lasting_weeks import Weeks
 from truegauge.detectors.dam.series import Series
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.stages import Runner
@@ -60,30 +62,48 @@ def _judge(
     settings: BehaviourSettings,
     sensitivity: float,
 ) -> Outcome:
-    terms = terms_of(loads, min(each.time[0] for each in points) // DAY, max(each.time[-1] for each in points) // DAY)
-    models = [fit(series, terms, settings.memory_years) for series in points]
-    residuals = Residuals(models, terms, witnesses, settings, sensitivity)
+    residuals = modelled(points, loads, witnesses, settings, sensitivity)
     changes = find_changes(residuals)
     expected = behaviour_tables.expectations(residuals, changes)
 
     outcome = Outcome(tables=behaviour_tables.tables(residuals, expected))
     words = list(dict.fromkeys(LOAD_WORDS.get(load.point.load, load.point.name) for load in loads))
     named = " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-    for point, model in enumerate(models):
+    for point, model in enumerate(residuals.models):
         for change in changes[point]:
             others = residuals.witness_names(point, residuals.weeks.of[point][change.first])
             outcome.add(told(change, model, expected[point].value(model), named, others))
     return outcome
 
 
+def modelled(
+    points: Sequence[Series],
+    loads: Sequence[Series],
+    witnesses: Mapping[str, Sequence[str]],
+    settings: BehaviourSettings,
+    sensitivity: float,
+) -> Residuals:
+    """Fit every point's model."""
+    columns = {series.point.name: point for point, series in enumerate(points)}
+    named = np.zeros((len(points), len(points)), bool)
+    for name, point in columns.items():
+        named[point, [columns[other] for other in witnesses.get(name, ()) if other in columns]] = True
+    days = [series.time // DAY for series in points]
+    terms, weeks = terms_of(loads, min(day[0] for day in days), max(day[-1] for day in days)), Weeks(days)
+    # In a short record a movement could pass for a season. Witnesses can tell the two apart.
+    odd = moves_alone(weeks.table((each.value - each.value[0]) / usual_step(each.value)[0] for each in points), named)
+    models = [fit(each, terms, odd[weeks.of[at], at], settings.memory_years) for at, each in enumerate(points)]
+    return Residuals(models, terms, named, settings, sensitivity)
+
+
 def find_changes(residuals: Residuals) -> list[list[Change]]:
     """The changes at each point. Steps are taken out first, so that the slower checks see what else there is."""
     lasting_steps.remove_resets(residuals)
-    found = list(lasting_response.noise(residuals))
     sudden = lasting_steps.jumps(residuals) + lasting_steps.gaps(residuals)
-    found += lasting_response.responses(residuals)
+    brief = [change for change in sudden if change.kind != "step"]
+    found = [*lasting_noise.noise(residuals, brief), *lasting_response.responses(residuals, brief)]
     found += [change for change in sudden if change.kind == "step"]
-    found += lasting_movements.movements(residuals, [change for change in sudden if change.kind != "step"])
+    found += lasting_movements.movements(residuals, brief)
     by_point: list[list[Change]] = [[] for _ in residuals.models]
     for change in found:
         by_point[change.point].append(change)

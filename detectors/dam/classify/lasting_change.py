@@ -1,6 +1,6 @@
 """A lasting change at one point, and the site's residuals in which the checks look for one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from truegauge.detectors.dam.predict.load_terms import Terms
 from truegauge.detectors.dam.score.lasting_weeks import YEAR_WEEKS, Weeks, mean_over, usual
 
 YOUNG_YEARS = 2.3
+RANGE_YEARS = 3
 
 
 @dataclass
@@ -51,7 +52,7 @@ class Residuals:
         self,
         models: Sequence[Model],
         terms: Terms,
-        named: Mapping[str, Sequence[str]],
+        named: np.ndarray,
         settings: BehaviourSettings,
         sensitivity: float,
     ) -> None:
@@ -62,17 +63,13 @@ class Residuals:
         self.doubt = self.weeks.table(model.doubt for model in models)
         self.weekly = self.weeks.table(self.own)
         self.resolution = np.array([model.resolution for model in models])
-        columns = {model.series.point.name: point for point, model in enumerate(models)}
-        zoned = np.zeros((len(models), len(models)), bool)
-        for name, point in columns.items():
-            zoned[point, [columns[other] for other in named.get(name, ()) if other in columns]] = True
-        self.witnesses = choose_witnesses(self.weekly, zoned)
+        self.witnesses = choose_witnesses(self.weekly, named)
 
     @cached_property
     def range(self) -> np.ndarray:
         """For each week and point, the range that held nine in ten readings of the years before."""
         value = self.weeks.table(model.value for model in self.models)
-        low, high = (usual(value, share, years=3, before=39, first=YEAR_WEEKS) for share in (0.05, 0.95))
+        low, high = (usual(value, share, years=RANGE_YEARS, before=39, first=YEAR_WEEKS) for share in (0.05, 0.95))
         return np.asarray(np.fmax(high - low, 2.0))
 
     @cached_property

@@ -21,14 +21,18 @@ class Span(NamedTuple):
     share: float
 
 
-SPANS = [Span(1, 4, 5, 5.0, 1.5), Span(4, 13, 9, 2.5, 1.2), Span(10, 39, 52, 1.2, 0.65), Span(26, 104, 52, 1.5, 0.9)]
+SPANS = [Span(1, 4, 5, 5.0, 1.5), Span(4, 13, 9, 2.5, 1.2), Span(10, 39, 52, 1.6, 0.75), Span(26, 104, 52, 1.8, 1.2)]
 WANDER_SHARE, WANDER_YEARS = 0.85, 8
-OWN_SHARE = 0.6  # the point itself must have moved this share of its limit: a witness's move accuses nobody
-SHARED_TIMES = 1.6  # the limit for a move that the witnesses share
-RETURNED_TIMES = 1.8  # and for one that has come back by itself
+FAST_SHARE = 0.7
+OWN_MOVE = 0.6
+OWN_SHARE = 0.2  # the point itself must have moved this share of its limit: a witness's move accuses nobody
+SHARED_TIMES = 2.0  # the limit for a move that the witnesses share
+RETURNED_TIMES = 2.5  # and for one that has come back by itself
 LOAD_SHARE = 0.2  # the model may be wrong by this share of the move that it predicts
 SLOWED = 0.25  # a movement has ended when it keeps less than this share of its first speed
-TREND = 0.5
+TREND = 1.0
+REST = 0.0
+TREND_YEARS = 3
 DRIFT_DAYS = 120  # a movement that takes longer is a drift
 
 
@@ -42,18 +46,21 @@ class Scores(NamedTuple):
 
 def movements(residuals: Residuals, known: Sequence[Change]) -> list[Change]:
     """Look over ever longer times, each in what the shorter ones have left. `known` are movements already found."""
-    left, weekly = [own.copy() for own in residuals.own], residuals.weekly.copy()
+    left = [own.copy() for own in residuals.own]
+    # One stray reading is no movement, even where it is the only one of its week.
+    whole = residuals.weeks.table(rolling_median(own, 3) for own in left)
+    weekly = whole.copy()
     changes: list[Change] = []
 
     def take(change: Change) -> None:
         left[change.point] -= change.effect(len(left[change.point]))
-        weekly[:, change.point] = residuals.weeks.column(change.point, left[change.point])
+        weekly[:, change.point] = residuals.weeks.column(change.point, rolling_median(left[change.point], 3))
         changes.append(change)
 
     for change in known:
         take(change)
     for span in SPANS:
-        scores = _scores(residuals, weekly, span)
+        scores = _scores(residuals, whole, weekly, span)
         for point in np.flatnonzero((np.abs(scores.score) > 1).any(axis=0)):
             free = 0
             for week in np.flatnonzero(np.abs(scores.score[:, point]) > 1):
@@ -67,12 +74,12 @@ def movements(residuals: Residuals, known: Sequence[Change]) -> list[Change]:
     return _joined(changes, residuals)
 
 
-def _scores(residuals: Residuals, left: np.ndarray, span: Span) -> Scores:
+def _scores(residuals: Residuals, table: np.ndarray, left: np.ndarray, span: Span) -> Scores:
     def shift(table: np.ndarray) -> np.ndarray:
         recent, base = (mean_over(table, weeks, 1 + weeks // 8) for weeks in (span.recent, span.base))
         return np.asarray(recent - earlier(base, span.apart))
 
-    whole = shift(residuals.weekly)
+    whole = shift(table)
     theirs, moved = residuals.witnesses.shared(whole), shift(left)
     first = 2 * YEAR_WEEKS if span.apart < 26 else 0
     doubt = mean_over(residuals.doubt, span.recent) + earlier(mean_over(residuals.doubt, span.base), span.apart)
@@ -80,19 +87,19 @@ def _scores(residuals: Residuals, left: np.ndarray, span: Span) -> Scores:
     scores, trends = [], []
     for before, now, allowed in ((whole, moved, slack), (whole - theirs, moved - theirs, slack * SLACK_ALONE)):
         # A steady trend may go on or come to rest. Only what lies outside both is news.
-        trend = usual(before, 0.5, years=3, before=min(span.apart, 39), first=first)
+        trend = usual(before, 0.5, years=TREND_YEARS, before=min(span.apart, 39), first=first)
         wander = usual(
             np.abs(before - TREND * np.nan_to_num(usual(before, 0.5, years=3, before=0, first=YEAR_WEEKS))),
-            WANDER_SHARE,
+            FAST_SHARE if first else WANDER_SHARE,
             years=WANDER_YEARS,
             before=min(span.apart, 39),
             first=first,
         )
-        news = now - np.clip(now, np.minimum(trend, 0), np.maximum(trend, 0))
+        news = now - np.clip(now, np.minimum(trend, REST * trend), np.maximum(trend, REST * trend))
         scores.append(news / np.hypot(limit_of(residuals, wander, residuals.range, span.times, span.share), allowed))
         trends.append(trend / (span.apart + (span.base - span.recent) / 2))
     own, alone = scores / (residuals.caution ** (0 if span.apart < 13 else YOUNG_FAST) if first else residuals.caution)
-    alone = np.where(own * np.sign(alone) > OWN_SHARE, alone, 0)
+    alone = np.where((own * np.sign(alone) > OWN_SHARE) & (moved / (moved - theirs) > OWN_MOVE), alone, 0)
     shared = (np.abs(alone) <= 1) & (np.abs(theirs) > np.abs(moved) / 2)
     if first and "level" not in residuals.terms.part:
         own = np.where(shared, own / NO_LEVEL_TIMES, own)

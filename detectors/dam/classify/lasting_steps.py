@@ -8,7 +8,7 @@ import numpy as np
 from truegauge.detectors.dam.classify.lasting_change import Change, Residuals
 from truegauge.detectors.dam.predict.behaviour import Model
 from truegauge.detectors.dam.robust import quantile
-from truegauge.detectors.dam.score.lasting_weeks import earlier, mean_over, usual
+from truegauge.detectors.dam.score.lasting_weeks import YEAR_WEEKS, earlier, mean_over, usual
 
 SIDE = 5  # readings on each side of a jump that give the levels
 NEWEST = 3  # readings. Only later ones can tell whether a jump among the last is a step or an error
@@ -16,7 +16,7 @@ BRIEF_READINGS, BRIEF_DAYS = 6, 7  # what is back within both is an error or an 
 RETURN_DAYS = 120  # a jump that is undone within this time was a movement
 BACK = 1 / 3  # a point is back when less than this share of its departure is left
 # A jump must be this many times the point's rare changes, and this many times the changes around it.
-RARE_SHARE, RARE_TIMES, AROUND_TIMES = 0.99, 2.5, 8.0
+RARE_SHARE, RARE_TIMES, AROUND_TIMES = 0.99, 3.0, 8.0
 LOAD_SHARE = 1.0
 JUMP_RANGE = 0.08
 GAP_DAYS, GAP_INTERVALS = 20, 3
@@ -42,10 +42,12 @@ def jumps(residuals: Residuals) -> list[Change]:
 def _jumps_at(residuals: Residuals, point: int) -> Iterator[Change]:
     model, own = residuals.models[point], residuals.own[point]
     moves = np.abs(np.diff(own, prepend=own[0]))
-    least = max(residuals.settings.least_change, JUMP_RANGE) * residuals.range[residuals.weeks.of[point], point]
-    limit = np.maximum(RARE_TIMES * _rare(moves, model.day), np.maximum(least, 4 * model.resolution))
-    limit = limit / residuals.sensitivity + LOAD_SHARE * np.abs(np.diff(model.predicted, prepend=0)) + 3 * model.doubt
-    limit *= np.sqrt(np.maximum(_intervals(model.day), 1))
+    rare = np.maximum(_rare(moves, model.day), model.resolution)
+    limit = limit_of(residuals, rare, residuals.range[residuals.weeks.of[point], point], RARE_TIMES, JUMP_SHARE)
+    limit += LOAD_SHARE * np.abs(np.diff(model.predicted, prepend=0)) + 3 * model.doubt
+    intervals = _intervals(model.day)
+    limit *= np.sqrt(np.maximum(intervals, 1))
+    limit[1:][(np.diff(model.day) >= GAP_DAYS) & (intervals[1:] >= GAP_INTERVALS)] = np.inf
     free = SIDE
     for first in np.flatnonzero(moves[:-NEWEST] > limit[:-NEWEST]):
         around = moves[max(first - 2 * SIDE, 1) : first + 2 * SIDE]
@@ -96,36 +98,56 @@ def _intervals(day: np.ndarray) -> np.ndarray:
 
 def gaps(residuals: Residuals) -> list[Change]:
     """A gauge that comes back from a gap at another level. A new datum is likely then, so less is enough."""
-    level = mean_over(residuals.weekly, GAP_SIDE_WEEKS)
-    shift = level - earlier(level, GAP_SIDE_WEEKS + GAP_WEEKS)
-    own, alone = (
-        usual(np.abs(each), 0.8, years=5, before=0) for each in (shift, shift - residuals.witnesses.shared(shift))
-    )
-    changes = []
-    for point, model in enumerate(residuals.models):
-        day, apart = model.day, np.diff(model.day, prepend=model.day[0])
-        for first in np.flatnonzero(((apart >= GAP_DAYS) & (_intervals(day) >= GAP_INTERVALS))[:-NEWEST]):
-            start = min(np.searchsorted(day, day[first - 1] - 7 * GAP_SIDE_WEEKS), first - 3)
-            stop = max(np.searchsorted(day, day[first] + 7 * GAP_SIDE_WEEKS), first + NEWEST)
-            if start < 0:
+    found = [
+        (point, first)
+        for point, model in enumerate(residuals.models)
+        for first in np.flatnonzero((np.diff(model.day) >= GAP_DAYS) & (_intervals(model.day)[1:] >= GAP_INTERVALS)) + 1
+        if SIDE <= first < len(model.day) - NEWEST
+    ]
+    changes: dict[tuple[int, int], Change] = {}
+    for side, times, share in ((6, G0T, G0S), (24, G1T, G1S)) if found else ():
+        level = mean_over(residuals.weekly, side)
+        shift = level - earlier(level, side + GAP_WEEKS)
+        wander = np.dstack(
+            [
+                usual(np.abs(each), 0.8, years=GAP_YEARS, before=0, first=YEAR_WEEKS)
+                for each in (shift, shift - residuals.witnesses.shared(shift))
+            ]
+        )
+        for point, first in found:
+            if (point, first) in changes:
                 continue
-            week, values = residuals.weeks.of[point][first - 1], residuals.own[point][start:stop]
+            model, week = residuals.models[point], residuals.weeks.of[point][first - 1]
+            day = model.day
+            start = min(np.searchsorted(day, day[first - 1] - 7 * side), first - NEWEST)
+            stop = max(np.searchsorted(day, day[first] + 7 * side), first + NEWEST)
+            values = residuals.own[point][start:stop]
             both = np.array([values, values - residuals.shared(point, slice(start, first), stop)])
-            departure = both[:, first - start :] - np.median(both[:, : first - start], axis=1, keepdims=True)
-            size = np.median(departure, axis=1)
-            # The weeks on each side add to the time in which the point can wander.
-            growth = max((apart[first] / 7 + GAP_SIDE_WEEKS) / (GAP_WEEKS + GAP_SIDE_WEEKS), 1) ** GAP_POWER
-            wander = np.array([own[week, point], alone[week, point]]) * growth
-            limit = limit_of(residuals, wander, residuals.range[week, point], GAP_TIMES, GAP_RANGE)
-            score = size * np.sign(size[1]) / np.hypot(limit, GAP_DOUBT * model.doubt[first])
+            before, after = np.split(both, [first - start], axis=1)
+            size = np.median(after, axis=1) - np.median(before, axis=1)
+            # In a longer gap, the point has more time to wander.
+            longer = max(((day[first] - day[first - 1]) / 7 + side) / (GAP_WEEKS + side), 1) ** GAP_POWER
+            limit = limit_of(residuals, wander[week, point] * longer, residuals.range[week, point], times, share)
+            own, alone = size * np.sign(size[1]) / np.hypot(limit, GAP_DOUBT * model.doubt[first])
             # A ramp that runs through the gap is no step.
-            edge = (both[1, first - start] - both[1, first - start - 1]) / size[1]
-            if score[1] > 1 and score[0] > GAP_OWN and edge > 0.5:
-                changes.append(step(residuals, point, first, size[1], departure[1]))
-    return _removed(residuals, changes)
+            edge = (np.median(after[1, :NEWEST]) - np.median(before[1, -NEWEST:])) / size[1]
+            if (
+                alone * side / max(side, 0) > residuals.caution[week, point] ** GAP_YOUNG
+                and own > GAP_OWN
+                and edge > GAP_EDGE
+                and (side < 10 or day[stop - 1] - day[first] > 3.5 * side)
+            ):
+                changes[point, first] = step(residuals, point, first, size[1], size)
+    return _removed(residuals, list(changes.values()))
 
 
-GAP_POWER = 0.7
+GAP_SIDES = ((6, 1.0, 0.45), (24, 1.0, 0.45))
+GAP_YOUNG = 0.3
+GAP_EDGE = 0.5
+GAP_YEARS = 5
+G0T, G0S, G1T, G1S = 1.0, 0.45, 1.0, 0.45
+JUMP_SHARE = 0.5
+GAP_POWER = 1.0
 GAP_DOUBT = 1.0
 
 

@@ -17,7 +17,7 @@ from truegauge.detectors.times import DAY
 
 BLOCK_DAYS = 182
 FIRST_BLOCKS = 6  # a record's first blocks have too little before them, so they predict each other
-OWN_BLOCK = 0.3  # the weight of such a block in its own model
+OWN_BLOCK = 1.0  # the weight of such a block in its own model
 LAGS = (1, 20, 180)  # days over which changes are taken
 RIDGE = 7.0
 HALF_WEIGHT = 4.0  # a change this many typical ones from the model counts half
@@ -47,13 +47,13 @@ class Model:
         return np.asarray(terms.values[self.day - terms.first_day, 1:] @ self.coefficients[self.block[reading], 1:])
 
 
-def fit(series: Series, terms: Terms, memory_years: float) -> Model:
-    """Fit a point whose readings are not all the same."""
+def fit(series: Series, terms: Terms, odd: np.ndarray, memory_years: float) -> Model:
+    """Fit a point whose readings are not all the same. No long change is taken across `odd` readings."""
     step, resolution = usual_step(series.value)
     day, value = series.time // DAY, (series.value - series.value[0]) / step
     block = day // BLOCK_DAYS - day[0] // BLOCK_DAYS
     columns = terms.values[day - terms.first_day]
-    coefficients = _regress(day, np.column_stack([columns, value]), block, terms.prior, memory_years)
+    coefficients = _regress(day, np.column_stack([columns, value]), block, odd, terms.prior, memory_years)
 
     # Adding up predicted changes joins the blocks without a jump.
     current = coefficients[block]
@@ -63,9 +63,11 @@ def fit(series: Series, terms: Terms, memory_years: float) -> Model:
     return Model(series, step, resolution / step, day, value, parts, parts.sum(axis=1), doubt, block, coefficients)
 
 
-def _regress(day: np.ndarray, table: np.ndarray, block: np.ndarray, prior: np.ndarray, memory: float) -> np.ndarray:
+def _regress(
+    day: np.ndarray, table: np.ndarray, block: np.ndarray, odd: np.ndarray, prior: np.ndarray, memory: float
+) -> np.ndarray:
     """Coefficients for each block. The last column of `table` is the value."""
-    later, earlier, lag, share = _pairs(day)
+    later, earlier, lag, share = _pairs(day, odd)
     changes, block, count = table[later] - table[earlier], block[later], block[-1] + 1
     edges = list(pairwise(np.searchsorted(block, np.arange(count + 1))))
     weights = _block_weights(np.bincount(block, minlength=count) > 0, memory)
@@ -80,32 +82,43 @@ def _regress(day: np.ndarray, table: np.ndarray, block: np.ndarray, prior: np.nd
         return np.asarray(1.5 * (total / np.maximum(number, 1e-9)) ** 2 + 0.1)
 
     misfit = changes[:, -1]
-    penalty = RIDGE / np.outer(typical(misfit).max(axis=1), prior) ** 2
-    for _ in range(PASSES):
-        weight = share / (typical(misfit)[block, lag] ** 2 + (misfit / HALF_WEIGHT) ** 2)
+    variance = np.outer(typical(misfit).max(axis=1), prior) ** 2 / RIDGE
+    penalty = 1 / variance
+    scale = typical(misfit)
+    for number in range(PASSES):
+        weight = share / (scale[block, lag] ** 2 + (misfit / HALF_WEIGHT) ** 2)
         weighted = changes * np.sqrt(weight)[:, None]
         grams = np.array([weighted[start:stop].T @ weighted[start:stop] for start, stop in edges])
         grams = (weights @ grams.reshape(count, -1)).reshape(grams.shape)
-        normal = grams[:, :-1, :-1] + penalty[:, None] * np.eye(len(prior))
+        normal = grams[:, :-1, :-1] + (penalty * (1 if number else FIRST_RIDGE))[:, None] * np.eye(len(prior))
         coefficients = np.linalg.solve(normal, grams[:, :-1, -1:])[..., 0]
         misfit = changes[:, -1] - np.einsum("ij,ij->i", changes[:, :-1], coefficients[block])
+        penalty = 1 / (variance + HEAVY * coefficients**2)
+        scale, before = typical(misfit), scale
+        if number and (scale[0] > SETTLED * before[0]).all():
+            break
     return coefficients
 
 
-PASSES = 2
+PASSES = 8
+SETTLED = 0.97
+FIRST_RIDGE = 0.1
+HEAVY = 1.0
 
 
-def _pairs(day: np.ndarray) -> tuple[np.ndarray, ...]:
+def _pairs(day: np.ndarray, odd: np.ndarray) -> tuple[np.ndarray, ...]:
     """Pairs of readings at each lag, in order of time: later, earlier, which lag, and the share that is news.
 
     Pairs that overlap say much the same, so few of them are taken and each counts for a share.
     """
-    found = []
+    found, odd_so_far = [], np.cumsum(odd)
     for number, lag in enumerate(LAGS):
         spacing = max(lag // 6, 1)
         later = np.flatnonzero(np.diff(day // spacing)) + 1
         earlier = np.searchsorted(day, day[later] - lag, "right") - 1
         usable = (earlier >= 0) & (earlier < later - bool(number))
+        if number:
+            usable &= odd_so_far[later] == odd_so_far[earlier]
         later, earlier = later[usable], earlier[usable]
         apart = day[later] - day[earlier]
         share = np.minimum(np.maximum(day[later] - day[later - 1], spacing) / apart, 1)

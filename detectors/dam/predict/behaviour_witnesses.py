@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from truegauge.detectors.dam.score.lasting_weeks import YEAR_WEEKS, earlier, held, usual
-from truegauge.detectors.kernel import kernel
+from truegauge.detectors.kernel import kernel, summing_kernel
 
 WITNESSES = 7
 CHANGE_WEEKS = 3  # residuals are compared by their changes over this time
@@ -14,6 +14,9 @@ YEARS, FIRST_YEARS = 4, 2
 NAMED_CORRELATION, OTHER_CORRELATION = 0.35, 0.45
 TWIN_CORRELATION = 0.9999
 LEAST_PAIRS = 12
+CLIP = 3.0
+HALF_WEIGHT = 4.0
+CLOSE_WEIGHT, ALONE = 15.0, 5.0
 NO_MOVE_WEIGHT = 1.5  # "nothing is shared" has a vote too, as strong as a middling witness
 MIDDLE = 0.3  # the share of the votes, around their median, that is averaged
 
@@ -58,16 +61,51 @@ def choose_witnesses(residual: np.ndarray, named: np.ndarray) -> Witnesses:
     for year in range(shape[0]):
         stop, unit = max(year, FIRST_YEARS + 1) * YEAR_WEEKS, scale[year * YEAR_WEEKS]
         seen = change[max(stop - YEARS * YEAR_WEEKS, 0) : stop]
-        read, moves = np.isfinite(seen).astype(float), np.nan_to_num(np.clip(seen / unit, -4, 4))
+        read, moves = np.isfinite(seen).astype(float), np.nan_to_num(np.clip(seen / unit, -CLIP, CLIP))
         products, squares = moves.T @ moves, np.square(moves).T @ read + 1e-9
         correlation = np.abs(products) / np.sqrt(squares * squares.T)
         correlation *= (correlation >= least) & (correlation < TWIN_CORRELATION) & (read.T @ read >= LEAST_PAIRS)
         np.fill_diagonal(correlation, 0)
         column[year] = np.argsort(-correlation, axis=1, kind="stable")[:, :WITNESSES]
-        best = np.take_along_axis(correlation, column[year], axis=1)
-        gain[year] = np.take_along_axis(products / squares.T * unit[:, None] / unit, column[year], axis=1)
-        weight[year] = (best > 0) / (1.02 - best**2)
+        slope, explained = _robust_slopes(np.ascontiguousarray(seen.T / unit[:, None]), column[year])
+        gain[year] = slope * unit[:, None] / unit[column[year]]
+        weight[year] = (np.take_along_axis(correlation, column[year], axis=1) > 0) / (1.02 - explained)
     return Witnesses(column, gain, weight)
+
+
+def moves_alone(value: np.ndarray, named: np.ndarray) -> np.ndarray:
+    """The weeks in which a point's readings move far from those of close witnesses. It needs no model."""
+    witnesses, change = choose_witnesses(value, named), value - earlier(held(value), CHANGE_WEEKS)
+    alone = np.abs(change - witnesses.shared(change))
+    close = witnesses.weight[np.arange(len(value)) // YEAR_WEEKS].sum(axis=2) > CLOSE_WEIGHT
+    return np.asarray(close & (alone > ALONE * usual(alone, 0.6, years=YEARS, before=0, first=3 * YEAR_WEEKS)))
+
+
+@summing_kernel
+def _robust_slopes(moves: np.ndarray, column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The slope of each point's moves on each witness's, and the share that it explains. Odd weeks count less."""
+    slope, explained = np.zeros(column.shape), np.zeros(column.shape)
+    own, other = np.empty(moves.shape[1]), np.empty(moves.shape[1])
+    for point in range(column.shape[0]):
+        for each in range(column.shape[1]):
+            count, gain = 0, 0.0
+            for week in range(moves.shape[1]):
+                own[count], other[count] = moves[point, week], moves[column[point, each], week]
+                count += np.isfinite(own[count] + other[count])
+            for _ in range(4):
+                roots, xx, xy, yy = 1e-9, 1e-12, 0.0, 1e-12
+                for at in range(count):
+                    roots += np.sqrt(abs(own[at] - gain * other[at]))
+                far = HALF_WEIGHT * (roots / max(count, 1)) ** 2
+                for at in range(count):
+                    # A witness's own wild move must not set the slope either.
+                    weight = 1 / (1 + ((own[at] - gain * other[at]) / far) ** 2) / (1 + (other[at] / CLIP) ** 2)
+                    xx += weight * other[at] ** 2
+                    xy += weight * other[at] * own[at]
+                    yy += weight * own[at] ** 2
+                gain = xy / xx
+            slope[point, each], explained[point, each] = gain, gain * xy / yy
+    return slope, explained
 
 
 @kernel

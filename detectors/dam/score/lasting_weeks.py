@@ -9,6 +9,7 @@ from truegauge.detectors.kernel import kernel
 
 WEEK_DAYS, YEAR_WEEKS = 7, 52
 BLOCK_WEEKS = 13
+SAMPLE = 64
 LEAST_HISTORY = 8  # values from which to tell what is usual
 
 
@@ -81,6 +82,8 @@ def usual(table: np.ndarray, share: float, *, years: float, before: int, first: 
 def _usual(columns: np.ndarray, share: float, span: int, before: int, first: int) -> np.ndarray:
     points, weeks = columns.shape
     found, values = np.full((-(-weeks // BLOCK_WEEKS), points), np.nan), np.empty(span)
+    # A low quantile is taken as a high one of the negatives, so that a point's sign does not matter.
+    sample, sign = np.empty(SAMPLE), -1.0 if share < 0.5 else 1.0
     for point in range(points):
         start, latest, done = 0, np.nan, -1
         while start < weeks and np.isnan(columns[point, start]):
@@ -92,9 +95,11 @@ def _usual(columns: np.ndarray, share: float, span: int, before: int, first: int
                     values[count] = columns[point, week]
                     count += np.isfinite(values[count])
                 if count >= LEAST_HISTORY:
-                    # The rank is rounded the same way from either end, so that a point's sign does not matter.
-                    latest = -quantile(-values[:count], 1 - share) if share < 0.5 else quantile(values[:count], share)
-                    if share == 0.5:
-                        latest = (latest - quantile(-values[:count], share)) / 2
+                    # Neighbouring weeks say much the same, so a sample will do. An odd one has a true middle.
+                    stride = count // SAMPLE + 1
+                    size = (count // stride - 1) // 2 * 2 + 1
+                    for place in range(size):
+                        sample[place] = sign * values[count - 1 - place * stride]
+                    latest = sign * quantile(sample[:size], max(share, 1 - share))
             found[block, point], done = latest, stop
     return found

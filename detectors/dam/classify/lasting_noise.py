@@ -1,0 +1,50 @@
+"""Noise: readings that zigzag far more than they used to."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from truegauge.detectors.dam.classify.lasting_change import Change, Residuals
+from truegauge.detectors.dam.classify.lasting_spells import LEAST_WEEKS, WINDOW, Ratio, spells
+from truegauge.detectors.dam.score.lasting_weeks import mean_over, usual
+
+# Scatter over change between readings is 0.87 for pure noise, 0.5 for a random walk, and 0 for a smooth curve.
+ZIGZAG = 0.62
+LEAST_SCATTER = 0.8  # usual changes between readings. Less is lost in the point's own movement
+DEVIATION = 1.4826 / np.sqrt(1.5)  # the standard deviation of pure noise, over its median scatter
+
+
+def noise(residuals: Residuals, known: Sequence[Change]) -> Iterator[Change]:
+    """`known` are movements already found, whose edges are no scatter."""
+    weeks, models = residuals.weeks, residuals.models
+    # A load that zigzags makes no noise, nor does a model that is wrong about it.
+    scatters = [
+        np.minimum(_scatter(model.value), _scatter(own)) for model, own in zip(models, residuals.own, strict=True)
+    ]
+    # Roots are averaged, so that a storm or a stray error counts for little.
+    scatter = weeks.table(np.sqrt(each + model.resolution / 8) for each, model in zip(scatters, models, strict=True))
+    for move in known:
+        scatter[weeks.of[move.point][move.first - 1 : move.stop + 1], move.point] = np.nan
+    change = mean_over(weeks.table(np.sqrt(np.abs(np.diff(m.value, prepend=0))) for m in models), WINDOW, LEAST_WEEKS)
+    # A point that is read less often than before wanders farther between readings.
+    apart = weeks.table(np.diff(model.day, prepend=model.day[0] - 1) ** 0.25 for model in models)
+    sparser = np.fmax(mean_over(apart, WINDOW) / usual(apart, 0.7, years=2, before=WINDOW), 1)
+    ratio = Ratio(scatter, sparser)
+    least = np.maximum(
+        residuals.settings.noise_ratio * ratio.usual**2,
+        LEAST_SCATTER * usual(change, 0.5, years=2.5, before=WINDOW) ** 2,
+    )
+    score = ratio.now**2 / least * residuals.sensitivity / residuals.caution**YOUNG
+    for point, first, stop, _ in spells(residuals, np.where(ratio.now**2 > ZIGZAG * change**2, score, 0), ratio):
+        new, old = (
+            DEVIATION * float(np.median(part)) for part in (scatters[point][first:stop], scatters[point][:first][-200:])
+        )
+        yield Change(point, "noise", first, np.zeros(stop - first), size=new, usual=old)
+
+
+YOUNG = 0.5
+
+
+def _scatter(values: np.ndarray) -> np.ndarray:
+    """Each reading's distance from the middle of its neighbours."""
+    return np.pad(np.abs(np.diff(values, 2)) / 2, 1, "edge")
