@@ -9,9 +9,10 @@ from truegauge.detectors.buoy.projection import Plane, course
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.errors import InputError
-from truegauge.evaluate import evaluate_buoys, evaluate_dam, score
+from truegauge.evaluate import evaluate_buoys, evaluate_dam, evaluate_lasting, score
 from truegauge.simulate.dam import simulate_dam
 from truegauge.simulate.faults import BUOY_FAULTS, DAM_FAULTS, add_buoy_errors, add_dam_errors
+from truegauge.simulate.lasting_faults import LASTING_FAULTS
 
 
 def readings_of(points=10, days=600, clean=True):
@@ -127,3 +128,18 @@ def test_only_usable_readings_away_from_the_ends_are_spoiled(points, days, seed)
 def test_what_cannot_be_evaluated_is_refused_with_the_cause(rows, options, message):
     with pytest.raises(InputError, match=message):
         evaluate_dam(readings_of()[:rows], settings=DamSettings(), **options)
+
+
+def test_lasting_faults_are_counted_by_kind_beside_the_untouched_points():
+    readings = readings_of(points=28, days=1820)[::7]
+    scores = evaluate_lasting(readings, settings=DamSettings()).set_index("fault")
+    assert list(scores.index) == [*LASTING_FAULTS, "none"]
+    assert scores["points"].tolist() == [4] * len(LASTING_FAULTS) + [28]
+    assert scores.loc["none", "reported"] == 0
+    assert scores["named"].mean() > 0.7
+    assert (scores["named"] <= scores["reported"]).drop("none").all()
+
+
+@pytest.mark.parametrize("rows", [0, 600])
+def test_a_short_record_takes_no_lasting_faults(rows):
+    assert evaluate_lasting(readings_of()[:rows], settings=DamSettings()).empty

@@ -5,6 +5,8 @@ errors were added was good, and as if each was bad. The truth lies between.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import cycle
+from math import ceil
 from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
@@ -15,6 +17,7 @@ from truegauge.detectors.errors import InputError
 from truegauge.detectors.flags import GROSS_ERROR, MISSING, REVIEW
 from truegauge.detectors.stages import Findings
 from truegauge.simulate.faults import add_buoy_errors, add_dam_errors
+from truegauge.simulate.lasting_faults import LASTING_FAULTS, YEAR, add_lasting_faults, fit_for_faults
 
 if TYPE_CHECKING:
     from truegauge.detectors.buoy.settings import BuoySettings
@@ -24,6 +27,9 @@ SHARE = 0.01
 # Errors are kept apart, which leaves room for no more.
 MOST_SHARE = 0.05
 REJECTED = (GROSS_ERROR, MISSING)
+# A quarter of the points get a lasting fault at a time, so that most witnesses stay sound.
+FAULTY_SHARE, FAULTS_OF_A_KIND, MOST_DRAWS = 0.25, 4, 14
+EARLY = np.timedelta64(90, "D")  # an event may be dated this long before its fault
 
 
 def evaluate_dam(
@@ -48,6 +54,50 @@ def evaluate_dam(
         seed=seed,
         share=share,
     )
+
+
+def evaluate_lasting(
+    readings: pd.DataFrame,
+    *,
+    register: pd.DataFrame | None = None,
+    loads: pd.DataFrame | None = None,
+    settings: "DamSettings",
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Add lasting faults to the last year, and count the events. No rows if no point has three years of readings."""
+    from truegauge.detectors.dam.pipeline import check
+    from truegauge.detectors.dam.points import describe_points
+
+    def events_of(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        found = check(table, register=register, loads=loads, settings=settings.model_copy(update={"method": "zoned"}))
+        return found.flags, found.events[found.events["kind"].isin(sum(LASTING_FAULTS.values(), ()))]
+
+    table = _in_order(readings, ["point", "time", "value"])
+    if "corrected" in table:
+        table = table.assign(value=table["corrected"].fillna(table["value"])).drop(columns="corrected")
+    points = describe_points(fit_for_faults(table) if len(table) else [], register)
+    names, rng = [point.name for point in points if not point.load], np.random.default_rng(seed)
+    rows: list[tuple[str, bool, float]] = []
+    if names:
+        flags, own = events_of(table)
+        table = table.assign(value=table["value"].where(~flags["flag"].isin(REJECTED).to_numpy()))
+        recent = set(own["point"][own["start"] >= table["time"].max() - YEAR - EARLY])
+        rows += [("none", name in recent, np.nan) for name in names]
+        # An event that the point had anyway would count as a fault found.
+        names = [name for name in fit_for_faults(table) if name in names and name not in recent]
+    at_once, kinds = ceil(FAULTY_SHARE * len(names)), cycle(LASTING_FAULTS)
+    for _ in range(min(ceil(FAULTS_OF_A_KIND * len(LASTING_FAULTS) / at_once), MOST_DRAWS) if names else 0):
+        faults = dict(zip(rng.choice(names, at_once, replace=False).tolist(), kinds, strict=False))
+        faulty, starts = add_lasting_faults(table, faults, rng)
+        events = events_of(faulty)[1]
+        for name, kind in faults.items():
+            told = events["kind"][(events["point"] == name) & (events["start"] >= starts[name] - EARLY)]
+            rows.append((kind, len(told) > 0, told.isin(LASTING_FAULTS[kind]).any()))
+    trials = pd.DataFrame(rows, columns=["fault", "reported", "named"]).astype({"reported": float, "named": float})
+    scores = trials.groupby("fault").agg(
+        points=("fault", "size"), reported=("reported", "mean"), named=("named", "mean")
+    )
+    return scores.loc[[kind for kind in (*LASTING_FAULTS, "none") if kind in scores.index]].reset_index()
 
 
 def evaluate_buoys(

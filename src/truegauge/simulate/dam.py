@@ -11,6 +11,7 @@ import pandas as pd
 
 from truegauge.detectors.errors import InputError
 from truegauge.simulate.faults import DAM_FAULTS, add_dam_errors
+from truegauge.simulate.lasting_faults import add_lasting_faults, fit_for_faults
 
 LAST_DAY = np.datetime64("2025-12-31", "us")
 YEAR = 365.25
@@ -23,23 +24,34 @@ FAULTS = {kind: fault for kind, fault in DAM_FAULTS.items() if kind != "small-sp
 TRUTHS = ("good", "event", "step", "shifted", "movement", *(f"error:{kind}" for kind in FAULTS))
 # The step, the movement and the silence need a point each, and a record in which to stand out.
 INCIDENT_POINTS, INCIDENT_ROUNDS = 6, 120
+LASTING = ("drift", "smaller-response", "noise")
 
 
 class SimulatedDam(NamedTuple):
-    """`readings` has point, time, value and truth; `loads` has time and the reservoir level in m."""
+    """`readings` has point, time, value and truth; `loads` has time, the reservoir level in m, and any weather."""
 
     readings: pd.DataFrame
     loads: pd.DataFrame
 
 
 def simulate_dam(
-    points: int = 29, days: int = 1218, seed: int = 0, *, per_day: int = 1, clean: bool = False
+    points: int = 29,
+    days: int = 1218,
+    seed: int = 0,
+    *,
+    per_day: int = 1,
+    clean: bool = False,
+    weather: bool = False,
+    lasting: bool = False,
 ) -> SimulatedDam:
     """Simulate `points` gauges read `per_day` times a day, in order of point and time.
 
     `truth` is `error:KIND` for a gross error. The rest are real: `good`; `event` in a flood; `step` where a point
     jumps and `shifted` after it; `movement` where a point accelerates alone. One point also falls silent.
     A `clean` dam has only `good` and `event`.
+
+    `weather` adds air temperature and rain to the loads, and two piezometers and a weir that answer to rain.
+    `lasting` gives three points a `drift`, a `smaller-response` and `noise`, in a record of three years or more.
     """
     if min(points, days, per_day) < 1:
         raise InputError("A simulated dam needs at least one point, one day and one reading a day.")
@@ -47,25 +59,50 @@ def simulate_dam(
     time = LAST_DAY - (np.arange(rounds)[::-1] * (86_400e6 / per_day)).astype("timedelta64[us]")
     day = (time - np.datetime64("2000-01-01")) / np.timedelta64(1, "D")
     level, in_flood = _reservoir(day, per_day, rng)
-    value = _displacements(points, day, level, per_day, rng).round(2)
-    truth = np.tile(in_flood.astype(np.int8), (points, 1))
+    air = -9 * np.cos(2 * np.pi * (day - 20) / YEAR) + 2.5 * _wander(len(day), 5 * per_day, rng)
+    value = _displacements(points, day, level, air, per_day, rng).round(2)
+    names = [f"PL{number // POINTS_ON_A_LINE + 1}-{number % POINTS_ON_A_LINE + 1}" for number in range(points)]
+    loads = pd.DataFrame({"time": time, "reservoir_level": level.round(2)})
+    if weather:
+        rain, seepage = _seepage(level, per_day, rng)
+        value, names = np.vstack([value, *seepage.values()]).round(2), [*names, *seepage]
+        loads = loads.assign(air_temperature=(air + 11).round(1), rainfall=rain)
+    truth = np.tile(in_flood.astype(np.int8), (len(names), 1))
     taken = np.ones(value.shape, bool)
     if not clean and points >= INCIDENT_POINTS and rounds >= INCIDENT_ROUNDS:
-        _add_incidents(value, truth, taken, rng)
+        _add_incidents(value[:points], truth, taken, rng)
 
-    names = [f"PL{number // POINTS_ON_A_LINE + 1}-{number % POINTS_ON_A_LINE + 1}" for number in range(points)]
-    point = pd.Categorical.from_codes(np.arange(points).repeat(taken.sum(axis=1)), names)
+    point = pd.Categorical.from_codes(np.arange(len(names)).repeat(taken.sum(axis=1)), names)
     readings = pd.DataFrame({"point": point, "time": np.broadcast_to(time, taken.shape)[taken], "value": value[taken]})
-    truth = truth[taken]
+    truth, faults = truth[taken], {}
+    if lasting:
+        eventful = set(point[truth > TRUTHS.index("event")]) | set(np.array(names)[~taken.all(axis=1)])
+        free = [name for name in fit_for_faults(readings) if name in names[:points] and name not in eventful]
+        faults = dict(zip(rng.permutation(free).tolist(), LASTING, strict=False))
+    readings, starts = add_lasting_faults(readings, faults, rng) if faults else (readings, {})
     if not clean:
         readings, errors = add_dam_errors(
             readings, truth <= TRUTHS.index("event"), rng, share=ERROR_SHARE, faults=FAULTS
         )
         truth = np.where(errors.codes < 0, truth, errors.codes + len(TRUTHS) - len(FAULTS))
-    return SimulatedDam(
-        readings.assign(value=readings["value"].round(2), truth=pd.Categorical.from_codes(truth, list(TRUTHS))),
-        pd.DataFrame({"time": time, "reservoir_level": level.round(2)}),
-    )
+    truths = pd.Categorical.from_codes(truth, [*TRUTHS, *faults.values()])
+    for name, kind in faults.items():
+        truths[(point == name) & (readings["time"] >= starts[name]).to_numpy() & (truth <= TRUTHS.index("event"))] = (
+            kind
+        )
+    return SimulatedDam(readings.assign(value=readings["value"].round(2), truth=truths), loads)
+
+
+def _seepage(level: np.ndarray, per_day: int, rng: np.random.Generator) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Rain in mm, and what follows it and the reservoir: two heads in the abutments in m, and a weir's flow in l/s."""
+    daily = rng.gamma(0.7, 14, len(level) // per_day) * (rng.random(len(level) // per_day) < 0.28)
+    wet, head = daily.repeat(per_day), level - FULL_LEVEL
+    seepage = {
+        "PZ1": 598 + 0.22 * _lag(head, 6 * per_day) + 0.16 * _lag(wet, 9 * per_day),
+        "PZ2": 571 + 0.09 * _lag(head, 25 * per_day) + 0.3 * _lag(wet, 30 * per_day),
+        "Weir": 14 + 0.2 * head + 0.35 * _lag(wet, 2.5 * per_day),
+    }
+    return (wet / per_day).round(2), {name: each + rng.normal(0, 0.02, len(each)) for name, each in seepage.items()}
 
 
 def _reservoir(day: np.ndarray, per_day: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -82,7 +119,7 @@ def _reservoir(day: np.ndarray, per_day: int, rng: np.random.Generator) -> tuple
 
 
 def _displacements(
-    points: int, day: np.ndarray, level: np.ndarray, per_day: int, rng: np.random.Generator
+    points: int, day: np.ndarray, level: np.ndarray, air: np.ndarray, per_day: int, rng: np.random.Generator
 ) -> np.ndarray:
     line, place = np.divmod(np.arange(points), POINTS_ON_A_LINE)
     along = (line + 0.5) / (line[-1] + 1)  # from the left bank to the right
@@ -90,7 +127,6 @@ def _displacements(
     arch = 0.35 + 0.65 * np.sin(np.pi * along)
 
     head = 1 + (level - FULL_LEVEL) / DEPTH
-    air = -9 * np.cos(2 * np.pi * (day - 20) / YEAR) + 2.5 * _wander(len(day), 5 * per_day, rng)
     causes_and_gains = [
         (head**2, 26 * arch * (1.1 - height) * np.sqrt(height)),
         (head**4, 38 * arch * height**1.5),

@@ -96,7 +96,7 @@ def add_buoy_errors(
             case "zero-position":
                 wrong = np.zeros((2, *rows.shape))
             case _:
-                jump = sizes * swing[rows] * np.exp(2j * np.pi * rng.random((len(rows), 1)))
+                jump = sizes * swing[rows] * np.exp(2j * np.pi * rng.random(rows.shape))
                 wrong = np.array(Plane(lat[rows], lon[rows]).unproject(jump))
         gross = (course(lat[rows], lon[rows], *wrong)[0] >= BUOY_FAULTS[kind].least * swing[rows]).any(axis=1)
         position[:, rows[gross]], codes[rows[gross]] = wrong[:, gross], code
