@@ -44,7 +44,7 @@ function drawOnce(plot) {
 const nearing = new IntersectionObserver(
   async (entries) => {
     const plots = entries.filter(({ isIntersecting }) => isIntersecting).map(({ target }) => target);
-    if (plots.length) await Promise.all([plotly(), unpack("figures")]);
+    if (plots.length) await Promise.all([plotly(), unpack("figures").catch(complain)]);
     plots.filter((plot) => plot.clientWidth).forEach(drawOnce);
   },
   { rootMargin: "400px" },
@@ -55,7 +55,7 @@ function prepareOverview() {
   showWaiting();
   nearing.disconnect();
   undrawn.clear();
-  for (const plot of document.querySelectorAll("[data-figure]")) {
+  for (const plot of document.querySelectorAll("[data-figure]:empty")) {
     undrawn.add(plot);
     nearing.observe(plot);
   }

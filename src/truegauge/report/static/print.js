@@ -36,10 +36,16 @@ addEventListener("afterprint", () => {
   fitScreen();
 });
 
-// Printing cannot wait for anything, so what it needs is unpacked now, after the first screen has been painted.
-// One at a time, so that a server has a turn free for the reader. These views then also open during a run.
-await new Promise((painted) => setTimeout(painted, 50));
-await plotly();
-for (const name of report.pressing) await subjectNamed(name);
-await unpack("figures").catch(complain);
+/**
+ * Printing cannot wait for anything, so what it needs is unpacked beforehand. These views then also open during a run.
+ * They come one at a time, so that a server has a turn free for the reader.
+ */
+async function preparePaper() {
+  await new Promise((painted) => setTimeout(painted, 50));
+  await plotly();
+  for (const name of report.pressing) if (!unpacked.has(partOf(name))) await subjectNamed(name);
+  await unpack("figures").catch(complain);
+}
+
+await preparePaper();
 document.body.dataset.ready = "";

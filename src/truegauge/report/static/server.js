@@ -70,12 +70,14 @@ async function refresh() {
   for (const part of unpacked.keys()) if (part !== "figures" || checked !== report.checked) outdated.add(part);
   prepareOverview();
   showState();
+  preparePaper();
 }
 
 /** The page follows the archive by itself, except under the eyes of someone who has begun to decide. */
 async function watch() {
   try {
     const runEnded = await askState();
+    if (runEnded) prepareOverview();
     const isTyping = document.activeElement.matches("input, select");
     const isDeciding = !byId("subject").hidden && byId("decide").dataset.begun;
     if ((isOutdated() || runEnded) && !isTyping && !isDeciding) await route();
