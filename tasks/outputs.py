@@ -35,7 +35,7 @@ def refresh(site: Site, archive: Archive, kind: Kind) -> list[str]:
     with archive.for_another_thread() as own, ThreadPoolExecutor(1) as aside:
         writing = [aside.submit(write_table, own, rows, folder / name, site.timezone) for name, rows in tables.items()]
         try:
-            problems = [_in_use(lambda: write_page(archive, kind, folder / REPORT, site.timezone, whole))]
+            problems = [_in_use(lambda: write_page(archive, kind, folder / REPORT, site, whole))]
             problems += [_in_use(table.result) for table in writing]
         except KeyboardInterrupt:
             aside.shutdown(wait=False, cancel_futures=True)
@@ -80,24 +80,24 @@ def are_stale(archive: Archive, kind: Kind, folder: Path) -> bool:
 
 
 def write_tracks(archive: Archive, query: str, scope: Scope, path: Path) -> int:
-    """Write the fixes that a query gives as GeoJSON, with their buoys' envelopes. Return how many."""
+    """Write the fixes that a query gives as GeoJSON, with their buoys' stations and events. Return how many."""
     from truegauge.report.geojson import write_geojson
 
     fixes = archive.frame(f"SELECT buoy, time, lat, lon, flag, reason, station FROM ({query})")
-    offsets, envelopes = (
+    offsets, envelopes, cadences = (
         archive.frame(f"{latest(BUOY, stage)} AND {among('buoy', scope.names)} ORDER BY ALL")
-        for stage in ("offsets", "envelopes")
+        for stage in ("offsets", "envelopes", "cadences")
     )
     with replacing(archive, path) as draft:
-        write_geojson(draft, fixes, offsets, envelopes)
+        write_geojson(draft, fixes, offsets, envelopes, archive.frame(events_query(BUOY, scope)), cadences)
     return len(fixes)
 
 
-def write_page(archive: Archive, kind: Kind, path: Path, timezone: str, scope: Scope) -> None:
+def write_page(archive: Archive, kind: Kind, path: Path, site: Site, scope: Scope, *, every: bool = False) -> None:
     from truegauge.report.page import write_report
 
     with replacing(archive, path) as draft:
-        write_report(archive, kind, draft, timezone, scope, {})
+        write_report(archive, kind, draft, site, scope, every=every)
 
 
 def month_before(moment: datetime, timezone: str) -> str:
@@ -110,13 +110,13 @@ def write_reports(site: Site, first: str | None, last: str | None) -> list[Path]
     written = []
     with open_archive(site.archive, wait=site.wait) as archive:
         for kind in kinds_checked(archive):
-            timezone = as_last_checked(site, archive, kind).timezone
-            scope = Scope(None, *period_of(first, last, timezone))
+            checked = as_last_checked(site, archive, kind)
+            scope = Scope(None, *period_of(first, last, checked.timezone))
             period = first if first == last else f"{first or 'start'}-to-{last or 'end'}"
             name = f"report-{period}.html".replace(":", "") if period else REPORT
             folder = folder_of(site, archive, kind)
             require_writable(folder)
-            write_page(archive, kind, folder / name, timezone, scope)
+            write_page(archive, kind, folder / name, checked, scope, every=True)
             written.append(folder / name)
     return written
 

@@ -105,22 +105,29 @@ def diff(earlier: int, later: int, new: bool, save: Path | None, **place: Any) -
 def evaluate(methods: tuple[str, ...], seed: int, kind: str | None, **place: Any) -> None:
     """Score each method on errors added to a copy of your data."""
     from truegauge.archive.inputs import load_inputs
-    from truegauge.evaluate import evaluate_buoys, evaluate_dam
+    from truegauge.evaluate import evaluate_buoys, evaluate_dam, evaluate_lasting
 
     with opened(place) as (site, archive):
         chosen = one_kind(archive, kind)
         inputs = load_inputs(archive, chosen)
     draw = options.given(methods=methods, seed=seed)
+    lasting = None
     with progress("evaluating"):
         if chosen.kind == "dam":
-            scores = evaluate_dam(
-                inputs.readings, register=inputs.register, loads=inputs.context, settings=site.dam.settings, **draw
-            )
+            dam: dict[str, Any] = {"register": inputs.register, "loads": inputs.context, "settings": site.dam.settings}
+            scores = evaluate_dam(inputs.readings, **dam, **draw)
+            if not methods or "zoned" in methods:
+                lasting = evaluate_lasting(inputs.readings, **dam, seed=seed)
         else:
             scores = evaluate_buoys(
                 inputs.readings, moorings=inputs.register, weather=inputs.context, settings=site.buoy.settings, **draw
             )
     show(scores.set_index("method").round(3).T.reset_index(names=""), site.timezone)
+    if lasting is not None and lasting.empty:
+        say("No lasting faults were added, as no point has three years of readings.")
+    elif lasting is not None:
+        say("Lasting faults, added to the last year:")
+        show(lasting.round(2), site.timezone)
     say("The errors were simulated, and added to a copy. The archive is unchanged.")
 
 
