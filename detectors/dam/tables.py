@@ -16,7 +16,7 @@ TABLES = {
     "silhouettes": {"c": "int64", "silhouette": "float64", "chosen": "bool"},
     "memberships": {"point": "str", "zone": "int64", "membership": "float64"},
     "zones": {"point": "str", "line": "str", "zone": "int64", "membership": "float64", "unit": "str"},
-    "witnesses": {"point": "str", "witness": "str", "gain": "float64", "correlation": "float64"},
+    "witnesses": {"point": "str", "witness": "str", "gain": "float64", "correlation": "float64", "twin": "bool"},
     "reachability": {
         "row": "int64", "position": "int64",
         "own": "float64", "corrected": "float64", "reachability": "float64", "candidate": "bool",

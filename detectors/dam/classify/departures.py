@@ -1,109 +1,132 @@
-"""Abrupt departures that last for more than one reading: bursts, offsets and steps."""
+"""The places at which a point leaves its expected course for one reading or a few."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from truegauge.detectors.dam.robust import rolling_median
-from truegauge.detectors.dam.screen.scaled import Scaled
-from truegauge.detectors.dam.settings import MovementSettings
+from truegauge.detectors.dam.classify.evidence import LIMIT, Evidence
+from truegauge.detectors.dam.predict.predictions import Predictions
+from truegauge.detectors.dam.robust import quantile, rolling_median
+from truegauge.detectors.dam.score.features import features_of
+from truegauge.detectors.dam.score.network import log_odds
+from truegauge.detectors.dam.settings import DamSettings
+from truegauge.detectors.runs import runs_of
 
-TREND_WINDOW = 15  # changes over which the point's own trend is taken
-SUDDEN_WINDOW = 5  # changes against whose median a predicted one is sudden
-SHOULDER = 0.7  # limits by which the changes beside a burst may scatter
-UNEVEN = 1.5  # a departure that grows or dies away by this factor is no burst
-STEP_READINGS = 3  # readings on each side that show a step to have lasted
+BAR = 0.5  # log odds from which a candidate is taken for an error
+BAR_SLOPE = 6  # by which the bar falls as the logarithm of the sensitivity rises
+BORDERLINE = 0.5  # log odds below the bar
+LEAST_STEPS = 3  # usual steps by which a reading must be off to stand out
+UNUSUAL = 2.0  # times as far as the point ever goes as a rule
+LEFT = 0.25  # share of a departure that may be left once it is over
+UNSETTLED = 3  # readings at either end of a record: a jump that has lasted longer is a step
 
 
 class Departure(NamedTuple):
-    """The readings from `start` to before `stop` are off by about `size` usual steps."""
+    """The readings from `start` to before `stop`, and how far each is from its expected value, in usual steps."""
 
     start: int
     stop: int
-    size: float
-    returns: bool  # the point came back to where it was
-    brief: bool  # so soon and so abruptly that it cannot have moved
-    offsets: np.ndarray  # of each of those readings
+    offsets: np.ndarray
+    usual: float  # the size that is usual there
+    odds: float = -np.inf  # log odds above the bar that it is an error; for single readings
+    rare: bool = False  # far beyond anything that the point does as a rule
+
+    @property
+    def peak(self) -> int:
+        return self.start + int(np.abs(self.offsets).argmax())
+
+    @property
+    def size(self) -> float:
+        return float(self.offsets[self.peak - self.start])
 
 
-def find_departures(
-    track: Scaled, unexplained: np.ndarray, limit: np.ndarray, settings: MovementSettings
-) -> list[Departure]:
-    """Follow each jump that the witnesses do not explain, to see whether and when the point comes back."""
-    days, interval = track.days, track.interval
-    gaps, changes = np.diff(days), np.diff(unexplained)
-    # A jump must stand out from a gap before it, and from any sudden move that the witnesses predicted.
-    predicted = np.diff(track.level) - changes
-    sudden = predicted - rolling_median(predicted, SUDDEN_WINDOW)
-    bar = np.sqrt((limit[1:] * np.maximum(gaps / interval[1:], 1)) ** 2 + sudden**2 / 2 + (predicted / 5) ** 2)
-    if not (np.abs(changes) > settings.burst_limits * bar).any():
-        return []
-    trend = rolling_median(changes / gaps, TREND_WINDOW)
-    jumps = changes - trend * np.minimum(gaps, 3 * interval[1:])
-    steady = np.concatenate([[0.0], np.cumsum(jumps)])
-    departures: list[Departure] = []
-    resume = 0
-    large = np.minimum(np.abs(jumps), np.abs(changes)) > settings.burst_limits * bar
-    for start in (np.flatnonzero(large) + 1).tolist():
-        if start <= resume:
+def find_departures(evidence: Evidence, settings: DamSettings) -> tuple[list[Departure], np.ndarray]:
+    """Departures that do not overlap, in order of time; and the readings that the score takes for errors."""
+    singles = single_readings(evidence, settings)
+    errors, taken = np.zeros((2, len(evidence.predictions.point)), bool)
+    errors[[one.start for one in singles if one.odds > 0]] = True
+    point = evidence.predictions.point
+    found, resets = [], set(np.searchsorted(point.time, point.point.resets).tolist()) - {0, len(point)}
+    for one in (*short_runs(evidence.predictions, settings), *at_the_ends(evidence.predictions, settings, errors)):
+        if resets & {one.start, one.stop}:  # the change across a reset is unknown
             continue
-        if departure := _returning(days, steady, start, bar[start - 1], settings):
-            resume = departure.stop
-            witnesses_ended_it = abs(sudden[departure.stop - 1]) > abs(departure.offsets[-1]) / 2
-            if departure.stop - start > 1 and not witnesses_ended_it:  # a single reading is judged by its residual
-                departures.append(departure)
-        elif departure := _step(steady, start, bar[start - 1], settings):
-            departures.append(departure)
-    return departures
+        # An error beside a reading that is a little off is still one error.
+        size, wrong = np.abs(one.offsets), errors[one.start : one.stop]
+        if not (taken[one.start : one.stop].any() or (wrong.any() and size[~wrong].max(initial=0) < size.max() / 2)):
+            found.append(one._replace(rare=one.rare or wrong.any()))
+            taken[one.start : one.stop] = True
+    found += [one for one in singles if not taken[one.start]]
+    return sorted(found, key=lambda one: one.start), errors
 
 
-def _returning(
-    days: np.ndarray, steady: np.ndarray, start: int, bar: float, settings: MovementSettings
-) -> Departure | None:
-    """The departure that begins at `start`, if the point stays well away until it comes back."""
-    offsets = steady[start : start + settings.offset_readings + 1] - steady[start - 1]
+def single_readings(evidence: Evidence, settings: DamSettings) -> list[Departure]:
+    """The readings that the score doubts, and those that stand out from their neighbours, whatever the cause."""
+    predictions, chosen = evidence.predictions, np.flatnonzero(evidence.candidates.chosen)
+    point, own, best = predictions.point, predictions.own, predictions.best
+    odds = np.full(len(point), -np.inf)
+    odds[chosen] = log_odds(features_of(predictions, chosen, evidence.isolation)) - BAR
+    odds += BAR_SLOPE * np.log(settings.sensitivity)
+    odds[(own.residual * best.residual <= 0) | (np.abs(best.residual) < _least(predictions))] = -np.inf
+    # A reading at a bend is no spike, and at either end an error looks like a movement.
+    changes = np.diff(predictions.steady, prepend=predictions.steady[0], append=predictions.steady[-1])
+    odds[np.minimum(changes[:-1] * best.residual, -changes[1:] * best.residual) < LEFT * best.residual**2] = -np.inf
+    limit = np.maximum(LIMIT * own.scale, LEAST_STEPS * point.step)
+    return [
+        Departure(at, at + 1, best.residual[at : at + 1], best.scale[at], odds[at])
+        for at in np.flatnonzero((odds > -BORDERLINE) | (np.abs(own.residual) > limit)).tolist()
+    ]
+
+
+def short_runs(predictions: Predictions, settings: DamSettings) -> list[Departure]:
+    """Runs of two readings or more that go much farther than the point's usual short moves, and come back."""
+    point, steady, most = predictions.point, predictions.steady, settings.movement.burst_readings
+    window = 2 * most + 3
+    offsets = steady - rolling_median(steady, window)
     size = np.abs(offsets)
-    nearest_yet = np.minimum.accumulate(size)[:-1]
-    back = np.flatnonzero(size[1:] < np.maximum(settings.return_share * nearest_yet, bar / 2))
-    if not len(back):
-        return None
-    count = int(back[0]) + 1
-    stop, nearest, offsets = start + count, nearest_yet[count - 1], offsets[:count]
-    if count == 1:
-        return Departure(start, stop, float(offsets[0]), True, True, offsets)
-    if nearest <= max(settings.burst_limits * bar, size[count] / settings.return_share / 2):
-        return None
-    # Real movement leads in or tails off, which shows in the change before the jump or after the return.
-    around = steady[np.clip([start - 2, start - 1, stop, stop + 1], 0, len(steady) - 1)]
-    shoulder = max(abs(around[1] - around[0]), abs(around[3] - around[2]))
-    brief = shoulder < max(settings.return_share * nearest, SHOULDER * bar) and _is_brief(
-        days[start:stop], offsets, settings
-    )
-    # The way out of one spike and the way into another are no offset.
-    between_spikes = np.abs(around[[0, 3]] - around[1] - offsets[[0, -1]]).min() < nearest / 2
-    if brief or (nearest > settings.step_limits * bar and not between_spikes):
-        return Departure(start, stop, float(np.median(offsets)), True, bool(brief), offsets)
-    return None
+    beside = np.maximum(np.append(size[1:], 0), np.append(0, size[:-1]))
+    peaks = np.maximum.reduceat(np.minimum(size, beside / LEFT), np.arange(0, len(size), window))
+    common, farthest = quantile(peaks, 0.75), quantile(peaks, min(0.97, 1 - 3 / max(len(peaks), 4)))
+    least = np.maximum(UNUSUAL * max(common, 2 * point.resolution), LIMIT * predictions.change_scale)
+    least = np.maximum(least / settings.sensitivity, _least(predictions))
+    runs, resume = [], 0
+    for first, last in runs_of(size > least).tolist():
+        start, stop = first, last
+        edge = max(LEFT * np.median(size[first:last]), least[first] / 3)
+        while start > 0 and size[start - 1] > edge:
+            start -= 1
+        while stop < len(size) and size[stop] > edge:
+            stop += 1
+        if not (1 < stop - start <= most + 1 and resume < start and stop < len(size)):
+            continue
+        peak = start + size[start:stop].argmax()
+        if ((point.level[peak] - point.level[[start - 1, stop]]) / offsets[peak]).min() > LEFT:  # not a mere bend
+            rare = size[peak] > UNUSUAL * farthest / settings.sensitivity
+            runs.append(Departure(start, stop, offsets[start:stop], common, rare=rare))
+            resume = stop
+    return runs
 
 
-def _step(steady: np.ndarray, start: int, bar: float, settings: MovementSettings) -> Departure | None:
-    """The step at `start`, if each of the readings after it is well beyond each of those before."""
-    after = steady[start : start + STEP_READINGS] - steady[start - 1]
-    before = steady[max(0, start - STEP_READINGS) : start] - steady[start - 1]
-    if (
-        min(len(before), len(after)) > 1
-        and (np.sign(after[0]) * (after[:, None] - before)).min() > settings.step_limits * bar
-    ):
-        return Departure(start, start + len(after), float(np.median(after)), False, False, after)
-    return None
+def at_the_ends(predictions: Predictions, settings: DamSettings, errors: np.ndarray) -> list[Departure]:
+    """A first reading that the next ones do not follow, and a jump in the newest readings that has not come back."""
+    point, steady, usual = predictions.point, predictions.steady, predictions.change_scale
+    largest, good, found = _largest_change(predictions, settings), np.flatnonzero(~errors), []
+    ends = [(0, 1, good[1])] + [(good[at], len(point), good[at - 1]) for at in range(-UNSETTLED, 0) if len(good) > -at]
+    for start, stop, beside in ends:
+        offsets, own = steady[start:stop] - steady[beside], point.level[start] - point.level[beside]
+        limit = largest[start] * max(point.gaps[min(start, beside) : max(start, beside)].sum(), 1) ** 0.5
+        if abs(offsets[0]) > limit and (offsets / offsets[0]).min() > LEFT and own / offsets[0] > LEFT:
+            found.append(Departure(start, stop, offsets, usual[start], rare=True))
+            if start:
+                break
+    return found
 
 
-def _is_brief(days: np.ndarray, offsets: np.ndarray, settings: MovementSettings) -> bool:
-    """A few readings within a week, that neither grow nor die away."""
-    if len(days) > settings.burst_readings or days[-1] - days[0] >= settings.burst_days:
-        return False
-    if len(days) <= 2 or offsets.min() < 0 < offsets.max():
-        return True
-    size = np.abs(offsets)
-    graded = abs(np.sign(np.diff(size)).sum()) == len(size) - 1 and size.max() > UNEVEN * size.min()
-    return not graded and size.max() <= UNEVEN * max(size[0], size[-1])
+def _largest_change(predictions: Predictions, settings: DamSettings) -> np.ndarray:
+    """For each reading, an unexplained change that is far beyond those that the point makes as a rule."""
+    changes = np.abs(np.diff(predictions.steady[predictions.kept]))
+    largest = UNUSUAL * max(quantile(changes, min(0.99, 1 - 3 / len(changes))), 2 * predictions.point.resolution)
+    return np.maximum(np.maximum(largest, LIMIT * predictions.change_scale) / settings.sensitivity, _least(predictions))
+
+
+def _least(predictions: Predictions) -> float:
+    return predictions.point.point.least_error / abs(predictions.point.unit)

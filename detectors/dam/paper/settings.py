@@ -1,6 +1,8 @@
 """Settings of the methods `paper`, `fcm-lof` and `fcm-dbscan`."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 
 class PaperSettings(BaseModel):
@@ -46,3 +48,13 @@ class PaperSettings(BaseModel):
         le=36500,
         description="Days within which two points' outliers count as one event; the lag that the paper accepts.",
     )
+
+    @model_validator(mode="after")
+    def _zones_in_order(self) -> Self:
+        return zones_in_order(self)
+
+
+def zones_in_order(settings: Any) -> Any:
+    if "fewest_zones" in settings.model_fields_set and settings.fewest_zones > settings.most_zones:
+        raise ValueError("fewest_zones is above most_zones. Lower the one or raise the other")
+    return settings

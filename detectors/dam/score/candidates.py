@@ -1,6 +1,7 @@
-"""OPTICS picks the readings that lie apart in the plane of own and corrected residual, and LOF confirms them.
+"""OPTICS picks the readings whose shape lies apart from the point's other shapes, and LOF measures how far.
 
-A flood lies far out on the first axis only, and an error on both.
+A reading's shape is its unexplained change from the reading before, and its change to the next. Trends lie along one
+diagonal of that plane and errors along the other, on both sides. A point's storms form a cluster on one side only.
 """
 
 from typing import NamedTuple
@@ -8,13 +9,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from truegauge.detectors.dam.predict.predictions import Predictions
 from truegauge.detectors.dam.robust import quantile
+from truegauge.detectors.dam.score.kdtree import build_tree, nearest
 from truegauge.detectors.dam.score.lof import local_outlier_factor
 from truegauge.detectors.dam.score.optics import optics
 from truegauge.detectors.dam.settings import CandidateSettings
-from truegauge.detectors.kernel import kernel
 
-FARTHEST_CELL = 2**20
+NEIGHBOURS = 5  # readings that make a neighbourhood, for OPTICS and LOF alike
+CELL = 0.12  # shapes nearer than this are alike
+FAR = 1.3  # a spike this far out is a candidate, however many like it there are
 
 
 class Candidates(NamedTuple):
@@ -26,55 +30,63 @@ class Candidates(NamedTuple):
     sampled: np.ndarray  # it stood for its cell
 
 
-def find_candidates(plane: np.ndarray, settings: CandidateSettings) -> Candidates:
-    """Walk outwards from the most ordinary reading; all that lie beyond a wide enough gap are candidates.
+class Isolation(NamedTuple):
+    """For each candidate."""
+
+    lof: np.ndarray  # against the readings that are no candidates, so that errors cannot vouch for each other
+    apart: np.ndarray  # the distance to the nearest few shapes of the point
+    mirror_apart: np.ndarray  # the same for the shape upside down: larger if the shape recurs with one sign
+
+
+def shapes_of(predictions: Predictions) -> np.ndarray:
+    """The plane is logarithmic far out, so that large and small storms lie together."""
+    changes = np.diff(predictions.steady)
+    in_and_out = np.column_stack([np.append(0, changes), np.append(changes, 0)])
+    return np.arcsinh(in_and_out / (3 * predictions.change_scale[:, None]))
+
+
+def find_candidates(shapes: np.ndarray, settings: CandidateSettings) -> Candidates:
+    """Walk outwards from the most ordinary shape; all that lie beyond a wide enough gap are candidates.
 
     Similar errors are near each other, but the gap that cuts them off as a group still counts for each.
     """
-    stand_in = _thin(plane, settings)
-    sampled = stand_in == np.arange(len(plane))
+    stand_in = _thin(shapes)
+    sampled = stand_in == np.arange(len(shapes))
     sample = np.flatnonzero(sampled)
-    centre = (plane[sample] ** 2).sum(axis=1).argmin()
+    centre = (shapes[sample] ** 2).sum(axis=1).argmin()
     sample[[0, centre]] = sample[[centre, 0]]
-    ordering, reach = optics(plane[sample], settings.min_samples)
+    ordering, reach = optics(shapes[sample], NEIGHBOURS)
     reach[0] = reach[ordering[1]]  # the walk starts there, so OPTICS gives it none
 
-    reachability, gap = np.empty(len(plane)), np.empty(len(plane))
-    turn = np.empty(len(plane), np.min_scalar_type(len(sample)))  # short integers sort in linear time
+    reachability, gap = np.empty(len(shapes)), np.empty(len(shapes))
+    turn = np.empty(len(shapes), np.min_scalar_type(len(sample)))  # short integers sort in linear time
     reachability[sample] = reach
     gap[sample[ordering]] = np.maximum.accumulate(reach[ordering])
     turn[sample[ordering]] = np.arange(len(sample))
     reachability, gap = reachability[stand_in], gap[stand_in]
-    position = np.empty(len(plane), np.int32)
-    position[np.argsort(turn[stand_in], kind="stable")] = np.arange(len(plane))
-
-    cut = max(min(quantile(gap, 1 - settings.share), settings.widest_reach), quantile(gap, 2 / 3))
-    return Candidates(position, reachability.astype(np.float32), gap > cut, sampled)
-
-
-def confirm(plane: np.ndarray, chosen: np.ndarray, sampled: np.ndarray, settings: CandidateSettings) -> np.ndarray:
-    """Each candidate's LOF against the other readings alone, so that errors cannot vouch for each other."""
-    if not chosen.any():
-        return np.empty(0)
-    lof = local_outlier_factor(plane[chosen], plane[sampled & ~chosen], k=settings.min_samples, floor=settings.cell)
-    return np.nan_to_num(lof, nan=settings.clear_lof)
+    position = np.empty(len(shapes), np.int32)
+    position[np.argsort(turn[stand_in], kind="stable")] = np.arange(len(shapes))
+    chosen = (gap > quantile(gap, 1 - settings.share)) | (np.abs(shapes[:, 0] - shapes[:, 1]) > FAR)
+    return Candidates(position, reachability.astype(np.float32), chosen, sampled)
 
 
-def _thin(plane: np.ndarray, settings: CandidateSettings) -> np.ndarray:
-    """For each reading, itself or one that stands for it.
+def confirm(shapes: np.ndarray, candidates: Candidates, _: CandidateSettings) -> Isolation:
+    chosen, sampled = shapes[candidates.chosen], candidates.sampled
+    lof = local_outlier_factor(chosen, shapes[sampled & ~candidates.chosen], k=NEIGHBOURS, floor=CELL)
+    squares = nearest(build_tree(shapes[sampled]), np.vstack([chosen, -chosen]), NEIGHBOURS)[0][:, -1]
+    return Isolation(np.nan_to_num(lof, nan=1), *np.sqrt(squares).reshape(2, -1))
+
+
+def _thin(shapes: np.ndarray) -> np.ndarray:
+    """For each reading, itself or the one that filled its cell.
 
     Most readings crowd into a few cells. Once a cell holds a full neighbourhood it is dense, and more change nothing.
     """
-    cells = np.floor(plane / settings.cell).clip(-FARTHEST_CELL, FARTHEST_CELL).astype(np.int64)
-    return _stand_ins(pd.factorize(cells[:, 0] * 4 * FARTHEST_CELL + cells[:, 1])[0], settings.min_samples)
-
-
-@kernel
-def _stand_ins(cells: np.ndarray, full: int) -> np.ndarray:
-    """The reading that fills a cell stands for all that come to it later."""
-    stand_in, held, latest = np.empty_like(cells), np.zeros_like(cells), np.empty_like(cells)
-    for reading, cell in enumerate(cells):
-        if held[cell] < full:
-            held[cell], latest[cell] = held[cell] + 1, reading
-        stand_in[reading] = latest[cell]
+    cells = pd.factorize(np.rint(shapes / CELL) @ [1, 4096])[0]
+    order = np.argsort(cells.astype(np.min_scalar_type(len(cells))), kind="stable")
+    counts = np.bincount(cells)
+    stand_in = np.empty_like(order)
+    stand_in[order] = order[
+        np.minimum(np.arange(len(cells)), (counts.cumsum() - counts + NEIGHBOURS - 1).repeat(counts))
+    ]
     return stand_in

@@ -13,6 +13,10 @@ SMOOTHING = 9  # readings: no spike or burst sets the point's extreme
 FEW_LEVELS = 6  # a gauge that has shown fewer values is coarse
 MANY_SPELLS = 20
 BRIEF_SPELL = 5  # readings, on average
+REST_SHARE = 0.4  # of its readings at one extreme make a point intermittent
+EXTREME_SHARE = 0.003  # of its readings, spikes aside, may lie beyond a point's extreme
+LEAST_CHANCE = 1e-8  # a run that the repeats around it make less likely is no chance
+CATCH_UP = 3  # times the changes just before and after
 COARSE = 1.5  # steps of up to this many counts are a gauge's flicker
 
 
@@ -27,22 +31,18 @@ def screen_flat_runs(screen: Screen) -> None:
         _report(screen, 0, len(value), NOT_EVALUATED, "never-changes", sentence)
     elif len(levels := np.unique(value)) == 2:
         _lone_departure(screen, levels)
-    elif len(levels) >= FEW_LEVELS and (spells := _spells(value, levels, settings.rest_share)) is not None:
-        sentence = (
-            "The point rests at one value and leaves it in brief spells, as rainfall does, so a spike may be true."
-        )
-        screen.take(spells, NOT_EVALUATED, "intermittent", sentence)
-        screen.let_pass(~spells)
+    elif len(levels) >= FEW_LEVELS and (spells := _spells(value, levels)) is not None:
+        intermittent(screen, spells)
     else:
         steps = np.abs(np.diff(value))
         repeats = runs_of(steps == 0).tolist()
         runs = [(start, end + 1) for start, end in repeats if end + 1 - start >= settings.flat_readings]
-        smooth = rolling_median(value.copy(), SMOOTHING) if runs else np.empty(0)
-        extremes = quantile(smooth, settings.extreme_share), -quantile(-smooth, settings.extreme_share)
+        smooth = rolling_median(value, SMOOTHING) if runs else np.empty(0)
+        extremes = quantile(smooth, EXTREME_SHARE), -quantile(-smooth, EXTREME_SHARE)
         coarse = step <= COARSE * resolution or len(levels) < FEW_LEVELS
         for start, stop in runs:
             at_extreme = not extremes[0] + step < value[start] < extremes[1] - step and _one_sided(value, start, stop)
-            unlikely = _chance(steps, start, stop, resolution) < settings.flat_chance
+            unlikely = _chance(steps, start, stop, resolution) < LEAST_CHANCE and not _rests(value, start, stop)
             if at_extreme and (unlikely or (stop - start >= settings.dry_readings and not coarse)):
                 sentence = f"{_repeats(screen, start, stop)}, the point's extreme, so it may be dry or over its range."
                 _report(screen, start, stop, REVIEW, "flat-at-extreme", sentence)
@@ -54,11 +54,18 @@ def screen_flat_runs(screen: Screen) -> None:
     screen.sift()
 
 
-def _spells(value: np.ndarray, levels: np.ndarray, share: float) -> np.ndarray | None:
+def intermittent(screen: Screen, spells: np.ndarray) -> None:
+    sentence = "The point rests at one value and leaves it in brief spells, as rainfall does, so a spike may be true."
+    screen.take(spells, NOT_EVALUATED, "intermittent", sentence)
+    screen.let_pass(~spells)
+    screen.sift()
+
+
+def _spells(value: np.ndarray, levels: np.ndarray) -> np.ndarray | None:
     """The readings at which an intermittent point is not at rest; none if it is no such point."""
     for rest in (levels[0], levels[-1]):
         away = value != rest
-        if away.mean() <= 1 - share and len(runs_of(away)) >= max(MANY_SPELLS, away.sum() / BRIEF_SPELL):
+        if away.mean() <= 1 - REST_SHARE and len(runs_of(away)) >= max(MANY_SPELLS, away.sum() / BRIEF_SPELL):
             return away
     return None
 
@@ -66,7 +73,7 @@ def _spells(value: np.ndarray, levels: np.ndarray, share: float) -> np.ndarray |
 def _lone_departure(screen: Screen, levels: np.ndarray) -> None:
     """A gauge that changes only once shows no resolution but that of its last decimal place."""
     value, point = screen.series.value, screen.point
-    usual = quantile(value.copy(), 0.5)
+    usual = quantile(value, 0.5)
     odd, size = np.flatnonzero(value != usual), levels[1] - levels[0]
     places = max(len(np.format_float_positional(level).partition(".")[2]) for level in levels)
     if len(odd) == 1 and size > max(2 * COARSE * 10.0**-places, abs(usual) / 5, point.least_error):
@@ -83,6 +90,18 @@ def _chance(steps: np.ndarray, start: int, stop: int, resolution: float) -> floa
     around = np.r_[before, after]
     repeats = float((around == 0).sum() + 1) / (len(around) + 2)
     return repeats ** (stop - start - 1) if repeats < 1 / 2 else 1.0
+
+
+def _rests(value: np.ndarray, start: int, stop: int) -> bool:
+    """Whether a smooth record levels off and sets out again, as on a rounded crest.
+
+    A gauge that was stuck has to catch up afterwards, or else shows a scatter that the run lacks.
+    """
+    before, after = np.diff(value[max(0, start - 6) : start + 1]), np.diff(value[stop - 1 : stop + 6])
+    if len(after) < 2:
+        return False
+    turns = sum((side[1:] * side[:-1] < 0).sum() for side in (before, after))
+    return bool(turns <= 1 and abs(after[0]) <= CATCH_UP * np.abs(np.r_[before, after[1:]]).mean())
 
 
 def _one_sided(value: np.ndarray, start: int, stop: int) -> bool:

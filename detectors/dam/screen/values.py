@@ -1,6 +1,7 @@
 """The screen: blanks, no-data codes, ranges, conflicts and false zeros, from one point's readings.
 
-These are the only rules that look at what a value is, and not only at how it changes.
+These are the only rules that look at what a value is, and not only at how it changes. Codes, ranges and zeros are
+what the instrument gave, so a correction does not hide them.
 """
 
 import numpy as np
@@ -77,7 +78,7 @@ def _blanks(screen: Screen) -> None:
 
 def _codes(screen: Screen) -> None:
     """A code is a reading where the point's other readings come near it."""
-    time, value = screen.series.time, screen.series.value
+    time, value = screen.series.time, screen.series.raw
     if np.abs(value).max() < np.abs(CODES).min():
         return
     coded = np.isin(value.astype(np.float32), CODES.astype(np.float32))  # some loggers keep single precision
@@ -96,7 +97,7 @@ def _codes(screen: Screen) -> None:
 
 
 def _range(screen: Screen) -> None:
-    point, value = screen.point, screen.series.value
+    point, value = screen.point, screen.series.raw
     for outside, side, end in (
         (value < point.range_min, "below", point.range_min),
         (value > point.range_max, "above", point.range_max),
@@ -133,7 +134,7 @@ def _conflicts(screen: Screen) -> None:
 
 def _zeros(screen: Screen) -> None:
     """A zero that jumps away from both sides was never read. A first round or a re-zeroing is rightly zero."""
-    time, value, settings = screen.series.time, screen.series.value, screen.settings
+    time, value, settings = screen.series.time, screen.series.raw, screen.settings
     if value.all() or (value == 0).mean() > 0.5:
         return
     step = usual_step(value[value != 0])[0]
@@ -150,5 +151,9 @@ def _zeros(screen: Screen) -> None:
                 np.arange(start, stop), GROSS_ERROR, "false-zero", f"Exactly zero, between readings of {sides}."
             )
             screen.outcome.evidence.append(
-                ("expected", screen.series.rows[start:stop], np.full(stop - start, (before + after) / 2))
+                (
+                    "expected",
+                    screen.series.rows[start:stop],
+                    np.full(stop - start, screen.series.value[[start - 1, stop]].mean()),
+                )
             )

@@ -1,0 +1,64 @@
+"""The predictions for one point: from its neighbours in time, then with its loads, then with its witnesses too.
+
+A predictor only has to supply rows of changes that the point may follow. One robust regression weighs them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from truegauge.detectors.dam.predict.causes import Cause, Rain, causes_of
+from truegauge.detectors.dam.predict.neighbours import Neighbours, Prediction
+from truegauge.detectors.dam.predict.pool import Pool, pool_of
+from truegauge.detectors.dam.predict.witnesses import witnesses_of
+from truegauge.detectors.dam.robust import fit
+from truegauge.detectors.dam.screen.scaled import Scaled
+from truegauge.detectors.dam.settings import DamSettings
+
+RIDGE = 0.02  # spreads the gain over like witnesses, so that none rules
+
+
+@dataclass(frozen=True)
+class Predictions:
+    point: Scaled
+    own: Prediction
+    with_loads: Prediction
+    best: Prediction
+    steady: np.ndarray  # what the best leaves unexplained, less its local trend
+    change_scale: np.ndarray  # the usual size of the changes in that
+    kept: np.ndarray  # the reading served as a neighbour to others
+    pool: Pool
+    witnesses: dict[int, tuple[float, float]]  # for some rows of the pool: the gain, and the correlation
+    causes: list[Cause]
+
+
+def predict(point: Scaled, members: Sequence[Scaled], rains: Sequence[Rain], settings: DamSettings) -> Predictions:
+    pool = pool_of(point, members)
+    causes, witnesses = causes_of(point, pool, rains), witnesses_of(point, pool, settings.witnesses.most)
+    of_loads = [cause.changes for cause in causes if cause.matters]
+    unexplained, gains = _follow(point, [witnesses.changes, *of_loads])
+
+    neighbours = Neighbours(point, unexplained)
+    own = with_loads = best = neighbours.predict(point.level)
+    if of_loads:
+        with_loads = best = neighbours.predict(_follow(point, of_loads)[0] if len(witnesses.chosen) else unexplained)
+    if len(witnesses.chosen):
+        best = neighbours.predict(unexplained)
+    weights = zip((gains[: len(witnesses.ratio)] * witnesses.ratio).tolist(), witnesses.correlation, strict=True)
+    by_row = dict(zip(witnesses.chosen.tolist(), weights, strict=True))
+    return Predictions(
+        point, own, with_loads, best, neighbours.steady, neighbours.change_scale, neighbours.kept, pool, by_row, causes
+    )
+
+
+def _follow(point: Scaled, predictors: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The point's level less all that these changes account for, and the gain of each."""
+    changes = np.vstack([*predictors, np.diff(point.level)])
+    if len(changes) == 1:
+        return point.level, np.empty(0)
+    # Any two points share the seasons, so each change is taken less the mean of the five around it.
+    around = sum(changes[:, start : changes.shape[1] - 4 + start] for start in range(5)) / 5
+    quick = (changes[:, 2:-2] - around) / point.step[3:-2]
+    gains = fit(quick[:-1], quick[-1], RIDGE)
+    return point.level - np.append(0, (gains @ changes[:-1]).cumsum()), gains
