@@ -13,7 +13,7 @@ from truegauge.detectors.errors import InputError, RunError
 from truegauge.detectors.stages import Runner
 from truegauge.tasks.history import send_what_is_queued
 from truegauge.tasks.method import TASKS
-from truegauge.tasks.retrying import Call, task_named
+from truegauge.tasks.retrying import Call
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -25,7 +25,7 @@ def stage_tasks(dask_scheduler: str | None) -> Iterator[Runner]:
     with _workers(dask_scheduler) as workers:
 
         def run(stage: str, function: Callable[..., T], batches: Sequence[tuple[Any, ...]]) -> list[T]:
-            task = TASKS.get(stage) or task_named(stage)
+            task = TASKS[stage]
             futures = [workers.submit(task, {"call": Call(function, *batch)}) for batch in batches]
             results: list[T] = []
             for future in futures:

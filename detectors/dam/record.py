@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from truegauge.detectors.blocks import day_of
-from truegauge.detectors.dam import lasting
+from truegauge.detectors.dam import block, lasting
 from truegauge.detectors.dam.context import Dam
 from truegauge.detectors.dam.days import days_of, without_unfinished_day
 from truegauge.detectors.dam.series import Series, split_points
-from truegauge.detectors.flags import NO_DATA_CODES
 from truegauge.detectors.tables import stacked
 from truegauge.detectors.verdicts import Event, Outcome, events_table, flags_table
 
@@ -30,7 +29,7 @@ def check_record(days: pd.DataFrame, block_events: pd.DataFrame, witnesses: pd.D
     """Judge the `days` of every block. `witnesses` is the last block's table."""
     points, count = split_points(days, dam.lives.register)[0], len(days)
     by_name = {series.point.name: series for series in points}
-    twins = witnesses[witnesses["twin"]] if "twin" in witnesses else witnesses[:0]
+    twins = witnesses[witnesses["twin"]]
     readings, last = days["readings"].to_numpy(), days["last"].to_numpy().view(np.int64)
     judged = [without_unfinished_day(one, readings) for one in points if one.point.name not in set(twins["point"])]
     outcome = _lasting(judged, witnesses.drop(twins.index), dam) if dam.settings.method == "zoned" else Outcome()
@@ -57,7 +56,7 @@ def check_record(days: pd.DataFrame, block_events: pd.DataFrame, witnesses: pd.D
 
 
 def _lasting(points: list[Series], witnesses: pd.DataFrame, dam: Dam) -> Outcome:
-    given = [_daily(load.only(np.isfinite(load.value) & ~np.isin(load.value, NO_DATA_CODES))) for load in dam.loads]
+    given = [_daily(block.usable(load, dam.settings)) for load in dam.loads]
     names = {load.point.name for load in given}
     loads = [*filter(len, given), *(one for one in points if one.point.load and one.point.name not in names)]
     like: dict[str, list[str]] = {}
@@ -84,7 +83,7 @@ def _marks_of_twins(marks: pd.DataFrame, twins: pd.DataFrame, by_name: dict[str,
                 point=pd.Categorical([name] * len(own), pd.Index([name], dtype="str")),
                 expected=twin.value[of_twin] - gain * departure,
                 explanation=own["explanation"].cat.rename_categories(
-                    lambda sentence, judged=judged: f"This is {judged} in other units. {sentence}"
+                    lambda sentence, judged=judged: f"The same gauge as {judged}. There: {sentence}"
                 ),
             )
 
