@@ -25,3 +25,14 @@ def as_fixes():
         return pd.DataFrame({"buoy": buoy, "time": times, "lat": lats, "lon": lons})
 
     return make
+
+
+@pytest.fixture(scope="session")
+def register():
+    """Moorings of buoy A, with sinkers at so many metres from where `as_fixes` puts it."""
+
+    def make(*sinkers, buoy="A", **columns):
+        lat, lon = Plane(24.4, 118.1).unproject(np.array(sinkers, complex))
+        return pd.DataFrame({"buoy": buoy, "lat": lat, "lon": lon, "chain_length": 55, "depth": 15} | columns)
+
+    return make

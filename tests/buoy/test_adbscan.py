@@ -1,15 +1,16 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse.csgraph import connected_components
 from sklearn.cluster import DBSCAN
 
 from truegauge import check_buoys
-from truegauge.detectors.buoy.predict.adbscan import adaptive_epsilon, adbscan
+from truegauge.detectors.buoy.predict.adbscan import adbscan
 from truegauge.detectors.buoy.projection import Plane, course
-from truegauge.detectors.buoy.settings import BuoySettings
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 
@@ -22,30 +23,50 @@ def cloud(seed, count):
 
 @quick
 @given(st.integers(0, 999), st.integers(1, 500), st.floats(0.5, 60), st.integers(1, 30))
-def test_constant_epsilon_gives_scikit_learns_core_points_and_noise(seed, count, epsilon, least):
+def test_constant_epsilon_gives_scikit_learns_core_points_clusters_and_noise(seed, count, epsilon, least):
     places = cloud(seed, count)
     theirs = DBSCAN(eps=epsilon, min_samples=least).fit(np.c_[places.real, places.imag])
     core, cluster = adbscan(places, epsilon, least, len(places))
-    noise = cluster == -1
     assert np.flatnonzero(core).tolist() == theirs.core_sample_indices_.tolist()
-    assert (noise == (theirs.labels_ == -1)).all()
+    assert (cluster[core] == theirs.labels_[core]).all()
+    assert ((cluster == -1) == (theirs.labels_ == -1)).all()
 
 
 @quick
-@given(st.integers(0, 999), st.integers(1, 300), st.integers(1, 20))
-def test_each_fix_uses_its_own_epsilon(seed, count, least):
+@given(st.integers(0, 999), st.integers(1, 300), st.integers(1, 20), st.integers(1, 300))
+def test_each_fix_uses_its_own_epsilon_within_the_window(seed, count, least, window):
     places = cloud(seed, count)
-    epsilon = np.random.default_rng(seed).uniform(1, 25, len(places))
-    near = np.abs(places[:, None] - places) <= epsilon[:, None]
-    core, cluster = adbscan(places, epsilon, least, len(places))
-    noise = cluster == -1
+    epsilon, number = np.random.default_rng(seed).uniform(1, 25, len(places)), np.arange(len(places))
+    near = (np.abs(places[:, None] - places) <= epsilon[:, None]) & (np.abs(number[:, None] - number) <= window)
+    core, cluster = adbscan(places, epsilon, least, window)
     assert (core == (near.sum(axis=1) >= least)).all()
-    assert (noise == ~(near & core).any(axis=1)).all()
+    assert ((cluster == -1) == ~(near & core).any(axis=1)).all()
+    assert (cluster[core] == connected_components(near[core][:, core], directed=False)[1]).all()
 
 
-def test_epsilon_grows_with_wind_and_waves_and_drops_what_is_missing():
-    wind, wave = np.array([0, 10, 20, np.nan]), np.array([0, np.nan, 4, np.nan])
-    assert adaptive_epsilon(np.full(4, 100), wind, wave, BuoySettings()).tolist() == [25, 31.25, 50, 25]
+def test_epsilon_grows_with_wind_and_waves_and_drops_what_is_missing(swing, as_fixes):
+    fixes = as_fixes(swing())
+    calm = check_buoys(fixes).flags.epsilon
+    weather = pd.DataFrame({"wind_speed": [0, 10, 20, np.nan], "wave_height": [0, np.nan, 4, np.nan]})
+    assert (check_buoys(fixes.join(weather)).flags.epsilon / calm)[:4].tolist() == pytest.approx([1, 1.25, 2, 1])
+    assert calm[0] == pytest.approx(0.2 * np.hypot(80, 40), rel=0.1)
+
+
+def test_clusters_are_the_stations_and_a_drift_is_noise(swing, as_fixes):
+    places = swing() + np.where(np.arange(600) < 300, 0, 900)
+    places[570:] += 500j * np.arange(1, 31)
+    result = check_buoys(as_fixes(places))
+    assert result.tables["neighbourhoods"].cluster.tolist() == [0] * 300 + [1] * 270 + [-1] * 30
+    assert result.flags.station.fillna(0).tolist() == [1] * 300 + [2] * 270 + [0] * 30
+
+
+def test_the_same_jump_is_wrong_into_empty_water_and_kept_into_a_cluster(swing, as_fixes):
+    ring = swing(radius=0) + 100 * np.exp(2j * np.pi * np.arange(600) / 100)
+    for place, flag in ((ring[300] * np.exp(1j), 1), (ring[300] * 1.96, 4)):
+        places = ring.copy()
+        places[300] = place
+        assert abs(place - ring[300]) == pytest.approx(96, abs=5)
+        assert check_buoys(as_fixes(places, 15)).flags.flag[300] == flag
 
 
 def test_a_dense_track_takes_little_memory(as_fixes):

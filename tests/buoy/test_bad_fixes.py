@@ -49,12 +49,23 @@ def test_a_longitude_that_looks_like_a_code_is_a_position(as_fixes):
     st.integers(1, 590),
     st.floats(0, 6.28),
 )
-def test_short_runs_are_rejected_anywhere(swing, as_fixes, minutes, radius, origin, size, at, angle):
-    size = min(size, 720 // minutes)
+def test_a_lone_fix_and_a_run_out_of_reach_are_rejected_anywhere(swing, as_fixes, minutes, radius, origin, size, at, angle):
     places = swing(minutes=minutes, radius=radius)
-    places[at : at + size] += (100 + 8 * radius) * np.exp(1j * angle)
+    places[at : at + size] += (100 + 8 * radius + (size > 1) * minutes * 700) * np.exp(1j * angle)
     found = not_passed(as_fixes(places, minutes, *origin))
     assert {row: flag for row, (flag, _) in found.items()} == dict.fromkeys(range(at, at + size), 4)
+
+
+def test_a_long_run_too_far_for_a_lorry_is_rejected(swing, as_fixes):
+    places = swing()
+    places[200:220] += 300_000
+    assert not_passed(as_fixes(places)) == dict.fromkeys(range(200, 220), (4, "impossible-speed"))
+
+
+def test_a_lone_fix_between_two_silences_is_for_review(swing, as_fixes):
+    places = swing()
+    places[300] += 900
+    assert not_passed(as_fixes(places).drop([*range(260, 300), *range(301, 340)])) == {300: (3, "far-fix")}
 
 
 def test_a_rejection_gives_its_distance(swing, as_fixes):
@@ -72,7 +83,7 @@ def test_a_rejection_gives_its_distance(swing, as_fixes):
         {100: 400, 102: 420},
         {100: 400, 102: -400},
         {100: 400, 101: -900j},
-        {100: 900, 101: 900, 102: 900, 105: 700 + 300j, 106: 700 + 300j, 107: 700 + 300j, 108: 700 + 300j},
+        dict.fromkeys([100, 101, 102], 30_000) | dict.fromkeys([105, 106, 107, 108], 20_000 + 9000j),
     ],
 )
 def test_good_fixes_between_wrong_ones_are_kept(swing, as_fixes, wrong):
@@ -120,9 +131,13 @@ def test_slack_water_and_the_far_side_of_a_ring_pass(swing, as_fixes):
 
 def test_two_positions_at_one_time_cannot_both_pass(swing, as_fixes):
     fixes = as_fixes(swing())
-    extra = fixes.loc[[100, 200, 300]].assign(lat=lambda rows: rows.lat + np.array([0.0001, 0.01, 0]))
-    found = not_passed(pd.concat([fixes, extra], ignore_index=True))
-    assert found == {100: (3, "conflicting-fixes"), 600: (3, "conflicting-fixes"), 601: (4, "jump")}
+    extra = fixes.loc[[100, 200, 300, 400, 401]].assign(lat=lambda rows: rows.lat + np.array([2, 99, 0, 99, 98]) / 1e4)
+    assert not_passed(pd.concat([fixes, extra], ignore_index=True)) == {
+        600: (2, "second-position"),
+        601: (4, "jump"),
+        603: (3, "conflicting-fixes"),
+        604: (3, "conflicting-fixes"),
+    }
 
 
 def test_fixes_with_no_time_or_a_wild_one(swing, as_fixes):
@@ -134,13 +149,13 @@ def test_fixes_with_no_time_or_a_wild_one(swing, as_fixes):
 
 @pytest.mark.parametrize(("count", "flag"), [(1, 2), (4, 2), (5, 1), (9, 1), (13, 1)])
 def test_short_tracks(swing, as_fixes, count, flag):
-    assert check_buoys(as_fixes(swing(count))).flags.flag.tolist() == [flag] * count
+    assert not_passed(as_fixes(swing(count))) == dict.fromkeys(range(count * (flag == 2)), (2, "too-few-fixes"))
 
 
 def test_a_long_absence_at_one_exact_position_is_for_review_and_no_station(swing, as_fixes):
     places = swing()
     places[200:252] = 900
-    assert not_passed(as_fixes(places)) == dict.fromkeys(range(200, 252), (3, "frozen-position"))
+    assert not_passed(as_fixes(places)) == dict.fromkeys(range(200, 252), (3, "frozen"))
     assert len(check_buoys(as_fixes(places)).offsets) == 1
 
 

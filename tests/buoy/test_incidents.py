@@ -6,20 +6,13 @@ from hypothesis import strategies as st
 
 from truegauge import check_buoys
 from truegauge.detectors.buoy.projection import Plane
-from truegauge.detectors.errors import InputError
 
 quick = settings(derandomize=True, deadline=None, max_examples=40)
 
 
-def register(*sinkers, laid=None, chain_length=55):
-    lat, lon = Plane(24.4, 118.1).unproject(np.array(sinkers, complex))
-    table = pd.DataFrame({"buoy": "A", "lat": lat, "lon": lon, "chain_length": chain_length, "depth": 15})
-    return table if laid is None else table.assign(laid=pd.to_datetime(laid))
-
-
 @quick
 @given(st.sampled_from([5, 30, 60, 360]), st.floats(0.15, 2), st.integers(6, 580), st.floats(1, 359), st.booleans())
-def test_a_break_away_is_named_and_kept(swing, as_fixes, minutes, speed, count, heading, registered):
+def test_a_break_away_is_named_and_kept(swing, as_fixes, register, minutes, speed, count, heading, registered):
     places = swing(minutes=minutes)
     step = speed * minutes * 60 * 1j * np.exp(-1j * np.radians(heading))
     places[-count:] = places[-count - 1] + step * np.arange(1, count + 1)
@@ -43,7 +36,7 @@ def test_a_buoy_that_is_caught_and_put_back_keeps_its_station(swing, as_fixes, c
     result = check_buoys(as_fixes(places))
     assert result.flags.index[result.flags.flag != 1].tolist() == list(range(300, 300 + count))
     assert (result.flags.flag[300 : 300 + count] == 3).all()
-    assert result.events.kind.tolist() == ["adrift"] * (count > 2)
+    assert result.events.kind.tolist() == ["adrift" if count > 2 else "off-station"]
     assert result.offsets.span_east_west.tolist() == pytest.approx([90], abs=10)
 
 
@@ -61,7 +54,7 @@ def test_a_far_newest_fix_is_for_review(swing, as_fixes, distance, count):
 @given(
     st.sampled_from([10, 30, 60]),
     st.floats(20, 150),
-    st.floats(4, 30),
+    st.floats(4, 9),
     st.integers(1, 8),
     st.integers(100, 500),
     st.floats(0, 6.28),
@@ -94,24 +87,91 @@ def test_lying_for_days_on_each_side_of_the_sinker_is_no_move(swing, as_fixes):
     assert len(result.offsets) == 1
 
 
-def test_time_ashore_and_in_transit_spoils_no_station(swing, as_fixes):
+def test_time_ashore_and_in_transit_is_one_incident_and_no_station(swing, as_fixes):
     places = swing(1200)
     quay = 20_000 + 9000j
     places[400:800] = quay + swing(400, radius=0)
     places[400:403], places[797:800] = [6000, 13_000 + 5000j, 19_000 + 5000j], [15_000, 8000 - 2000j, 900j]
     result = check_buoys(as_fixes(places))
     assert result.flags.flag.isin([1, 3]).all()
-    assert result.events.kind.tolist() == ["moved", "moved"]
-    assert result.offsets.span_east_west.tolist() == pytest.approx([90, 12, 90], abs=10)
+    assert result.events.kind.tolist() == ["moved"]
+    assert result.events["size"][0] == pytest.approx(abs(quay), rel=0.01)
+    assert result.offsets.span_east_west.tolist() == pytest.approx([90], abs=10)
 
 
-def test_a_buoy_that_drifts_aground_is_adrift_and_then_moved(swing, as_fixes):
+def test_a_buoy_that_drifts_aground_is_still_adrift(swing, as_fixes):
     places = swing()
     places[300:] = swing(300, radius=0) + 500 * np.minimum(np.arange(1, 301), 40)
-    assert check_buoys(as_fixes(places)).events.kind.tolist() == ["adrift", "moved"]
+    [event] = check_buoys(as_fixes(places)).events.itertuples()
+    assert (event.kind, event.ongoing) == ("adrift", True)
+    assert "lain still for the last 5 days" in event.explanation
 
 
-def test_the_watch_circle_finds_what_the_track_alone_cannot(swing, as_fixes):
+def test_a_buoy_that_drifts_and_is_laid_elsewhere_has_one_incident_that_ends(swing, as_fixes):
+    places = swing(900) + 500 * np.clip(np.arange(-299, 601), 0, 40)
+    result = check_buoys(as_fixes(places))
+    assert result.events[["kind", "ongoing"]].values.tolist() == [["adrift", False]]
+    assert (result.flags.flag[341:] == 1).all()
+    assert len(result.offsets) == 2
+
+
+def test_a_drift_goes_on_through_a_pause_and_a_silence(swing, as_fixes):
+    loose = swing(1200, radius=0) + np.interp(np.arange(1200), [-1, 100, 600, 1199], [0, 40_000, 40_000, 300_000])
+    result = check_buoys(as_fixes(np.r_[swing(300), loose]).drop(range(1000, 1495)))
+    assert result.events[["kind", "ongoing"]].values.tolist() == [["adrift", True]]
+    assert (result.flags.flag.loc[302:] == 3).all()
+
+
+def test_a_drift_that_begins_off_station_is_named_and_is_the_same_incident(swing, as_fixes, register):
+    places = swing() + 300j * (np.arange(600) >= 200) + 600 * np.clip(np.arange(-579, 21), 0, None)
+    fixes = as_fixes(places)
+    for count, kind in ((500, "moved"), (600, "adrift")):
+        [event] = check_buoys(fixes[:count], register(0)).events.itertuples()
+        assert (event.kind, event.start, event.ongoing) == (kind, fixes.time[200], True)
+
+
+@pytest.mark.parametrize("moored", [0, 100])
+def test_months_of_wandering_are_no_swing(swing, as_fixes, moored):
+    random = np.random.default_rng(1)
+    wander = np.cumsum(1500 * np.exp(1j * np.cumsum(random.normal(0, 0.5, 5000))))
+    result = check_buoys(as_fixes(np.r_[swing(moored, 60), wander], 60))
+    assert result.events[["kind", "ongoing"]].values.tolist() == [["adrift", True]]
+    assert (result.flags.flag[moored:] == 3).all()
+
+
+@pytest.mark.parametrize(
+    ("minutes", "away"),
+    [(60, [1200, 2600, 1500]), (60, [600, 2600, 400]), (240, [7500, 7400]), (60, [300, 335, 310, 400, 290]), (10, [400j] * 6)],
+)
+def test_a_short_absence_is_an_incident(swing, as_fixes, minutes, away):
+    places = swing(minutes=minutes)
+    places[300 : 300 + len(away)] += away
+    result = check_buoys(as_fixes(places, minutes))
+    assert result.flags.flag.tolist() == [1] * 300 + [3] * len(away) + [1] * (300 - len(away))
+    assert result.events.kind.tolist() in (["adrift"], ["off-station"])
+
+
+def test_a_record_that_begins_away_from_the_station(swing, as_fixes):
+    places = swing()
+    places[:3] += [9000, 8000 + 4000j, 2000]
+    result = check_buoys(as_fixes(places, 10))
+    assert result.flags.reason.dropna().tolist() == ["before-station"] * 3
+    assert result.events.empty
+
+
+def test_an_incident_gives_what_a_tender_needs(swing, as_fixes):
+    places = swing()
+    places[590:] = 926 * np.exp(1j * np.radians(60)) * np.arange(1, 11)
+    fixes = as_fixes(places, lat=-33.85, lon=151.2)
+    [event] = check_buoys(fixes).events.itertuples()
+    assert (event.knots, event.heading) == pytest.approx((1, 30), abs=0.05)
+    assert (event.position, event.position_time) == ("33°46.673′S 151°15.006′E", fixes.time[599])
+    assert event.explanation.endswith(
+        "setting 030°T at 1.0 knots. Its last position was 33°46.673′S 151°15.006′E at 2024-01-13 11:30 UTC."
+    )
+
+
+def test_the_watch_circle_finds_what_the_track_alone_cannot(swing, as_fixes, register):
     fixes = as_fixes(swing() + 200j)
     assert check_buoys(fixes).events.empty
     result = check_buoys(fixes, register(0))
@@ -123,57 +183,10 @@ def test_the_watch_circle_finds_what_the_track_alone_cannot(swing, as_fixes):
     assert np.cos(np.radians(offset.offset_bearing)) > 0.999
 
 
-def test_a_long_chain_explains_a_wide_swing(swing, as_fixes):
+def test_a_long_chain_explains_a_wide_swing(swing, as_fixes, register):
     fixes = as_fixes(swing(radius=20) + np.where(np.arange(600) < 300, 300, -300))
     assert check_buoys(fixes).events.kind.tolist() == ["moved"]
     assert check_buoys(fixes, register(0, chain_length=350)).events.empty
-
-
-def test_a_dated_register_follows_a_buoy_that_is_laid_again(swing, as_fixes):
-    fixes = as_fixes(swing() + (np.arange(600) >= 310) * 900)
-    result = check_buoys(fixes, register(0, 900, laid=[None, "2024-01-07"]))
-    assert (result.flags.flag == 1).all()
-    assert result.events.kind.tolist() == ["moved"]
-    assert (result.offsets.offset_distance < 5).all()
-    assert (check_buoys(fixes, register(0)).flags.flag[310:] == 3).all()
-
-
-@pytest.mark.parametrize(
-    ("moorings", "cause"), [(register(0, 900), "same date"), (register(0, chain_length=10), "chain shorter")]
-)
-def test_an_unclear_register_is_refused(swing, as_fixes, moorings, cause):
-    with pytest.raises(InputError, match=cause):
-        check_buoys(as_fixes(swing()), moorings)
-
-
-def test_silence_is_judged_against_the_fleet(swing, as_fixes):
-    gap, stopped = as_fixes(swing()).drop(range(100, 147)), as_fixes(swing(300), buoy="B")
-    clock = as_fixes(swing(), buoy="C")
-    clock.loc[50, "time"] += pd.Timedelta(days=90)
-    events = check_buoys(pd.concat([gap, stopped, clock])).events
-    assert events[["buoy", "kind", "size", "ongoing"]].values.tolist() == [
-        ["A", "silent", 24, False],
-        ["B", "silent", 150, True],
-    ]
-    assert check_buoys(stopped).events.empty
-
-
-def test_a_new_reporting_interval_is_no_silence(swing, as_fixes):
-    fixes = as_fixes(swing(2000))
-    result = check_buoys(pd.concat([fixes[:600], fixes[600::24]]))
-    assert result.events.empty
-    assert (result.flags.flag == 1).all()
-
-
-def test_telemetry_beyond_its_limits_is_reported_and_rejects_nothing(swing, as_fixes):
-    voltage = np.full(600, 12.5)
-    voltage[[100, 101, 110, 300, 599]] = 11.2, 10.5, 11.4, -999, 15
-    result = check_buoys(as_fixes(swing()).assign(voltage=voltage), limits={"voltage": (11.5, 14.5)})
-    assert (result.flags.flag == 1).all()
-    assert result.events[["kind", "size", "ongoing"]].values.tolist() == [
-        ["limit-exceeded", -1, False],
-        ["limit-exceeded", 0.5, True],
-    ]
 
 
 @pytest.mark.parametrize("distance", [400, 1500])

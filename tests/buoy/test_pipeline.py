@@ -61,7 +61,7 @@ def test_order_and_repeats_change_nothing(fleet):
 def test_each_buoy_is_judged_alone(fleet):
     together = check_buoys(*fleet)
     for buoy, own in fleet.fixes.groupby("buoy"):
-        alone = check_buoys(own, fleet.moorings)
+        alone = check_buoys(own, fleet.moorings.query("buoy == @buoy"))
         pd.testing.assert_frame_equal(plain(alone.flags), plain(together.flags.loc[own.index]))
         events = together.events.query("buoy == @buoy and not (kind == 'silent' and ongoing)")
         assert alone.events.explanation.tolist() == events.explanation.tolist(), buoy
