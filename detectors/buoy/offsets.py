@@ -1,6 +1,7 @@
 """The last stage: the paper's offset statistics, for each station of a buoy."""
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import ConvexHull
 
 from truegauge.detectors.buoy.moorings import Moorings
@@ -42,7 +43,8 @@ def _station(track: Track, moorings: Moorings | None, settings: BuoySettings) ->
     # The busiest cells that hold the share between them; among equals, those nearest the middle.
     ranked = np.lexsort((np.abs(cells), -counts))
     busiest = ranked[: np.searchsorted(np.cumsum(counts[ranked]), settings.envelope_share * len(track)) + 1]
-    corners = _hull(places[np.bincount(busiest, minlength=len(cells))[cell_of_fix] > 0])
+    busy = (np.bincount(busiest, minlength=len(cells)) > 0)[cell_of_fix]
+    corners = _hull(places[busy])
     area, centre = _area_and_centroid(corners)
     centre_lat, centre_lon = plane.unproject(centre)
 
@@ -59,7 +61,7 @@ def _station(track: Track, moorings: Moorings | None, settings: BuoySettings) ->
         "span_east_west": np.ptp(places.real),
         "centre_lat": centre_lat,
         "centre_lon": centre_lon,
-        "envelope_share": _share_inside(places, corners),
+        "envelope_share": (busy.sum() + _count_inside(places[~busy], corners)) / len(track),
         "envelope_area": area,
     }
     return {
@@ -79,10 +81,9 @@ def _frequency(places: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.nd
     width = np.diff(quantile(np.array([sample.real, sample.imag]), (0.01, 0.99))).max()
     # With few fixes a fine grid would hold one in each cell, and show no frequency.
     side = CELL_SIDES[np.searchsorted(CELL_SIDES, width / min(MOST_CELLS_ACROSS, np.sqrt(len(places))))]
-    rounded = np.round(places / side)
-    keys = rounded.imag.astype(np.int64) * 2**32 + rounded.real.astype(np.int64)
-    distinct, counts = np.unique(keys, return_counts=True)
-    cell_of_fix = np.searchsorted(distinct, keys)
+    rounded = np.rint((places / side).view(float)).view(complex)
+    cell_of_fix, distinct = pd.factorize(rounded.imag * 2**26 + rounded.real, sort=True)
+    counts = np.bincount(cell_of_fix)
     cells = np.empty(len(distinct), complex)
     cells[cell_of_fix] = rounded * side
     return side, cells, cell_of_fix, counts
@@ -92,10 +93,10 @@ def _hull(places: np.ndarray) -> np.ndarray:
     """The corners, anticlockwise, of the convex polygon around the places."""
 
     def corners(points: np.ndarray) -> np.ndarray:
-        return points[ConvexHull(np.c_[points.real, points.imag]).vertices]
+        return points[ConvexHull(points.view(float).reshape(-1, 2)).vertices]
 
     # Fixes on one spot or one line have no hull of their own.
-    return corners(np.ravel(corners(np.r_[places, places[0] + CLEARANCE])[:, None] + CLEARANCE))
+    return corners(np.ravel(corners(np.append(places, places[0] + CLEARANCE))[:, None] + CLEARANCE))
 
 
 def _area_and_centroid(corners: np.ndarray) -> tuple[float, complex]:
@@ -104,14 +105,12 @@ def _area_and_centroid(corners: np.ndarray) -> tuple[float, complex]:
     return doubled.sum() / 2, ((corners + following) * doubled).sum() / (3 * doubled.sum())
 
 
-def _share_inside(places: np.ndarray, corners: np.ndarray) -> float:
+def _count_inside(places: np.ndarray, corners: np.ndarray) -> int:
     """Each place is tested against the one edge that lies in its direction from the middle."""
     middle = corners.mean()
     corners = np.roll(corners, -int(np.argmin(np.angle(corners - middle))))
     edge = np.searchsorted(np.angle(corners - middle), np.angle(places - middle)) - 1
-    return float(
-        np.mean(((corners[(edge + 1) % len(corners)] - corners[edge]).conj() * (places - corners[edge])).imag >= 0)
-    )
+    return np.count_nonzero(((np.roll(corners, -1) - corners)[edge].conj() * (places - corners[edge])).imag >= 0)
 
 
 def _from_sinker(track: Track, moorings: Moorings | None, lat: float, lon: float) -> dict[str, float]:

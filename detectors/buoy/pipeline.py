@@ -21,7 +21,7 @@ from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.tables import COLUMNS, EVIDENCE, Part, microseconds, table
 from truegauge.detectors.buoy.weather import FLEET, HIGHEST, observations
 from truegauge.detectors.stages import Batched, Findings, Runner, in_batches, on_threads
-from truegauge.detectors.times import NO_TIME, SECOND, usual_interval
+from truegauge.detectors.times import HOUR, NO_TIME, SECOND, usual_interval
 from truegauge.detectors.verdicts import Outcome, flags_table
 
 # A large fleet goes through all four stages this many batches at a time, so that its working arrays stay small.
@@ -58,7 +58,7 @@ def check(
         offsets = stage("offsets", describe, [each.track for each in cleaned], stations, registers)
         for at, (buoy, rows) in enumerate(buoys.items()):
             stands_for[rows], work = screened[at].stands_for, sorted([*works[at], *incidents[at].moves])
-            own = _outcome(screened[at], cleaned[at], incidents[at], work, settings)
+            own = _outcome(screened[at], cleaned[at], incidents[at], registers[at], work, settings)
             own.evidence.append(distances(screened[at].reports, offsets[at]["offsets"]))
             own.events = [event._replace(name=buoy) for event in own.events]
             outcome.add(own)
@@ -100,9 +100,17 @@ def _groups(names: pd.Series) -> Iterator[dict[str, np.ndarray]]:
 
 
 def _outcome(
-    screened: Screened, cleaned: Cleaned, incidents: Incidents, planned: list[PlannedWork], settings: BuoySettings
+    screened: Screened,
+    cleaned: Cleaned,
+    incidents: Incidents,
+    moorings: Moorings | None,
+    planned: list[PlannedWork],
+    settings: BuoySettings,
 ) -> Outcome:
-    unknown = lapses(screened, cleaned.track, incidents.outcome.events, planned, settings)
+    # A buoy may be switched off on the day on which it is laid.
+    slack = round(settings.laid_hours * HOUR)
+    laying = [PlannedWork(laid, laid + slack, "") for laid in moorings.laid.tolist()] if moorings else []
+    unknown = lapses(screened, cleaned.track, incidents.outcome.events, sorted(planned + laying), settings)
     return Outcome().add(screened.outcome, cleaned.outcome, incidents.outcome, unknown)
 
 

@@ -1,6 +1,6 @@
 """One buoy's fixes in order of time."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -33,7 +33,7 @@ class Track:
             if which.all():
                 return self
             which = which.nonzero()[0]
-        return Track(self.plane, *(getattr(self, field.name)[which] for field in fields(self)[1:]))
+        return Track(self.plane, *(getattr(self, name)[which] for name in self.__match_args__[1:]))
 
     @cached_property
     def seconds(self) -> np.ndarray:
@@ -59,6 +59,11 @@ class Track:
 def differences(values: np.ndarray) -> np.ndarray:
     """Each value less the one before it, and 0 for the first."""
     return values - np.concatenate((values[:1], values[:-1]))
+
+
+def changes(values: np.ndarray) -> np.ndarray:
+    """Whether each value is the first, or differs from the one before it."""
+    return np.concatenate(([True], values[1:] != values[:-1]))[: len(values)]
 
 
 def nearest(times: np.ndarray, time: np.ndarray) -> np.ndarray:

@@ -62,10 +62,10 @@ def test_clusters_are_the_stations_and_a_drift_is_noise(swing, as_fixes):
 
 def test_the_same_jump_is_wrong_into_empty_water_and_kept_into_a_cluster(swing, as_fixes):
     ring = swing(radius=0) + 100 * np.exp(2j * np.pi * np.arange(600) / 100)
-    for place, flag in ((ring[300] * np.exp(1j), 1), (ring[300] * 1.96, 4)):
+    for place, flag in ((ring[300] * np.exp(1.4j), 1), (ring[300] * 2.29, 4)):
         places = ring.copy()
         places[300] = place
-        assert abs(place - ring[300]) == pytest.approx(96, abs=5)
+        assert abs(place - ring[300]) == pytest.approx(129, abs=5)
         assert check_buoys(as_fixes(places, 15)).flags.flag[300] == flag
 
 

@@ -49,7 +49,9 @@ def test_a_longitude_that_looks_like_a_code_is_a_position(as_fixes):
     st.integers(1, 590),
     st.floats(0, 6.28),
 )
-def test_a_lone_fix_and_a_run_out_of_reach_are_rejected_anywhere(swing, as_fixes, minutes, radius, origin, size, at, angle):
+def test_a_lone_fix_and_a_run_out_of_reach_are_rejected_anywhere(
+    swing, as_fixes, minutes, radius, origin, size, at, angle
+):
     places = swing(minutes=minutes, radius=radius)
     places[at : at + size] += (100 + 8 * radius + (size > 1) * minutes * 700) * np.exp(1j * angle)
     found = not_passed(as_fixes(places, minutes, *origin))

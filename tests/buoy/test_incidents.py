@@ -141,7 +141,13 @@ def test_months_of_wandering_are_no_swing(swing, as_fixes, moored):
 
 @pytest.mark.parametrize(
     ("minutes", "away"),
-    [(60, [1200, 2600, 1500]), (60, [600, 2600, 400]), (240, [7500, 7400]), (60, [300, 335, 310, 400, 290]), (10, [400j] * 6)],
+    [
+        (60, [1200, 2600, 1500]),
+        (60, [600, 2600, 400]),
+        (240, [7500, 7400]),
+        (60, [300, 335, 310, 400, 290]),
+        (10, [400j] * 6),
+    ],
 )
 def test_a_short_absence_is_an_incident(swing, as_fixes, minutes, away):
     places = swing(minutes=minutes)
@@ -165,9 +171,9 @@ def test_an_incident_gives_what_a_tender_needs(swing, as_fixes):
     fixes = as_fixes(places, lat=-33.85, lon=151.2)
     [event] = check_buoys(fixes).events.itertuples()
     assert (event.knots, event.heading) == pytest.approx((1, 30), abs=0.05)
-    assert (event.position, event.position_time) == ("33°46.673′S 151°15.006′E", fixes.time[599])
+    assert (event.position, event.position_time) == ("33°46.672′S 151°15.006′E", fixes.time[599])
     assert event.explanation.endswith(
-        "setting 030°T at 1.0 knots. Its last position was 33°46.673′S 151°15.006′E at 2024-01-13 11:30 UTC."
+        "setting 030°T at 1.0 knots. Its last position was 33°46.672′S 151°15.006′E at 2024-01-13 11:30 UTC."
     )
 
 

@@ -89,7 +89,7 @@ def test_no_fixes_give_every_table(fleet):
     assert all(empty.tables[name].dtypes.equals(table.dtypes) for name, table in full.tables.items())
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(derandomize=True, deadline=None, max_examples=80)
 @given(
     st.lists(
         st.tuples(

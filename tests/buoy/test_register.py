@@ -49,7 +49,9 @@ def test_a_radius_is_measured_from_the_assigned_position(swing, as_fixes, regist
     assert check_buoys(as_fixes(swing()), moorings.assign(radius=250)).events.empty
     result = check_buoys(as_fixes(swing()), moorings.assign(radius=100))
     assert "Its watch circle has a radius of 100 m" in result.events.explanation.item()
-    assert result.tables["cadences"][["watch_lat", "watch_radius"]].values.tolist() == [[pytest.approx(assigned.lat[0]), 100]]
+    assert result.tables["cadences"][["watch_lat", "watch_radius"]].values.tolist() == [
+        [pytest.approx(assigned.lat[0]), 100]
+    ]
 
 
 def test_an_assumed_circle_is_called_assumed(swing, as_fixes, register):
@@ -102,7 +104,10 @@ def test_an_aid_is_missed_from_when_it_is_laid_until_it_is_retired(swing, as_fix
     laid, retired = [None, None, "2024-01-09", "2024-03-01", None, None], [None] * 4 + ["2023-01-01", "2024-01-05"]
     moorings = register(*[0] * 6, buoy=list("ABCDEF"), laid=laid, retired=retired)
     events = check_buoys(pd.concat([as_fixes(swing()), as_fixes(swing(190), buoy="F")]), moorings).events
-    assert events[["buoy", "kind", "size"]].values.tolist() == [["B", "never-heard", 299.5], ["C", "never-heard", 107.5]]
+    assert events[["buoy", "kind", "size"]].values.tolist() == [
+        ["B", "never-heard", 299.5],
+        ["C", "never-heard", 107.5],
+    ]
 
 
 @pytest.mark.parametrize(("registered", "swapped"), [(True, AFTER), (False, AFTER), (True, np.ones(600, bool))])

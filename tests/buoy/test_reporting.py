@@ -38,7 +38,9 @@ def test_a_clock_a_day_fast_does_not_hide_a_drift(swing, as_fixes):
     assert told(result, "ongoing", "size") == [["adrift", True, pytest.approx(6700, abs=50)]]
 
 
-@pytest.mark.parametrize(("rows", "events"), [(range(550, 600), [True]), (range(100, 150), [False]), (range(100, 110), [])])
+@pytest.mark.parametrize(
+    ("rows", "events"), [(range(550, 600), [True]), (range(100, 150), [False]), (range(100, 110), [])]
+)
 def test_reports_without_a_position_are_an_event(swing, as_fixes, rows, events):
     fixes = as_fixes(swing())
     fixes.loc[rows, ["lat", "lon"]] = 91, 181
@@ -46,7 +48,9 @@ def test_reports_without_a_position_are_an_event(swing, as_fixes, rows, events):
     assert told(result, "ongoing", "position_time") == [["no-fix", each, fixes.time[rows[0] - 1]] for each in events]
 
 
-@pytest.mark.parametrize(("rows", "events"), [(range(320, 600), [True]), (range(100, 150), [False]), (range(100, 110), [])])
+@pytest.mark.parametrize(
+    ("rows", "events"), [(range(320, 600), [True]), (range(100, 150), [False]), (range(100, 110), [])]
+)
 def test_a_frozen_receiver(swing, as_fixes, rows, events):
     places = swing()
     places[rows] = places[rows[0]]
@@ -75,7 +79,9 @@ def test_a_feed_that_repeats_the_charted_position_hides_no_drift(swing, as_fixes
 
 
 def test_a_buoy_whose_only_living_feed_never_varies_has_no_fix(swing, as_fixes):
-    fixes = pd.concat([as_fixes(swing(300)).assign(source="modem"), as_fixes(np.zeros(600, complex)).assign(source="ais")])
+    fixes = pd.concat(
+        [as_fixes(swing(300)).assign(source="modem"), as_fixes(np.zeros(600, complex)).assign(source="ais")]
+    )
     assert told(check_buoys(fixes), "ongoing") == [["no-fix", True]]
 
 
@@ -86,7 +92,7 @@ def test_one_feed_cannot_have_the_drift_of_another_rejected(swing, as_fixes):
     result = check_buoys(pd.concat([as_fixes(places, 60).assign(source="modem"), other], ignore_index=True))
     assert result.flags.flag[230:240].tolist() == [3] * 10
     assert 4 not in set(result.flags.flag)
-    assert result.events.ongoing.tolist() == [True]
+    assert told(result, "ongoing", "size") == [["adrift", True, pytest.approx(11_000, abs=50)]]
 
 
 def test_a_lone_fix_that_a_second_feed_confirms_is_kept(swing, as_fixes):

@@ -1,105 +1,129 @@
-"""When a buoy was on which station, and its absences. An absence lasts from leaving until it is back or laid again."""
+"""A buoy's absences, and what the track shows of each. An absence lasts from leaving until it is back or laid again."""
 
-from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from truegauge.detectors.buoy.moorings import Watch
-from truegauge.detectors.buoy.predict.adbscan import LEAST_EPSILON
-from truegauge.detectors.buoy.predict.drift import LEAST_STEPS
-from truegauge.detectors.buoy.predict.stations import STRIDE, Stay
-from truegauge.detectors.buoy.projection import quantile
+from truegauge.detectors.buoy.classify.presence import PASSING, presence
+from truegauge.detectors.buoy.moorings import Moorings, watch
+from truegauge.detectors.buoy.predict.adbscan import NOISE
+from truegauge.detectors.buoy.predict.drift import broke_away, is_drifting
+from truegauge.detectors.buoy.predict.stations import STRIDE, Stations, Stay
+from truegauge.detectors.buoy.score.cleaning import Cleaned
+from truegauge.detectors.buoy.score.jumps import AROUND, RECOVERY
+from truegauge.detectors.buoy.service import PlannedWork
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.track import Track, episodes
 from truegauge.detectors.runs import runs_of
-from truegauge.detectors.times import DAY, HOUR
-
-PASSING = 3 * HOUR  # that a loose buoy can spend in its old water at the turn of the tide
-SPRING_TIDES = 15 * DAY
+from truegauge.detectors.times import HOUR
 
 
-@dataclass(frozen=True)
-class Presence:
-    """At each fix. `station` counts from 1, and is 0 where the buoy was on none.
+class Whereabouts:
+    """Where a buoy was over its whole track, against its stations and its register."""
 
-    `away` holds where a fix itself shows the buoy out of place, and `absent` throughout each absence.
-    """
+    def __init__(
+        self, cleaned: Cleaned, moorings: Moorings | None, planned: list[PlannedWork], settings: BuoySettings
+    ) -> None:
+        self.track, self.moorings, self.planned, self.settings = cleaned.track, moorings, planned, settings
+        self.span, self.noise, error = cleaned.swing.span, cleaned.cluster == NOISE, cleaned.swing.error
+        self.margin = np.maximum(self.span, np.maximum(3 * error, 2 * settings.least_jump))
+        # The circle's own margin covers a GPS receiver. A coarser feed needs more.
+        self.watch = watch(self.track, moorings, self.span, 3 * np.fmax(error - settings.least_jump, 0), settings)
+        judged = np.isfinite(self.span).all()
+        stays = Stations(self.track, self.span, cleaned.cluster, self.watch, settings).stays() if judged else []
+        self.station, self.away, self.absent = presence(self.track, self.margin, stays, self.watch, settings)
+        self.last_station = np.maximum.accumulate(self.station)
+        self._centres: dict[int, complex] = {}
 
-    station: np.ndarray
-    away: np.ndarray
-    absent: np.ndarray
+    def centre(self, station: int) -> complex:
+        if station not in self._centres:
+            self._centres[station] = Stay.of(np.flatnonzero(self.station == station), self.track).centre
+        return self._centres[station]
 
-
-def presence(track: Track, margin: np.ndarray, stays: list[Stay], watch: Watch, settings: BuoySettings) -> Presence:
-    """`margin` is how far beyond its usual water a buoy must go, at each fix, to have left."""
-    station, away = np.zeros(len(track), int), ~watch.inside & np.isfinite(margin)
-    passages = [edge for pair in pairwise(stays) for edge in _passage(track, *pair, settings)]
-    edges = np.array([0, *passages, len(track)]).reshape(-1, 2)
-    for number, (stay, (start, stop)) in enumerate(zip(stays, edges, strict=False), 1):
-        away[start:stop] = _away(track[start:stop], margin[start:stop], stay, watch.inside[start:stop])
-        station[start:stop] = number * ~away[start:stop]
-    for left, arrived in edges.ravel()[1:-1].reshape(-1, 2):
-        # The first fix on a new station belongs to the move, which may have no other.
-        away[left : arrived + 1] = True
-
-    out = watch.outside | track.off_position
-    absent = away | out
-    for number, (start, stop) in enumerate(edges if out.any() else [], 1):
-        # A buoy near the edge of its circle swings out and in again, with each tide or with each spring tide.
-        swung = out[start:stop] & (station[start:stop] > 0)
-        pause = SPRING_TIDES if swung.mean() > 0.1 else settings.episode_hours * HOUR
-        time = track.time[start:stop]
-        for spell in episodes(swung, time, pause):
-            from_arrival = number > 1 and time[spell[0]] - time[0] <= pause
-            to_the_end = len(spell) >= LEAST_STEPS and time[-1] - time[spell[-1]] <= settings.episode_hours * HOUR
-            absent[start + spell[0] * (not from_arrival) : stop if to_the_end else start + spell[-1]] = True
-    # The tide can carry a loose buoy through its old station. To be back, it has to stay.
-    for came, went in runs_of(~absent):
-        brief = went - came <= LEAST_STEPS or track.time[went - 1] - track.time[came] < PASSING
-        if came and brief and (went < len(track) or _keeps_pace(track, came, margin[came])):
-            absent[came:went] = away[came:went] = True
-            station[came:went] = 0
-    return Presence(station, away | out, absent)
+    def absences(self) -> list["Absence"]:
+        """Planned work ends an absence, as the buoy is then in the office's hands."""
+        breaks = np.unique(np.searchsorted(self.track.time, [work.start for work in self.planned]))
+        return [
+            Absence(self, int(start), int(stop))
+            for left, back in runs_of(self.absent)
+            for start, stop in pairwise([left, *breaks[(breaks > left) & (breaks < back)], back])
+            if self.away[start:stop].any()
+        ]
 
 
-def _away(track: Track, margin: np.ndarray, stay: Stay, inside: np.ndarray) -> np.ndarray:
-    """Each spell outside a station's usual water that goes a whole margin beyond it."""
-    beyond = np.abs(track.places - stay.centre) - stay.radius
-    clear, away = np.flatnonzero((beyond > margin) & ~inside), np.zeros(len(track), bool)
-    if not len(clear):
-        return away
-    spells = runs_of((beyond > 0) & ~inside)
-    which, firsts = np.unique(np.searchsorted(spells[:, 1], clear, "right"), return_index=True)
-    for first, back in zip(clear[firsts], spells[which, 1], strict=True):
-        # The spell began where the buoy took up the pace at which it left.
-        to_go, left = np.abs(track.places[first] - track.places[max(first - 500, 0) : first]), first
-        leads_out = -np.diff(to_go) > abs(track.steps[first]) / 3
-        left -= np.argmin(np.append(leads_out[::-1], False))
-        away[left:back] = True
-    return away
+class Absence:
+    """The fixes from `left` to just before `back`. `before` and `after` are the stations on each side, or 0."""
 
+    def __init__(self, whole: Whereabouts, left: int, back: int) -> None:
+        self.whole, self.track, self.settings = whole, whole.track, whole.settings
+        self.left, self.back, self.ongoing = left, back, back == len(whole.track)
+        self.away = np.flatnonzero(whole.away[left:back]) + left
+        self.outside = np.flatnonzero(whole.watch.outside[left:back]) + left
+        self.flagged = int(self.track.off_position[left:back].sum())
+        self.last = int(self.away[-1])
+        self.before = int(whole.last_station[left - 1]) if left else 0
+        self.after = int(whole.station[back - 1] or whole.station[back - self.ongoing])
+        if len(self.outside):
+            self.origin = whole.watch.centre[self.outside[0]]
+        else:
+            self.origin = whole.centre(home) if (home := self.before or self.after) else self.track.places[0]
+        self.distances = np.abs(self.track.places[left:back] - self.origin)
+        self.farthest = float(self.distances.max())
 
-def _keeps_pace(track: Track, came: int, margin: float) -> bool:
-    """Whether the newest fixes, back in the station's water, go as fast as the absence before them."""
-    pace = quantile(np.abs(track.steps[max(came - STRIDE, 0) : came]), 0.5)
-    return bool(pace > margin and np.abs(track.steps[came:]).min() > pace / 10)
+    @cached_property
+    def witness(self) -> np.ndarray:
+        """The fixes of the feed that saw the buoy farthest away, from its last one before the absence."""
+        start, feed = max(self.left - AROUND, 0), self.track.feed[self.left + self.distances.argmax()]
+        fixes = np.flatnonzero(self.track.feed[start : self.back] == feed) + start
+        return fixes[max(np.searchsorted(fixes, self.left) - 1, 0) :]
 
+    @cached_property
+    def is_adrift(self) -> bool:
+        whole, fixes, span = self.whole, self.witness, self.whole.span[self.left]
+        if broke_away(self.track[fixes], whole.noise[fixes], span, self.settings):
+            # A record can begin with the tow to the first station.
+            return bool(self.left or not self.after or len(fixes) > 2 * AROUND)
+        if self.halt < self.back or self.after not in (0, self.before):
+            return False
+        # So far the buoy has not come to rest, and it is judged from where it last did.
+        fixes = fixes[np.flatnonzero(whole.station[fixes]).max(initial=0) :]
+        return is_drifting(self.track[fixes], span, whole.margin[self.left], self.settings)
 
-def _passage(track: Track, old: Stay, new: Stay, settings: BuoySettings) -> tuple[int, int]:
-    """The first fix off the old station, and the first on the new one."""
-    axis = np.conj(new.centre - old.centre) / max(abs(new.centre - old.centre), 1e-9)
-    start, stop = old.fixes[len(old.fixes) // 2], new.fixes[len(new.fixes) // 2] + 1
-    if abs(new.centre - old.centre) < max(old.radius, new.radius):  # Only the register tells these two apart.
-        return new.fixes[0], new.fixes[0]
-    places = track.places[start:stop]
+    @cached_property
+    def halt(self) -> int:
+        """The first of the newest fixes, if the buoy has come to rest at them. Otherwise `back`."""
+        track, left, back = self.track, self.left, self.back
+        moving = np.flatnonzero(np.abs(track.places[left:back] - track.places[back - 1]) > self.whole.margin[left])
+        halt = left + int(moving.max(initial=-1)) + 1
+        # A slow drift reported every minute also stays within a swing for a while, but it keeps its pace.
+        headway = abs(track.places[back - 1] - track.places[halt]) / max(back - 1 - halt, 1)
+        slowed = headway < np.abs(track.steps[left : halt + 1]).mean() / 5
+        outlasts_slack = track.time[back - 1] - track.time[halt] >= PASSING or back - halt >= halt - left
+        return halt if self.ongoing and slowed and back - halt >= STRIDE and outlasts_slack else back
 
-    def on(stay: Stay, sign: int) -> np.ndarray:
-        edge = quantile(sign * (stay.sample * axis).real, 0.95)
-        near = np.abs(places - stay.centre) <= stay.radius + settings.least_jump
-        return near & (sign * (places * axis).real <= edge + LEAST_EPSILON)
+    @cached_property
+    def resting_place(self) -> complex | None:
+        """Where the buoy lay after it had moved: on another station, or at rest farther off than any swing goes."""
+        whole, stations = self.whole, self.whole.station[self.left : self.back]
+        if len(others := stations[stations > self.before]):
+            return whole.centre(int(np.bincount(others).argmax()))
+        at_rest = ~whole.noise[self.left : self.back]
+        at_rest[self.halt - self.left :] = True
+        if at_rest.sum() < (STRIDE if self.ongoing else max(STRIDE, RECOVERY / self.track.cadence)):
+            return None
+        place = Stay.of(np.flatnonzero(at_rest) + self.left, self.track).centre
+        far = abs(place - self.origin) > max(1.5 * self.settings.ordinary_swing, 3 * whole.span[self.left])
+        return place if far else None
 
-    # The cut leaves the most fixes on their own side, so a stray one does not shift it.
-    lead = np.cumsum(on(old, 1).astype(int) - on(new, -1))[:-1]
-    best = np.flatnonzero(lead == lead.max()) + start + 1
-    return int(best[0]), int(best[np.argmax(np.diff(best, append=-1) != 1)])
+    @cached_property
+    def registered_move(self) -> PlannedWork | None:
+        """The time of the move, if the buoy went to a mooring that the register has laid at about that time."""
+        moorings, watch, time = self.whole.moorings, self.whole.watch, self.track.time
+        first, arrival = max(self.left - 1, 0), self.back - self.ongoing
+        if moorings is None or watch.mooring[arrival] == watch.mooring[first] or watch.outside[arrival]:
+            return None
+        laid, slack = int(moorings.laid[watch.mooring[arrival]]), round(self.settings.laid_hours * HOUR)
+        if time[self.left] < laid - slack and watch.mooring[first] >= 0:
+            return None
+        end = min(int(time[self.last]), laid + slack)
+        return PlannedWork(min(max(int(time[first]), laid - slack), end), end, "registered move")

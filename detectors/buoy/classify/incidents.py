@@ -1,26 +1,21 @@
 """The stage `incidents`: give each absence its name, or excuse it as planned work."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from truegauge.detectors.buoy import sentences
-from truegauge.detectors.buoy.classify.absences import PASSING, presence
-from truegauge.detectors.buoy.moorings import Moorings, watch
-from truegauge.detectors.buoy.predict.adbscan import NOISE
-from truegauge.detectors.buoy.predict.drift import LEAST_STEPS, broke_away, drifted, speed
-from truegauge.detectors.buoy.predict.stations import STRIDE, Stations, Stay
+from truegauge.detectors.buoy.classify.absences import Absence, Whereabouts
+from truegauge.detectors.buoy.moorings import Moorings
+from truegauge.detectors.buoy.predict.stations import STRIDE
 from truegauge.detectors.buoy.projection import course
 from truegauge.detectors.buoy.score.cleaning import Cleaned
-from truegauge.detectors.buoy.sentences import bearing, counted, length
+from truegauge.detectors.buoy.sentences import KNOT, bearing, counted, length
 from truegauge.detectors.buoy.service import PlannedWork
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.track import nearest
 from truegauge.detectors.flags import NOT_EVALUATED, REVIEW
-from truegauge.detectors.runs import runs_of
 from truegauge.detectors.times import HOUR, SECOND, duration
 from truegauge.detectors.verdicts import Event, Outcome, Verdict
 
@@ -39,243 +34,131 @@ def find_incidents(
 ) -> Incidents:
     if not len(cleaned.track):
         return Incidents(np.zeros(0, int))
-    voyage = _Voyage(cleaned, moorings, planned, settings)
-    found = Incidents(voyage.presence.station)
-    followed = nearest(cleaned.track.time, cleaned.followers.time)
-    for absence in voyage.absences():
-        flag, reason, said, event = absence.finding()
-        fixes = np.arange(absence.left, absence.back)
-        if reason == "off-station":
-            fixes = fixes[voyage.presence.away[fixes]]
-        elif reason == "planned-work":
-            fixes = fixes[found.station[fixes] == 0]
-            found.moves.extend(absence.registered_move)
-        rows = np.append(cleaned.track.rows[fixes], cleaned.followers.rows[np.isin(followed, fixes)])
-        found.outcome.add(Outcome([Verdict(rows, flag, reason, said)], [event] if event else []))
-    found.outcome.evidence.append(("station", cleaned.followers.rows, _or_none(found.station[followed])))
-    found.outcome.evidence.append(("station", cleaned.track.rows, _or_none(found.station)))
+    whole, track, followers = Whereabouts(cleaned, moorings, planned, settings), cleaned.track, cleaned.followers
+    found, followed = Incidents(whole.station), nearest(track.time, followers.time)
+    for absence in whole.absences():
+        # The first check that fits gives the name. Its verdict lists positions in the track.
+        checks = planned_work, adrift, moved, before_station, far_fix, off_station
+        outcome = next(filter(None, (check(absence) for check in checks)))
+        [verdict] = outcome.verdicts
+        near = slice(*np.searchsorted(followed, [absence.left, absence.back]))
+        rows = np.append(track.rows[verdict.rows], followers.rows[near][np.isin(followed[near], verdict.rows)])
+        found.outcome.add(Outcome([verdict._replace(rows=rows)], outcome.events))
+        if absence.registered_move and not outcome.events:
+            found.moves.append(absence.registered_move)
+    station = np.where(whole.station > 0, whole.station, np.nan).astype(np.float32)
+    found.outcome.evidence += [("station", track.rows, station), ("station", followers.rows, station[followed])]
     return found
 
 
-def _or_none(station: np.ndarray) -> np.ndarray:
-    return np.where(station > 0, station, np.nan).astype(np.float32)
+def planned_work(absence: Absence) -> Outcome | None:
+    """A registered move, or the way to or from work in the service log."""
+    time, left, slack = absence.track.time, absence.left, absence.settings.laid_hours * HOUR
+    planned = False
+    if absence.registered_move:
+        # A tow to the new mooring can be as slow as a drift, but it goes the direct way.
+        way = abs(absence.track.places[absence.last] - absence.track.places[max(left - 1, 0)])
+        planned = not absence.is_adrift or absence.farthest < 1.5 * way + absence.whole.margin[left]
+    for work in absence.whole.planned:
+        if (at := np.searchsorted(time, work.start)) == absence.back:
+            planned |= time[left] >= work.start - slack and not absence.is_adrift
+        elif at == left and absence.whole.station[absence.last]:
+            # It was laid again, which is as planned unless the register has it elsewhere.
+            in_time = absence.last == left or time[absence.last] <= work.end + slack
+            planned |= in_time and not absence.whole.watch.outside[absence.last]
+        elif at == left:
+            planned |= time[absence.last] <= work.end + slack and not (absence.ongoing and absence.is_adrift)
+    fixes = left + np.flatnonzero(absence.whole.station[left : absence.back] == 0)
+    said = "The aid was on its way to or from planned work."
+    return Outcome([Verdict(fixes, NOT_EVALUATED, "planned-work", said)]) if planned else None
 
 
-class _Voyage:
-    """What is known of a buoy's whole track."""
-
-    def __init__(
-        self, cleaned: Cleaned, moorings: Moorings | None, planned: list[PlannedWork], settings: BuoySettings
-    ) -> None:
-        self.track, self.moorings, self.planned, self.settings = cleaned.track, moorings, planned, settings
-        self.span, self.noise, error = cleaned.swing.span, cleaned.cluster == NOISE, cleaned.swing.error
-        self.margin = np.maximum(self.span, np.maximum(3 * error, 2 * settings.least_jump))
-        # The circle's own margin covers a GPS receiver. A coarser feed needs more.
-        self.watch = watch(self.track, moorings, self.span, 3 * np.fmax(error - settings.least_jump, 0), settings)
-        judged = np.isfinite(self.span).all()
-        stays = Stations(self.track, self.span, cleaned.cluster, self.watch, settings).stays() if judged else []
-        self.presence = presence(self.track, self.margin, stays, self.watch, settings)
-        self._centres: dict[int, complex] = {}
-
-    def centre(self, station: int) -> complex:
-        if station not in self._centres:
-            self._centres[station] = Stay.of(np.flatnonzero(self.presence.station == station), self.track).centre
-        return self._centres[station]
-
-    def absences(self) -> list["_Absence"]:
-        """Planned work ends an absence, as the buoy is then in the office's hands."""
-        breaks = np.searchsorted(self.track.time, [work.start for work in self.planned])
-        found = []
-        for left, back in runs_of(self.presence.absent):
-            edges = [left, *np.unique(breaks[(breaks > left) & (breaks < back)]), back]
-            found += [_Absence(self, int(start), int(stop)) for start, stop in pairwise(edges)]
-        return found
+def adrift(absence: Absence) -> Outcome | None:
+    if not absence.is_adrift:
+        return None
+    track = absence.track[absence.witness]
+    # A search needs the latest course, over an hour or so. A report on a drift that is over needs the way out.
+    since, last = max(min(np.searchsorted(track.time, track.time[-1] - HOUR), len(track) - 3), 1), -1
+    if not absence.ongoing:
+        since, last = 0, int(np.argmax(np.abs(track.places - track.places[0])))
+    way, heading = course(track.lat[since], track.lon[since], track.lat[last], track.lon[last])
+    speed, size = (
+        way / max((track.time[last] - track.time[since]) / SECOND, 1),
+        abs(track.places[last] - absence.origin),
+    )
+    said = f"The buoy drifted {length(size)} in {duration(track.time[last] - track.time[0])}"
+    if absence.halt < absence.back:
+        said += f", and has lain still for the last {duration(np.ptp(absence.track.time[absence.halt :]))}."
+    else:
+        said += f", setting {bearing(heading)} at {speed / KNOT:.1f} knots."
+    motion = {"speed": speed, "knots": speed / KNOT, "heading": heading}
+    event = _event(absence, "adrift", said, size, absence.origin, track.places[-1], motion)
+    return _for_review(absence, "adrift", "The buoy has left its station, and is adrift or has been.", event)
 
 
-class _Finding(NamedTuple):
-    flag: int
-    reason: str
-    explanation: str
-    event: Event | None = None
+def moved(absence: Absence) -> Outcome | None:
+    if not absence.before or (target := absence.resting_place) is None:
+        return None
+    origin, plane = absence.whole.centre(absence.before), absence.track.plane
+    size, heading = course(*plane.unproject(origin), *plane.unproject(target))
+    said = f"The buoy moved {length(size)} on a bearing of {bearing(heading)}{sentences.weather(*_weather(absence))}."
+    if len(absence.outside):
+        said += " It lay outside its watch circle. If it was laid there, add the mooring to the register."
+    event = _event(absence, "moved", said, size, origin, target, {})
+    # A move is over once the buoy has a new station that the register does not contradict.
+    event = event._replace(ongoing=False) if absence.after and not len(absence.outside) else event
+    return _for_review(absence, "moved", "The buoy has left its station for another place.", event)
 
 
-class _Absence:
-    """The fixes from `left` to just before `back`."""
+def before_station(absence: Absence) -> Outcome | None:
+    if absence.left or absence.ongoing or absence.flagged or len(absence.outside):
+        return None
+    said = f"The record begins up to {length(absence.farthest)} from the first station: in transit, ashore or wrong."
+    return _for_review(absence, "before-station", said)
 
-    def __init__(self, voyage: _Voyage, left: int, back: int) -> None:
-        self.voyage, self.left, self.back = voyage, left, back
-        self.track, self.watch, self.settings = voyage.track, voyage.watch, voyage.settings
-        self.ongoing = back == len(self.track)
-        self.last = left + int(np.flatnonzero(voyage.presence.away[left:back]).max(initial=0))
-        stations = voyage.presence.station
-        self.before = int(stations[left - 1] or stations[:left].max()) if left else 0
-        self.after = int(stations[back - 1] or stations[min(back, len(stations) - 1)])
-        self.others = np.bincount(stations[left:back], minlength=self.before + 1)
-        self.others[[0, self.before]] = 0
-        if self.watch.outside[left:back].any():
-            self.origin = self.watch.centre[left + np.argmax(self.watch.outside[left:back])]
-        else:
-            self.origin = (
-                voyage.centre(self.before or self.after) if self.before or self.after else self.track.places[0]
-            )
-        self.farthest = float(np.abs(self.track.places[left:back] - self.origin).max())
 
-    def finding(self) -> _Finding:
-        """The first of these that fits is the absence's name."""
-        if self._is_planned():
-            return _Finding(NOT_EVALUATED, "planned-work", "The aid was on its way to or from planned work.")
-        if self._is_adrift:
-            return self._adrift()
-        if self.before and (target := self._resting_place()) is not None:
-            return self._moved(target)
-        has_sign = (self.track.off_position | self.watch.outside)[self.left : self.back]
-        far = length(self.farthest)
-        if not self.left and self.after and not self.ongoing and not has_sign.any():
-            said = f"The record begins up to {far} from the first station: in transit, ashore or wrong."
-            return _Finding(REVIEW, "before-station", said)
-        if self.back - self.left == 1 and not self.ongoing and not self.track.off_position[self.left]:
-            said = f"The fix is {far} from the station, and the track does not show that it is wrong."
-            return _Finding(REVIEW, "far-fix", said)
-        return self._off_station()
+def far_fix(absence: Absence) -> Outcome | None:
+    if absence.back > absence.left + 1 or absence.ongoing or absence.flagged:
+        return None
+    said = f"The fix is {length(absence.farthest)} from the station, and the track does not show that it is wrong."
+    return _for_review(absence, "far-fix", said)
 
-    @cached_property
-    def registered_move(self) -> list[PlannedWork]:
-        """The time of the move, if the buoy went to a mooring that the register has laid at about that time."""
-        moorings, time, first = self.voyage.moorings, self.track.time, max(self.left - 1, 0)
-        arrival = min(self.back, len(time) - 1)
-        mooring = self.watch.mooring[arrival]
-        if moorings is None or mooring == self.watch.mooring[first] or self.watch.outside[arrival]:
-            return []
-        laid, slack = int(moorings.laid[mooring]), round(self.settings.laid_hours * HOUR)
-        if time[self.left] < laid - slack and self.watch.mooring[first] >= 0:
-            return []
-        end = min(int(time[self.last]), laid + slack)
-        return [PlannedWork(min(max(int(time[first]), laid - slack), end), end, "registered move")]
 
-    def _is_planned(self) -> bool:
-        time, slack = self.track.time, self.settings.laid_hours * HOUR
-        if self.registered_move:
-            # A tow to the new mooring can be as slow as a drift, but it goes the direct way.
-            way = abs(self.track.places[self.last] - self.track.places[max(self.left - 1, 0)])
-            return not self._is_adrift or self.farthest < 1.5 * way + self.voyage.margin[self.left]
-        for work in self.voyage.planned:
-            at = np.searchsorted(time, work.start)
-            if at == self.back and time[self.left] >= work.start - slack and not self._is_adrift:
-                return True
-            arrived = self.back - self.left == 1 and self.after and not self.watch.outside[self.left]
-            if (
-                at == self.left
-                and (arrived or time[self.last] <= work.end + slack)
-                and (self.after or not self._is_adrift)
-            ):
-                return True
-        return False
+def off_station(absence: Absence) -> Outcome:
+    watch, span, track = absence.whole.watch, absence.whole.span[absence.left], absence.track
+    home = "registered position" if len(absence.outside) else "station"
+    said = f"The buoy was up to {length(absence.farthest)} from its {home} at {counted(len(absence.away))}."
+    if len(absence.outside):
+        radius = length(watch.radius[absence.outside[0]])
+        assumed = f" The register gives no radius or chain length, so a radius of {radius} is assumed."
+        said += assumed if watch.assumed[absence.outside[0]] else f" Its watch circle has a radius of {radius}."
+    elif np.isfinite(span):
+        said += f" Its usual swing is {length(span)} across."
+    if absence.flagged:
+        said += f" Its own off-position flag was set at {counted(absence.flagged)}."
+    event = _event(absence, "off-station", said, absence.farthest, absence.origin, track.places[absence.last], {})
+    why = "The buoy is away from its station, or reports that it is."
+    return Outcome([Verdict(absence.away, REVIEW, "off-station", why)], [event])
 
-    @cached_property
-    def _is_adrift(self) -> bool:
-        voyage, left, back, settings = self.voyage, self.left, self.back, self.settings
-        if back - left < LEAST_STEPS:
-            return False
-        if broke_away(self.track, left, back, voyage.noise, voyage.span[left], settings):
-            return bool(left or not self.after or back - left > 4 * STRIDE)
-        if self._halt < back or (self.after != self.before and self.after):
-            return False
-        # So far the buoy has not come to rest, and it is judged from where it last did.
-        left += np.flatnonzero(voyage.presence.station[left:back]).max(initial=-1) + 1
-        covered = drifted(self.track, left, back, voyage.presence.absent, settings)
-        far = covered > max(settings.drift_distance, 4 * voyage.span[self.left])
-        swift = speed(self.track, left, back) >= settings.drift_speeds[0]
-        # A few wrong fixes zigzag. A few fixes adrift hold a course, which only the tide reverses.
-        steps = self.track.steps[left:back]
-        onward = len(steps) > STRIDE or ((steps[1:] * steps[:-1].conj()).real > 0).sum() > 0.6 * (len(steps) - 1)
-        return bool(covered > voyage.margin[self.left] and onward and (far or swift))
 
-    @cached_property
-    def _halt(self) -> int:
-        """The first of the newest fixes, if the buoy has come to rest at them. Otherwise `back`."""
-        track, left, back = self.track, self.left, self.back
-        moving = np.flatnonzero(np.abs(track.places[left:back] - track.places[back - 1]) > self.voyage.margin[left])
-        halt = left + int(moving.max(initial=-1)) + 1
-        # A slow drift reported every minute also stays within a swing for a while, but it keeps its pace.
-        headway = abs(track.places[back - 1] - track.places[halt]) / max(back - 1 - halt, 1)
-        slowed = headway < np.abs(track.steps[left : halt + 1]).mean() / 5
-        outlasts_slack = track.time[back - 1] - track.time[halt] >= PASSING or back - halt >= halt - left
-        return halt if self.ongoing and slowed and back - halt >= STRIDE and outlasts_slack else back
+def _for_review(absence: Absence, reason: str, explanation: str, *events: Event) -> Outcome:
+    return Outcome([Verdict(np.arange(absence.left, absence.last + 1), REVIEW, reason, explanation)], [*events])
 
-    def _resting_place(self) -> complex | None:
-        """Where the buoy lay after it had moved: on another station, or at rest farther off than any swing goes."""
-        if self.others.any() or self.after not in (0, self.before):
-            return self.voyage.centre(int(self.others.argmax()) or self.after)
-        at_rest = ~self.voyage.noise[self.left : self.back]
-        at_rest[self._halt - self.left :] = True
-        if at_rest.sum() < STRIDE:
-            return None
-        place = Stay.of(np.flatnonzero(at_rest) + self.left, self.track).centre
-        far = abs(place - self.origin) > max(1.5 * self.settings.ordinary_swing, 3 * self.voyage.span[self.left])
-        return place if far else None
 
-    def _adrift(self) -> _Finding:
-        track, last = self.track, self.last
-        # A search needs the latest course, over an hour or so. A report on a drift that is over needs the way out.
-        since = max(min(int(np.searchsorted(track.time, track.time[last] - HOUR)), last - 2), self.left)
-        if not self.ongoing:
-            since = max(self.left - 1, 0)
-            last = since + int(np.argmax(np.abs(track.places[since : self.back] - track.places[since])))
-        way, heading = course(track.lat[since], track.lon[since], track.lat[last], track.lon[last])
-        pace = way / max((track.time[last] - track.time[since]) / SECOND, 1)
-        away = abs(track.places[last] - self.origin)
-        said = f"The buoy drifted {length(away)} in {duration(track.time[last] - track.time[max(self.left - 1, 0)])}"
-        if self._halt < self.back:
-            said += f", and has lain still for the last {duration(track.time[last] - track.time[self._halt])}."
-        else:
-            said += f", setting {bearing(heading)} at {pace / sentences.KNOT:.1f} knots."
-        motion = {"speed": pace, "knots": pace / sentences.KNOT, "heading": heading}
-        event = self._event("adrift", said, track.places[self.last], size=away, **motion)
-        return _Finding(REVIEW, "adrift", "The buoy has left its station, and is adrift or has been.", event)
+def _weather(absence: Absence) -> tuple[float, float]:
+    """The worst wind and waves as the buoy left."""
+    then = slice(max(absence.left - 1, 0), min(absence.last, absence.left + STRIDE) + 1)
+    return np.fmax.reduce(absence.track.wind[then]), np.fmax.reduce(absence.track.wave[then])
 
-    def _moved(self, target: complex) -> _Finding:
-        origin = self.voyage.centre(self.before)
-        size, heading = course(*self.track.plane.unproject(origin), *self.track.plane.unproject(target))
-        said = f"The buoy moved {length(size)} on a bearing of {bearing(heading)}{sentences.weather(*self._weather)}."
-        if self.watch.outside[self.last]:
-            said += " It lay outside its watch circle. If it was laid there, add the mooring to the register."
-        event = self._event("moved", said, target, origin=origin)
-        return _Finding(REVIEW, "moved", "The buoy has left its station for another place.", event)
 
-    def _off_station(self) -> _Finding:
-        left, back, watch = self.left, self.back, self.watch
-        fixes, flagged = self.voyage.presence.away[left:back].sum(), self.track.off_position[left:back].sum()
-        said = f"The buoy was up to {length(self.farthest)} from its "
-        if not watch.outside[left:back].any():
-            said += f"station at {counted(fixes)}."
-            span = self.voyage.span[left]
-            said += f" Its usual swing is {length(span)} across." if np.isfinite(span) else ""
-        else:
-            at = left + np.argmax(watch.outside[left:back])
-            said += f"registered position at {counted(fixes)}. "
-            radius = length(watch.radius[at])
-            assumed = f"The register gives no radius or chain length, so a radius of {radius} is assumed."
-            said += assumed if watch.assumed[at] else f"Its watch circle has a radius of {radius}."
-        said += f" Its own off-position flag was set at {counted(flagged)}." if flagged else ""
-        event = self._event("off-station", said, self.track.places[self.last], size=self.farthest)
-        return _Finding(REVIEW, "off-station", "The buoy is away from its station, or reports that it is.", event)
-
-    @property
-    def _weather(self) -> tuple[float, float]:
-        """The worst wind and waves as the buoy left."""
-        then = slice(max(self.left - 1, 0), min(self.last, self.left + STRIDE) + 1)
-        return np.fmax.reduce(self.track.wind[then]), np.fmax.reduce(self.track.wave[then])
-
-    def _event(self, kind: str, said: str, place: complex, origin: complex | None = None, **own: Any) -> Event:
-        track, last, (wind, wave) = self.track, self.last, self._weather
-        from_lat, from_lon = track.plane.unproject(self.origin if origin is None else origin)
-        lat, lon = track.plane.unproject(place)
-        size, heading = course(from_lat, from_lon, lat, lon)
-        seen = self.back - 1 if self.ongoing else last
-        where, details = sentences.last_position(track.lat[seen], track.lon[seen], track.time[seen])
-        details |= {"lat": lat, "lon": lon, "from_lat": from_lat, "from_lon": from_lon, "heading": heading}
-        details |= {"wind_speed": wind, "wave_height": wave} | own
-        # A move is over once the buoy has a new station that the register does not contradict.
-        settled = kind == "moved" and self.after and not self.watch.outside[self.left : self.back].any()
-        start, end, size = int(track.time[self.left]), int(track.time[last]), own.get("size", size)
-        return Event("", kind, start, end, size, self.ongoing and not settled, said + where, details)
+def _event(
+    absence: Absence, kind: str, said: str, size: float, origin: complex, place: complex, own: dict[str, Any]
+) -> Event:
+    track, (wind, wave) = absence.track, _weather(absence)
+    (from_lat, lat), (from_lon, lon) = track.plane.unproject(np.array([origin, place]))
+    seen = absence.witness[-1] if absence.ongoing else absence.last
+    where, details = sentences.last_position(track.lat[seen], track.lon[seen], track.time[seen])
+    details |= {"lat": lat, "lon": lon, "from_lat": from_lat, "from_lon": from_lon}
+    details |= {"heading": course(from_lat, from_lon, lat, lon)[1], "wind_speed": wind, "wave_height": wave} | own
+    start, end = track.time[[absence.left, absence.last]].tolist()
+    return Event("", kind, start, end, size, absence.ongoing, said + where, details)

@@ -6,7 +6,7 @@ from truegauge.detectors.buoy.screen.reports import Screened
 from truegauge.detectors.buoy.sentences import counted, last_position, length
 from truegauge.detectors.buoy.service import PlannedWork, unexplained
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.track import Track, differences, episodes
+from truegauge.detectors.buoy.track import Track, changes, episodes
 from truegauge.detectors.flags import REVIEW
 from truegauge.detectors.runs import runs_of
 from truegauge.detectors.silence import past_silences
@@ -36,7 +36,7 @@ def lapses(
 def heard(screened: Screened) -> np.ndarray:
     """The distinct times of a buoy's reports."""
     time = screened.reports.time[screened.timed]
-    return np.append(time[:1], time[differences(time) > 0])
+    return time[changes(time)]
 
 
 def _frozen(screened: Screened, track: Track, settings: BuoySettings) -> Outcome:
@@ -63,7 +63,7 @@ def _no_fix(screened: Screened, track: Track, settings: BuoySettings) -> list[Ev
     time = reports.time[screened.timed]
     lost = ~(screened.planned | screened.frozen)[screened.timed]
     lost[np.searchsorted(time, track.time)] = False
-    lost = lost[np.searchsorted(time, time)] if len(time) and (differences(time)[1:] == 0).any() else lost
+    time, lost = time[changes(time)], lost[changes(time)]
     runs, events = runs_of(lost), []
     for first, stop in runs[time[runs[:, 1] - 1] - time[runs[:, 0]] > settings.patience.least]:
         start, end, at = int(time[first]), int(time[stop - 1]), np.searchsorted(track.time, time[first])

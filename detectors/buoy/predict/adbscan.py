@@ -19,7 +19,7 @@ from truegauge.detectors.times import HOUR, YEAR
 NOISE = -1
 LEAST_EPSILON = 10  # m: the scatter of a GPS receiver
 MIN_FIXES = (4, 50)
-WINDOW = 50  # times MinPts: the fixes on each side among which neighbours are sought
+WINDOW = 50  # times an hour's fixes: so many on each side of a fix can be its neighbours
 
 
 def adaptive_epsilon(track: Track, swing: Swing, settings: BuoySettings) -> np.ndarray:
@@ -28,13 +28,14 @@ def adaptive_epsilon(track: Track, swing: Swing, settings: BuoySettings) -> np.n
     return calm * (1 + (_severity(track.wind, track) + _severity(track.wave, track)) / 2)
 
 
-def min_fixes(track: Track) -> int:
-    """An hour's fixes, so that a drift is noise however often the buoy reports."""
-    return int(min(max(HOUR / track.cadence, MIN_FIXES[0]), MIN_FIXES[1]))
+def density(track: Track) -> tuple[int, int]:
+    """MinPts and the window. MinPts is an hour's fixes, so that a drift is noise however often the buoy reports."""
+    hour = int(min(max(HOUR / track.cadence, MIN_FIXES[0]), MIN_FIXES[1]))
+    return max(min(hour, len(track) // 200), MIN_FIXES[0]), WINDOW * hour
 
 
 def adbscan(
-    places: np.ndarray, epsilon: np.ndarray | float, min_fixes: int, window: int | None = None
+    places: np.ndarray, epsilon: np.ndarray | float, min_fixes: int, window: int = WINDOW * MIN_FIXES[0]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which fixes are core points, and each fix's cluster. Clusters count from 0 in order of time.
 
@@ -44,7 +45,7 @@ def adbscan(
     squared = np.square(np.full(len(places), epsilon, float))
     core, cluster = np.zeros(len(places), bool), np.full(len(places), NOISE, np.int32)
     scratch = np.tile(np.arange(len(places)), (2, 1))
-    _cluster(np.array(places), squared, min_fixes, window or WINDOW * min_fixes, core, cluster, *scratch)
+    _cluster(np.array(places), squared, min_fixes, window, core, cluster, *scratch)
     return core, cluster
 
 

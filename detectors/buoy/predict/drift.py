@@ -9,28 +9,30 @@ from truegauge.detectors.buoy.track import Track
 LEAST_STEPS = 3  # One or two show no course.
 
 
-def drifted(track: Track, start: int, stop: int, moving: np.ndarray, settings: BuoySettings) -> float:
-    """How much water the buoy covered by drifting at the fixes from `start` to `stop` that are `moving`, in metres."""
-    steps = track.steps[start:stop]
-    reach = settings.drift_speeds[1] * track.seconds[start:stop] + 2 * settings.least_jump
-    loose = moving[start:stop] & (np.abs(steps) <= reach)
-    if len(steps) < LEAST_STEPS:
+def drifted(track: Track, moving: np.ndarray | bool, settings: BuoySettings) -> float:
+    """How much water the buoy covered by drifting to the fixes that are `moving`, in metres."""
+    if len(track) <= LEAST_STEPS:
         return 0.0
-    in_a_row = np.convolve(np.convolve(loose, np.ones(LEAST_STEPS), "valid") == LEAST_STEPS, np.ones(LEAST_STEPS)) > 0
-    steps = steps * in_a_row
+    loose = moving & (np.abs(track.steps) <= settings.drift_speeds[1] * track.seconds + 2 * settings.least_jump)
+    loose[0], row = False, np.ones(LEAST_STEPS)
+    steps = track.steps * (np.convolve(np.convolve(loose, row, "valid") == LEAST_STEPS, row) > 0)
     # One long step is a buoy laid elsewhere, or a gap in its reports.
     steps[np.argmax(np.abs(steps))] = 0
-    way = np.append(0, np.cumsum(steps))
+    way = np.cumsum(steps)
     return float(np.hypot(np.ptp(way.real), np.ptp(way.imag)))
 
 
-def broke_away(track: Track, start: int, stop: int, noise: np.ndarray, span: float, settings: BuoySettings) -> bool:
+def broke_away(track: Track, noise: np.ndarray | bool, span: float, settings: BuoySettings) -> bool:
     """Whether the buoy drifted, through water in which it never rested, farther than a sinker is dragged."""
-    return drifted(track, start, stop, noise, settings) > max(2 * settings.drift_distance, 5 * span)
+    return drifted(track, noise, settings) > max(2 * settings.drift_distance, 5 * span)
 
 
-def speed(track: Track, start: int, stop: int) -> float:
-    """The median speed, in m/s, at which the buoy came to the fixes from `start` to `stop`."""
-    seconds = track.seconds[start:stop]
-    speeds = np.abs(track.steps[start:stop][seconds > 0]) / seconds[seconds > 0]
-    return float(quantile(speeds, 0.5)) if len(speeds) else 0.0
+def is_drifting(track: Track, span: float, margin: float, settings: BuoySettings) -> bool:
+    """Whether a buoy that has not come to rest is adrift, though it may not have gone far yet."""
+    if not (covered := drifted(track, True, settings)) > margin:
+        return False
+    steps, seconds = track.steps[1:], np.maximum(track.seconds[1:], 1)
+    swift = quantile(np.abs(steps) / seconds, 0.5) >= settings.drift_speeds[0]
+    # A few wrong fixes zigzag. A few fixes adrift hold a course, which only the tide reverses.
+    onward = len(steps) > 2 * LEAST_STEPS or np.mean((steps[1:] * steps[:-1].conj()).real > 0) > 0.6
+    return bool(onward and (swift or covered > max(settings.drift_distance, 4 * span)))

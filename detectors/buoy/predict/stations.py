@@ -75,8 +75,8 @@ class Stations:
         stays = [part for stay in stays for part in self._without_creep(stay)]
         while len(settled := [stay for at, stay in enumerate(stays) if self._is_settled(stays, at)]) < len(stays):
             stays = self._joined(settled)
-        if not stays and (whole := Stay.of(np.arange(len(self.track)), self.track)).width <= 2 * self.span.max():
-            return [whole]  # The track is too short to be dense.
+        if not stays and not broke_away(self.track, True, self.span.max(), self.settings):
+            return [Stay.of(np.arange(len(self.track)), self.track)]  # The track is too short to be dense.
         stations = stays[:1]
         for stay in stays[1:]:
             stations += [] if self._is_pause(stations[-1], stay) else [stay]
@@ -123,8 +123,11 @@ class Stations:
 
     def _apartness(self, old: Stay, new: Stay) -> float:
         """The width of two stays together, over the most that one mooring explains: from 1 they are two stations."""
+        before, after = self.watch.mooring[old.fixes[-1]], self.watch.mooring[new.fixes[0]]
+        if 0 <= before < after and not self.watch.outside[new.fixes[0]]:
+            return 2.0
         if self._is_registered(old) and self._is_registered(new):
-            return 2.0 * (self.watch.mooring[old.fixes[-1]] != self.watch.mooring[new.fixes[0]])
+            return 0.0
         together = np.max(np.maximum(old.bounds[1], new.bounds[1]) - np.minimum(old.bounds[0], new.bounds[0]))
         gap = np.max(np.maximum(new.bounds[0] - old.bounds[1], old.bounds[0] - new.bounds[1]))
         swing = max(old.width, new.width, 0.8 * self.span[old.fixes[-1]], 0.8 * self.span[new.fixes[0]])
@@ -206,7 +209,8 @@ class Stations:
         if stay.width < min(self.settings.least_jump, last.width / 3):
             return True
         left, arrived, time = last.fixes[-1], stay.fixes[0], self.track.time
-        if not broke_away(self.track, left + 1, arrived + 1, self.cluster == NOISE, self.span[left], self.settings):
+        passage = slice(left, arrived + 1)
+        if not broke_away(self.track[passage], self.cluster[passage] == NOISE, self.span[left], self.settings):
             return False
         swings = stay.width < 3 * max(last.width, self.settings.least_swing)
         return not (swings and time[stay.fixes[-1]] - time[arrived] >= LAID_AGAIN)

@@ -40,11 +40,10 @@ class Swing:
         return Swing(self.span[which], self.error[which])
 
 
-def measure(track: Track, settings: BuoySettings) -> Swing:
+def measure(places: np.ndarray, cadence: float, grid: float, settings: BuoySettings) -> Swing:
     """The swing that the fixes of one feed show."""
-    places, grid = track.places, grid_of(track)
     tame = np.flatnonzero(_near_running_median(places, max(settings.least_jump, 1.5 * grid)))
-    size = min(max(int(min(TIDAL_DAY / track.cadence, len(tame) / LEAST_STRETCHES)), LEAST_FIXES), len(tame))
+    size = min(max(int(min(TIDAL_DAY / cadence, len(tame) / LEAST_STRETCHES)), LEAST_FIXES), len(tame))
     members = tame[: len(tame) // size * size].reshape(-1, size)
     stretches = places[members]
     low, high = (quantile(stretches.real, (0.03, 0.97)) + 1j * quantile(stretches.imag, (0.03, 0.97))).T
@@ -58,7 +57,7 @@ def measure(track: Track, settings: BuoySettings) -> Swing:
         return np.interp(np.arange(len(places)), middles, quantile(_windows(values, MONTH), share))
 
     # Error parts any two fixes. The swing does not: some lag is short enough, or brings the buoy back with the tide.
-    lags = {1, min(max(round(TIDAL_DAY / 2 / track.cadence), 2), size // 2)}
+    lags = {1, 2, min(round(TIDAL_DAY / 2 / cadence) or 1, size // 2)}
     steps = [quantile(np.abs(stretches[:, lag:] - stretches[:, :-lag]), 0.5) for lag in lags]
     error = RADIUS_PER_STEP * usual(np.min(steps, axis=0), 0.5)
     return Swing(np.maximum(usual(spans[moored], 0.75), grid), np.maximum(error, grid / 2))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from truegauge.detectors.buoy.predict.adbscan import NOISE, adaptive_epsilon, adbscan, min_fixes
+from truegauge.detectors.buoy.predict.adbscan import NOISE, adaptive_epsilon, adbscan, density
 from truegauge.detectors.buoy.predict.swing import Swing, grid_of, measure
 from truegauge.detectors.buoy.projection import course, quantile, thinned
 from truegauge.detectors.buoy.score import feeds, glitches
@@ -62,12 +62,12 @@ def clean(screened: Screened, settings: BuoySettings) -> Cleaned:
         wrong = {"noise": cluster == NOISE}
     else:
         epsilon = adaptive_epsilon(track, swing, settings)
-        core, cluster = adbscan(track.places, epsilon, min_fixes(track))
+        core, cluster = adbscan(track.places, epsilon, *density(track))
         limit = least_jump(swing, cluster == NOISE, settings)
         jumped, fast = np.zeros((2, len(track)), bool)
         for feed in track.feeds():
             own = feed & ~repeated
-            jumped[own] = jumps(track[own], limit[own], swing.span[own], cluster[own] == NOISE, settings)
+            jumped[own] = jumps(track, np.flatnonzero(own), limit, swing.span, cluster == NOISE, settings)[own]
             own &= ~jumped
             fast[own] = glitches.too_fast(track[own], settings)
         wrong = {"repeated-position": repeated, "jump": jumped & ~feeds.confirmed(track, jumped)}
@@ -95,8 +95,9 @@ def _repeated_and_swing(track: Track, settings: BuoySettings) -> tuple[np.ndarra
     repeated, swing = np.zeros(len(track), bool), Swing(*np.empty((2, len(track))))
     for feed in track.feeds():
         own = track[feed]
-        repeated[feed] = wrong = glitches.repeated(own.places, max(settings.least_jump, 1.5 * grid_of(own)))
-        usual = measure(own[~wrong], settings)[np.maximum(np.cumsum(~wrong) - 1, 0)]
+        grid = grid_of(own)
+        repeated[feed] = wrong = glitches.repeated(own.places, max(settings.least_jump, 1.5 * grid))
+        usual = measure(own.places[~wrong], own.cadence, grid, settings)[np.maximum(np.cumsum(~wrong) - 1, 0)]
         swing.span[feed], swing.error[feed] = usual.span, usual.error
     return repeated, swing
 

@@ -10,7 +10,7 @@ import numpy as np
 from truegauge.detectors.buoy.projection import SAME_WATERS, course, quantile
 from truegauge.detectors.buoy.score.jumps import AROUND, LONGEST_RUN
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.track import Track
+from truegauge.detectors.buoy.track import Track, changes
 
 IMPOSSIBLE_SPEED = 45  # m/s: faster than a buoy travels, even on a lorry
 LEAST_JUMPS = 3  # to one exact position, which prove it wrong
@@ -20,13 +20,13 @@ MOST_REPEATED = 20
 
 def repeated(places: np.ndarray, least: float) -> np.ndarray:
     """Fixes at an exact position to which the track jumps again and again."""
-    starts = np.flatnonzero(np.diff(places, prepend=np.nan) != 0)
+    starts = np.flatnonzero(changes(places))
     visits, lengths = places[starts], np.diff(starts, append=len(places))
     if len(visits) < 2 * LEAST_JUMPS - 1:
         return np.zeros(len(places), bool)
     steps = np.abs(np.diff(visits))
-    leap = np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])
-    across = np.pad(np.abs(visits[2:] - visits[:-2]), 1)
+    leap = np.minimum(np.append(steps[0], steps), np.append(steps, steps[-1]))
+    across = np.concatenate(([0], np.abs(visits[2:] - visits[:-2]), [0]))
     jumped = (leap > least) & (leap > 2 * across)
     targets, counts = np.unique(visits[jumped], return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:MOST_REPEATED]

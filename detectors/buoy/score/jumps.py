@@ -28,21 +28,25 @@ def least_jump(swing: Swing, noise: np.ndarray, settings: BuoySettings) -> np.nd
     return np.maximum(spans * swing.span, np.maximum(3 * swing.error, settings.least_jump))
 
 
-def jumps(track: Track, limit: np.ndarray, span: np.ndarray, noise: np.ndarray, settings: BuoySettings) -> np.ndarray:
-    """Which of one feed's fixes are jumps."""
-    columns = track.places, track.time, track.off_position, limit, span, ~noise
-    kept, search = np.arange(len(track)), _Search(*columns, track.cadence, settings)
+def jumps(
+    track: Track, kept: np.ndarray, limit: np.ndarray, span: np.ndarray, noise: np.ndarray, settings: BuoySettings
+) -> np.ndarray:
+    """A mask over the track of the jumps among the fixes `kept`, which are those of one feed."""
+    columns, wrong = (track.places, track.time, track.off_position, limit, span, ~noise), np.zeros(len(track), bool)
+    if len(kept) < 3:
+        return wrong
+    cadence = quantile(np.diff(track.time[kept]), 0.5)
+    search = _Search(*(column[kept] for column in columns), cadence, settings)
     # Wrong fixes close together hide each other, so the search is repeated on what is left.
     for _ in range(PASSES):
         before = len(kept)
         for size in range(1, LONGEST_RUN + 1):
             if len(found := search.wrong_runs(size)):
-                kept = np.delete(kept, found.ravel())
-                search = _Search(*(column[kept] for column in columns), track.cadence, settings)
-        if len(kept) == before or not len(search.leaps):
+                wrong[kept[found]] = True
+                kept = kept[~wrong[kept]]
+                search = _Search(*(column[kept] for column in columns), cadence, settings)
+        if len(kept) == before:
             break
-    wrong = np.ones(len(track), bool)
-    wrong[kept] = False
 
     # A fix may be part of a drift that shows only now, in the kept fixes. One long step is a buoy laid elsewhere.
     found, travelled = np.flatnonzero(wrong), np.cumsum(search.lengths > 1.5 * span[kept[1:]])
@@ -84,6 +88,8 @@ class _Search:
 
     def wrong_runs(self, size: int) -> np.ndarray:
         first = self.leaps[self.leaps + size < len(self.places)]
+        if not len(first):
+            return first
         last = first + size - 1
         leap = np.minimum(self.lengths[first - 1], self.lengths[last])
         run = first[leap > np.maximum(self.limit[last], np.abs(self.places[last + 1] - self.places[first - 1]))]
@@ -148,6 +154,7 @@ class _Search:
         beyond = self.places.take(inner + way * np.arange(2, AROUND + 2), mode="clip")
         from_own, leap = np.abs(beyond - own), np.abs(neighbour - own)
         outvoted = (np.abs(beyond - neighbour) < from_own)[..., :3].any(axis=2).all(axis=0)
-        company = ((from_own < leap / 2) & (leap > 1.5 * self.span[inner])).sum(axis=(0, 2))
+        beyond_swing = leap > np.minimum(1.5 * self.span[inner], self.settings.ordinary_swing)
+        company = ((from_own < leap / 2) & beyond_swing).sum(axis=(0, 2))
         dense, between_clusters = self.dense[run].any(axis=1), self.dense[inner + way].all(axis=(0, 2))
         return (between_clusters & ~dense) | (outvoted & (company < np.where(dense, AROUND / 4, AROUND)))

@@ -4,7 +4,7 @@ import numpy as np
 
 from truegauge.detectors.buoy.projection import quantile
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.track import Track
+from truegauge.detectors.buoy.track import Track, changes
 
 LEAST_REPEATS = 5
 # A position stands out if it is sent this many times as often as the buoy's other common positions.
@@ -22,7 +22,7 @@ def fixed_position(track: Track) -> np.ndarray:
         fixed |= feed & (feed.sum() >= LEAST_REPEATS and np.ptp(keys[feed]) == 0)
     if fixed.all():
         return ~fixed
-    visits = keys[~fixed][_changes(keys[~fixed])]
+    visits = keys[~fixed][changes(keys[~fixed])]
     places, counts = np.unique(visits, return_counts=True)
     usual = np.sort(counts)[-COMMON:][0]
     for place in places[counts >= max(LEAST_REPEATS, STANDS_OUT * usual)]:
@@ -36,7 +36,7 @@ def fixed_position(track: Track) -> np.ndarray:
 
 def frozen(track: Track, settings: BuoySettings) -> np.ndarray:
     """Fixes of one feed that repeat a position for hours, and for far longer than it otherwise does."""
-    starts = np.flatnonzero(_changes(track.places))
+    starts = np.flatnonzero(changes(track.places))
     lengths = np.diff(starts, append=len(track))
     if len(starts) < COMMON or lengths.max() < settings.silent_reports:
         return np.zeros(len(track), bool)
@@ -48,7 +48,7 @@ def frozen(track: Track, settings: BuoySettings) -> np.ndarray:
 
 def second_position(track: Track) -> np.ndarray:
     """Where one feed gives several positions for one time, all but the one that fits the track best."""
-    second = ~_changes(track.time)
+    second = ~changes(track.time)
     if not second.any():
         return second
     starts, moment = np.flatnonzero(~second), np.cumsum(~second) - 1
@@ -60,10 +60,6 @@ def second_position(track: Track) -> np.ndarray:
     second[:] = True
     second[np.lexsort((misfit, counts[place] > 1, moment))[starts]] = False
     return second
-
-
-def _changes(values: np.ndarray) -> np.ndarray:
-    return np.concatenate(([True], values[1:] != values[:-1]))[: len(values)]
 
 
 def _keys(track: Track) -> np.ndarray:

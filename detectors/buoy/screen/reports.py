@@ -71,7 +71,9 @@ def screen(given: Reports, settings: BuoySettings) -> Screened:
     usable &= ~second & ~frozen
 
     watched = (timed & ~planned)[report_of_row]
-    events = alarms({name: given.columns[name][watched] for name in given.columns}, settings)
+    events = alarms(
+        {name: given.columns[name][watched] for name in {"time", *settings.telemetry} & {*given.columns}}, settings
+    )
     outcome = Outcome(verdicts, events, [("wind_used", reports.rows, reports.wind)])
     outcome.evidence.append(("wave_used", reports.rows, reports.wave))
     return Screened(reports, reports.rows[report_of_row], timed, planned, fixed, frozen, second, usable, outcome)
