@@ -23,9 +23,10 @@ HOURS = list(pd.date_range("2021-04-14", periods=60, freq="h"))
 
 
 def test_midnight_on_the_old_date_moves_for_every_point_of_the_round(read):
-    written = [time - pd.Timedelta(days=int(time.hour == 0)) for time in HOURS]
+    hours = HOURS[:46] + HOURS[48:]  # the second evening has a gap
+    written = [time - pd.Timedelta(days=int(time.hour == 0)) for time in hours]
     table = read("point,time,value\n" + "".join(f"{point},{time},1\n" for time in written for point in "AB"))
-    assert list(table.rows["time"][::2]) == list(table.rows["time"][1::2]) == HOURS
+    assert list(table.rows["time"][::2]) == list(table.rows["time"][1::2]) == hours
     assert "24:00" in table.layout.notes[0]
 
 

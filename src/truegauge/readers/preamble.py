@@ -46,6 +46,7 @@ def facts_in(rows: list[list[str]], lines: Iterable[int], *, channels: bool = Fa
         location=first(NAMES) or (place if own_place else ""),
         serial=serial,
         zone=_zone(said, first(ZONES), cells.values()),
+        date_format=first(("dateformat", "datetimeformat", "timeformat", "datumsformat")),
         unit=next(iter(units.values())) if len(units) == 1 else "",
         channel_units=units,
     )

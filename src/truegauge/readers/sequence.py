@@ -78,7 +78,9 @@ def midnights_on_old_date(times: np.ndarray) -> np.ndarray:
     step = rounds[at - 1] - rounds[at - 2]
     step = np.where(step > DAY, step % DAY, step)  # it may itself start from such a midnight, a day too early
     follows = np.isnat(rounds[at + 1]) | (rounds[at + 1] > midnight) | (rounds[at + 1] < rounds[at])
-    at = at[follows & (np.abs(midnight - rounds[at - 1] - step) <= step / 20)]
+    in_step = follows & (np.abs(midnight - rounds[at - 1] - step) <= step / 20)
+    # Where most show the habit, it holds also after a gap in the evening.
+    at = at[follows if in_step.mean() >= 0.5 else in_step]
     if len(at) and rounds[0] == rounds[0].astype("datetime64[D]") and DAY < rounds[1] - rounds[0] < 2 * DAY:
         at = np.r_[0, at]
     return np.concatenate([at[:0], *map(np.arange, starts[at], ends[at])])

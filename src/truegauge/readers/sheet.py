@@ -1,5 +1,6 @@
 """A table of text cells, which every format becomes, and the limits on its size."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -59,6 +60,7 @@ class Facts:
     serial: str = ""
     logger: str = ""  # tells the files of two loggers apart, where its headings name the points
     zone: str = ""  # as written
+    date_format: str = ""
     unit: str = ""  # of all its readings
     channel_units: Mapping[str, str] = field(default_factory=dict)  # by heading
     channels: bool = False  # each column of numbers is a channel, whatever its heading
@@ -72,7 +74,7 @@ class Facts:
     @property
     def name(self) -> str:
         """Loggers are moved, and two may be given one location, so only both together tell an instrument."""
-        if self.location and self.serial and self.serial not in self.location:
+        if self.location and self.serial and self.serial not in re.split(r"[\W_]+", self.location):
             return f"{self.location} ({self.serial})"
         return self.location or self.serial
 

@@ -61,7 +61,7 @@ def stamps_in(grid: Grid, cells: Cells, columns: list[int]) -> Stamps:
     try:
         stamps = read_stamps(cells, grid.body.lines, grid.options)
     except DateOrderError:
-        heading = grid.described(columns[0]).casefold()
+        heading = f"{grid.described(columns[0])} {grid.facts.date_format}".casefold()
         order = next((order for order, form in ORDERS.items() if re.search(rf"(?<![a-z]){form}", heading)), None)
         if order is None:
             raise

@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from truegauge.readers import sheet as limits
 from truegauge.readers.formats.text import Text, undecodable
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.sheet import Book, Cells, Sheet, SheetError, check_size
@@ -48,10 +50,9 @@ def _separated_sheet(text: Text, sample: list[str], delimiter: str, quote: str) 
     content = text.content
     counts = [len(_split(line, delimiter, quote)) for line in sample]
     width = max(sorted(set(counts), reverse=True), key=counts.count, default=1)
-    with_breaks = (
-        np.frombuffer(content[at : at + BLOCK], np.uint8) == ord("\n") for at in range(0, len(content), BLOCK)
-    )
-    check_size(sum(map(np.count_nonzero, with_breaks)), max(counts, default=1))
+    widest = max(counts, default=1)
+    might_pass_a_limit = len(content) > min(limits.MOST_ROWS, limits.MOST_CELLS / widest)
+    check_size(content.count(b"\n") if might_pass_a_limit else 1, widest)
     # Threads only pay on a large file; a title or a footer would have it parsed twice.
     last_line = content[-BLOCK:].rstrip(b"\r\n").rpartition(b"\n")[2]
     regular = len(content) > BLOCK and len(set(counts)) == 1 and last_line.count(delimiter.encode()) >= width - 1
@@ -72,8 +73,8 @@ def _sample_lines(text: str) -> list[str]:
         raise undecodable("it is binary, or text in an unusual encoding")
     if re.match(r"\s*(<(!doctype|html|\?xml|table|meta)|\[?\s*\{\s*\"|%PDF)", text, re.IGNORECASE):
         raise SheetError("it is HTML, XML, JSON or PDF, whatever its name. Save it as .xlsx or CSV.")
-    lines = [line for line in text.replace("\r", "\n").split("\n") if line.strip()]
-    return ([line for line in lines if not line.startswith("# ") and line != "#"] or lines)[:SAMPLE_LINES]
+    lines = (found[0] for found in re.finditer(r"[^\r\n]+", text) if not found[0].isspace())
+    return list(islice((line for line in lines if line[:2] not in ("# ", "#")), SAMPLE_LINES))
 
 
 def _split(line: str, delimiter: str, quote: str) -> list[str]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import chardet
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -62,11 +61,12 @@ def decoded(content: bytes, given: str | None, *, preview: bool) -> Text:
     content = content[: limits.PREVIEW_BYTES] if partial else content
     if len(content) > limits.MOST_BYTES:
         raise too_large()
-    encoding = given or _detected(content)
+    in_ascii = content.isascii()
+    encoding = given or _detected(content, in_ascii=in_ascii)
     if encoding is None:
         raise undecodable("it is not a workbook, Parquet, or text in a usual encoding")
     try:
-        if partial or not (codecs.lookup(encoding).name == "utf-8" and content.isascii()):
+        if partial or not (codecs.lookup(encoding).name == "utf-8" and in_ascii):
             content = codecs.getincrementaldecoder(encoding)().decode(content).encode()
     except UnicodeError:
         raise undecodable(f"it is not all {encoding} text") from None
@@ -87,25 +87,20 @@ def _unpacked(content: bytes, most: int) -> bytes:
     return unpacked.getvalue()
 
 
-def _detected(content: bytes) -> str | None:
-    plain = "utf-8" if content.isascii() else "cp1252"
-    found = chardet.detect(
-        _telling(content), include_encodings=ENCODINGS, empty_input_encoding=plain, compat_names=False
-    )
+def _detected(content: bytes, *, in_ascii: bool) -> str | None:
+    sample = content[:SAMPLE_BYTES] if b"\0" in content[:100] else b"" if in_ascii else _lines_with_letters(content)
+    usual = "utf-8" if in_ascii else "cp1252"
+    found = chardet.detect(sample, include_encodings=ENCODINGS, empty_input_encoding=usual, compat_names=False)
     return found["encoding"]
 
 
-def _telling(content: bytes) -> bytes:
-    """The part that shows the encoding. Among thousands of figures, the few letters beyond ASCII would drown."""
-    if b"\0" in content[:100]:
-        return content[:SAMPLE_BYTES]
-    for start in range(0, len(content), SAMPLE_BYTES):
-        if not content[start : start + SAMPLE_BYTES].isascii():
-            first = start + int(np.argmax(np.frombuffer(content[start : start + SAMPLE_BYTES], np.uint8) > 127))
-            lines = UNIT_SIGNS.sub(b"", content[max(first - 40, 0) : first + SAMPLE_BYTES]).splitlines()
-            lines = lines[:-1] if first + SAMPLE_BYTES < len(content) and len(lines) > 1 else lines
-            return b"\n".join({re.sub(rb"[\d.,-]", b"", line): line for line in lines if not line.isascii()}.values())
-    return b""
+def _lines_with_letters(content: bytes) -> bytes:
+    """Different lines that go beyond ASCII. Among thousands of figures, their few letters would drown."""
+    blocks = (at for at in range(0, len(content), SAMPLE_BYTES) if not content[at : at + SAMPLE_BYTES].isascii())
+    start = next(blocks)  # the block before it is ASCII, so no character is split here
+    lines = UNIT_SIGNS.sub(b"", content[start : start + 2 * SAMPLE_BYTES]).splitlines()
+    whole = lines[:-1] if start + 2 * SAMPLE_BYTES < len(content) else lines
+    return b"\n".join({re.sub(rb"[\d.,-]", b"", line): line for line in whole if not line.isascii()}.values())
 
 
 def too_large() -> SheetError:

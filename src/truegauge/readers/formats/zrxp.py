@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from truegauge.readers.formats.delimited import spaced_sheet
 from truegauge.readers.formats.text import Text
 from truegauge.readers.options import ReadOptions
-from truegauge.readers.sheet import Book, Sheet, matches
+from truegauge.readers.sheet import Book, Facts, Sheet, matches
 
 SEPARATOR = re.compile(r"\|\*\||;\*;")
 KEYWORD = re.compile(r"(SANR|SNAME|CNAME|CNR|TSNAME|TSPATH|REXCHANGE|CUNIT|RINVAL|TZ|LAYOUT)(.*)")
@@ -34,11 +34,11 @@ def read(text: Text, options: ReadOptions) -> Book | None:
         if first < end:
             entries = pc.replace_substring_regex(lines[first:end], r'\s+".*', "")  # a remark may hold spaces
             sheet = spaced_sheet(entries, numbers[first:end], unfinished=text.unfinished and end == len(lines))
-            sheets.append(_series(sheet, said, zone, int(numbers[first - 1])))
+            sheets.append(_series(sheet, said, zone, int(numbers[first - 1]), alone=len(starts) == 1))
     return Book("ZRXP", sheets)
 
 
-def _series(sheet: Sheet, said: dict[str, str], zone: str, line: int) -> Sheet:
+def _series(sheet: Sheet, said: dict[str, str], zone: str, line: int, *, alone: bool) -> Sheet:
     layout = re.findall(r"\w+", said.get("LAYOUT", "").lower())
     place = layout.index("value") if "value" in layout else 1
     written = (
@@ -48,12 +48,14 @@ def _series(sheet: Sheet, said: dict[str, str], zone: str, line: int) -> Sheet:
     code = re.escape(re.sub(r"\.0*$", "", said.get("RINVAL", "-777")))
     values = pc.replace_substring_regex(written, rf"^{code}([.,]0*)?$", r"#invalid \0")
     times = sheet.columns[layout.index("timestamp") if "timestamp" in layout else 0]
-    station = said.get("SANR", "")
-    series = [said.get("CNAME") or said.get("CNR"), said.get("TSNAME")]
-    name = " ".join(
-        filter(None, [said.get("SNAME"), f"({station})" if station and said.get("SNAME") else station, *series])
-    )
-    if not station:
-        name = said.get("REXCHANGE") or said.get("TSPATH") or (name if said.get("SNAME") else "")
+    name = _name(said) or ("" if alone else said.get("CNAME") or said.get("TSNAME") or f"series at line {line}")
     sheet = replace(sheet, columns=[times, values], widths=None)
     return sheet.headed(["time", "value"], ["", said.get("CUNIT", "")], line, location=name, zone=zone)
+
+
+def _name(said: dict[str, str]) -> str:
+    """The station, its parameter and its series; else a key that stands for all three."""
+    key = "" if said.get("SANR") else said.get("REXCHANGE") or said.get("TSPATH")
+    station = Facts(location=said.get("SNAME", ""), serial=said.get("SANR", "")).name
+    parts = (station, said.get("CNAME") or said.get("CNR"), said.get("TSNAME"))
+    return key or (station and " ".join(filter(None, parts)))
