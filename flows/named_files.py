@@ -13,7 +13,7 @@ from truegauge.archive.checks import as_last_checked
 from truegauge.archive.intake.batches import FileQueue, Outcome
 from truegauge.archive.intake.files import Files, last_local_zone
 from truegauge.archive.intake.origins import Hashes, Origin, as_text, origin_of
-from truegauge.archive.intake.taking import Receipt
+from truegauge.archive.intake.receipt import Receipt
 from truegauge.archive.publication import Scope
 from truegauge.archive.series import KINDS, Kind
 from truegauge.archive.store import Archive, open_archive

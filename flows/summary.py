@@ -11,7 +11,7 @@ from truegauge.archive.checks import changed_settings
 from truegauge.archive.inputs import names_checked, names_held, register_file
 from truegauge.archive.intake.batches import Outcome
 from truegauge.archive.intake.origins import as_text
-from truegauge.archive.intake.taking import Receipt
+from truegauge.archive.intake.receipt import Receipt
 from truegauge.archive.series import BUOY, KINDS, SERIES, Kind
 from truegauge.archive.store import Archive
 from truegauge.detectors.flags import FLAG_NAMES, GROSS_ERROR

@@ -37,13 +37,13 @@ class Folder:
         (self.archive.folder / file).rename(self.archive.folder / to)
 
     def withdraw(self, file, **choice):
-        with logged_run(self.archive, "withdraw") as run_id, self.archive.transaction():
+        with logged_run(self.archive, "withdraw") as run_id:
             path = self.archive.folder / file
-            return withdrawal.withdraw(self.archive, run_id, path, withdrawal.Choice(**choice), "ana", "wrong dam")
+            return withdrawal.withdraw(self.archive, run_id, [path], withdrawal.Choice(**choice), "ana", "wrong dam")
 
     def undo(self, file):
-        with logged_run(self.archive, "withdraw") as run_id, self.archive.transaction():
-            return withdrawal.undo(self.archive, run_id, self.archive.folder / file, "ana", "right after all")
+        with logged_run(self.archive, "withdraw") as run_id:
+            return withdrawal.undo(self.archive, run_id, [self.archive.folder / file], "ana", "right after all")
 
     def by_id(self, where="true"):
         rows = self.archive.rows(f"SELECT reading_id, point, time, value FROM dam_readings WHERE {where}")

@@ -11,6 +11,7 @@ from truegauge.archive.intake import batches, origins, take_in
 from truegauge.archive.intake.files import Files, set_aside
 from truegauge.archive.series import DAM
 from truegauge.readers.options import ReadOptions
+from truegauge.readers.table import Layout, Table
 
 
 def hourly(hours, name="P", shift=0, value=lambda hour: hour * 7 % 31 + hour / 100, start="2020-01-01"):
@@ -251,3 +252,16 @@ def test_a_file_that_an_earlier_release_named_and_dated_otherwise_is_there_once(
     folder.take("a.csv", hourly(hours, "Toe"))
     assert folder.current() == hourly(range(hours.stop), "Toe")
     assert folder.successors() == dict(zip(hourly(range(12), "LEVEL", shift=3), hourly(range(12), "Toe"), strict=True))
+
+
+def test_two_buoys_may_be_given_the_same_weather_by_a_service(folder):
+    for buoy in "AB":
+        hours = pd.DataFrame({"time": pd.date_range("2020", periods=3, freq="h"), "wind_speed": [1.0, 2, 3]})
+        rows = hours.assign(buoy=pd.Categorical([buoy] * 3), wave_height=1.0, sheet="", line=None)
+        take_in(
+            folder.archive,
+            1,
+            origins.Origin("weather", "service", buoy, ReadOptions()),
+            Table(rows, pd.DataFrame(), Layout("")),
+        )
+    assert folder.archive.value("SELECT count(*) FROM buoy_weather ANTI JOIN superseded USING (reading_id)") == 6

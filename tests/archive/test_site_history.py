@@ -185,11 +185,11 @@ class SiteHistory(RuleBasedStateMachine):
     def withdraw_or_undo(self, which):
         file = self.pick(which)
         path, file.withdrawn = self.folder / file.name, not file.withdrawn
-        with logged_run(self.archive, "withdraw") as run_id, self.archive.transaction():
+        with logged_run(self.archive, "withdraw") as run_id:
             if file.withdrawn:
-                withdrawal.withdraw(self.archive, run_id, path, withdrawal.Choice(), "ana", "wrong dam")
+                withdrawal.withdraw(self.archive, run_id, [path], withdrawal.Choice(), "ana", "wrong dam")
             else:
-                withdrawal.undo(self.archive, run_id, path, "ana", "right after all")
+                withdrawal.undo(self.archive, run_id, [path], "ana", "right after all")
         for row in file.rows:
             row.withdrawn = file.withdrawn
 

@@ -62,23 +62,22 @@ def withdraw(
         if undo and choice != withdrawal.Choice():
             raise InputError("--undo takes back the file's latest withdrawal as a whole. Leave out the other choices.")
 
-        def apply(run_id: int) -> list["Effect"]:
+        def apply(run_id: int) -> "Effect":
             if undo:
-                return [effect for file in files for effect in withdrawal.undo(archive, run_id, file, who, why)]
-            return [effect for file in files for effect in withdrawal.withdraw(archive, run_id, file, choice, who, why)]
+                return withdrawal.undo(archive, run_id, files, who, why)
+            return withdrawal.withdraw(archive, run_id, files, choice, who, why)
 
         with recheck.rolled_back(archive):  # what is refused leaves no run in the log
-            effects = apply(0)
-            kinds = _kinds(effect.role for effect in effects)
+            effect = apply(0)
+            kinds = _kinds(effect.roles)
             if dry_run:
                 changed = sum(len(recheck.preview(archive, kind, site, recheck.EVERYTHING)) for kind in kinds)
-                say("\n".join([*_told(effects, undo), f"{counted(changed, 'other flag')} would change."]))
+                say("\n".join([*_told(effect, undo), f"{counted(changed, 'other flag')} would change."]))
                 say("This was a dry run. Nothing was written.")
         if dry_run:
             return
         with logged_run(archive, "withdraw", site.as_logged()) as run_id:
-            with archive.transaction():
-                summary = Summary(_told(apply(run_id), undo))
+            summary = Summary(_told(apply(run_id), undo))
             _check_again(site, archive, run_id, kinds, summary)
     conclude(summary)
 
@@ -123,18 +122,16 @@ def _kinds(roles: Iterable[str]) -> list["Kind"]:
     return list(dict.fromkeys(KIND_OF_ROLE[role] for role in roles))
 
 
-def _told(effects: list["Effect"], undone: bool) -> list[str]:
+def _told(effect: "Effect", undone: bool) -> list[str]:
     from truegauge.flows.summary import counted
 
-    rows, ceased, returned = (sum(getattr(effect, key) for effect in effects) for key in ("rows", "ceased", "returned"))
-    lines = [
-        f"{'No longer withdrawn' if undone else 'Withdrawn'}: {counted(rows, 'row')} "
-        f"of {counted(len(effects), 'file')}.",
-        f"Readings that are no longer current: {ceased:,}. Readings that are current again: {returned:,}.",
-    ]
-    if shared := sum(effect.given_elsewhere for effect in effects):
-        lines.append(f"Readings that stay current, because another file gives them too: {shared:,}.")
-    return lines
+    lines = [f"{'Undid the withdrawal from' if undone else 'Withdrew from'} {counted(effect.files, 'file')}."]
+    counts = {
+        "Readings that are no longer current": effect.ceased,
+        "Readings that are current again": effect.returned,
+        "Readings that stay current, because another file gives them too": effect.given_elsewhere,
+    }
+    return lines + [f"{words}: {count:,}." for words, count in counts.items() if count > 0]
 
 
 def _check_again(site: "Site", archive: "Archive", run_id: int, kinds: list["Kind"], summary: "Summary") -> None:

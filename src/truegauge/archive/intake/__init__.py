@@ -5,6 +5,7 @@ reading. A new version ends the sightings that it corrects, and a reading with n
 """
 
 from truegauge.archive.intake.origins import Origin, origin_of
-from truegauge.archive.intake.taking import Receipt, take_in
+from truegauge.archive.intake.receipt import Receipt
+from truegauge.archive.intake.taking import take_in
 
 __all__ = ["Origin", "Receipt", "origin_of", "take_in"]

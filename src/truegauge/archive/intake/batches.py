@@ -8,8 +8,9 @@ from pathlib import Path
 
 from truegauge.archive.intake.files import record_problem
 from truegauge.archive.intake.origins import Origin, as_text
+from truegauge.archive.intake.receipt import Receipt
 from truegauge.archive.intake.rows import telemetry_of
-from truegauge.archive.intake.taking import Receipt, take_in_together
+from truegauge.archive.intake.taking import take_in_together
 from truegauge.archive.series import DAM, SERIES
 from truegauge.archive.store import Archive
 from truegauge.detectors.errors import InputError

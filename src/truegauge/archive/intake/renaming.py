@@ -136,7 +136,7 @@ def _find_renames(archive: Archive) -> None:
         CREATE OR REPLACE TEMP TABLE unnamed AS FROM earlier
         ANTI JOIN (SELECT DISTINCT file_id, name FROM incoming) USING (file_id, name)
         ANTI JOIN renames USING (file_id, name)
-        WHERE NOT blank""")
+        WHERE NOT blank AND line IS NOT NULL""")
     if not archive.value("FROM unnamed LIMIT 1"):
         return
     archive.execute(f"""

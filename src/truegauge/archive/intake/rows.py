@@ -24,21 +24,28 @@ class Rows:
     """`file_id`, `name`, `time`, `sheet`, `line`, the series' own columns, and channels of telemetry by number."""
     channels: Sequence[str] = ()
     """The headings of the channels. They are users' text, and may differ only in case."""
-    repeats: tuple[np.ndarray, np.ndarray] = field(init=False)
-    """The positions of rows that another file gives as well, and of the first row that gives each."""
+    _shared: np.ndarray = field(init=False)
+    """The positions of the rows whose name and time another row has too."""
 
     def __post_init__(self) -> None:
         names, times = self.frame["name"].cat.codes.to_numpy(), self.frame["time"].to_numpy().view(np.int64)
         order = np.lexsort((times, names))
         same_moment = (np.diff(names[order]) == 0) & (np.diff(times[order]) == 0)
         shared = np.flatnonzero(np.r_[False, same_moment] | np.r_[same_moment, False])
-        reading = ["name", "time", *(column for column in self.series.identity if column in self.frame)]
-        twice = self.frame.iloc[order[shared]].duplicated([*reading, "file_id"]).to_numpy()
+        twice = self.frame.iloc[order[shared]].duplicated([*self._reading, "file_id"]).to_numpy()
         self.frame = self.frame.take(np.delete(order, shared[twice])).reset_index(drop=True)
-        shared = (shared - np.cumsum(twice))[~twice]
-        groups = self.frame.iloc[shared].groupby(reading, dropna=False, observed=True, sort=False).ngroup().to_numpy()
+        self._shared = (shared - np.cumsum(twice))[~twice]
+
+    @property
+    def _reading(self) -> list[str]:
+        return ["name", "time", *(column for column in self.series.identity if column in self.frame)]
+
+    def repeats(self, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of some rows, the positions of those that an earlier file gives as well, and of that file's row."""
+        shared = self._shared[among[self._shared]]
+        groups = self.frame.iloc[shared].groupby(self._reading, dropna=False, observed=True).ngroup().to_numpy()
         first = shared[np.unique(groups, return_index=True)[1]][groups]
-        self.repeats = shared[first != shared], first[first != shared]
+        return shared[first != shared], first[first != shared]
 
     @contextmanager
     def held(self, archive: Archive, **more: np.ndarray) -> Iterator[None]:

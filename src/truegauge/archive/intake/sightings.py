@@ -23,6 +23,7 @@ WORKING = {
         "known",
         "followed",
         "changed",
+        "targets",
         "chosen",
     ),
 }
@@ -88,12 +89,11 @@ def add_sightings(
     ids = np.zeros(len(wanted), np.int64)
     ids[known["position"]] = known["reading_id"]
     new = wanted & (ids == 0)
-    repeats, firsts = rows.repeats
-    again = new[repeats] & wanted[firsts]
-    new[repeats[again]] = False
+    repeats, firsts = rows.repeats(new)
+    new[repeats] = False
     last_id = archive.value("SELECT coalesce(max(reading_id), 0) FROM sightings")
     ids[new] = last_id + 1 + np.arange(new.sum())
-    ids[repeats[again]] = ids[firsts[again]]
+    ids[repeats] = ids[firsts]
     with rows.held(archive, reading_id=ids, new=new, wanted=wanted):
         archive.execute(f"""
             INSERT INTO {series.table} BY NAME
@@ -130,23 +130,6 @@ def settle(archive: Archive, run_id: int, series: Series, readings: str) -> tupl
         )
         mark_pending(archive, series, names)
     return ceased, returned
-
-
-def record_successors(archive: Archive, run_id: int) -> None:
-    """Let each superseded reading in `followed`, and those that it had replaced, lead straight to its successor."""
-    archive.execute("""
-        DELETE FROM followed WHERE reading_id = successor_id OR reading_id NOT IN (SELECT reading_id FROM superseded);
-        DELETE FROM successors WHERE reading_id IN (SELECT reading_id FROM followed)""")
-    archive.execute(
-        """UPDATE successors s SET successor_id = f.successor_id, run_id = $run_id
-        FROM followed f WHERE s.successor_id = f.reading_id""",
-        run_id=run_id,
-    )
-    archive.execute("DELETE FROM successors WHERE reading_id = successor_id")
-    archive.execute(
-        "INSERT INTO successors SELECT reading_id, max(successor_id), $run_id FROM followed GROUP BY reading_id",
-        run_id=run_id,
-    )
 
 
 def mark_pending(archive: Archive, series: Series, names: list[str]) -> None:

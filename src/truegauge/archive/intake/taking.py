@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -10,36 +10,18 @@ import pandas as pd
 from truegauge.archive.intake import edges, sightings
 from truegauge.archive.intake.comparison import STAYS, compare
 from truegauge.archive.intake.files import Files, described, next_file_id
+from truegauge.archive.intake.following import follow
 from truegauge.archive.intake.origins import Origin
+from truegauge.archive.intake.receipt import Receipt
 from truegauge.archive.intake.renaming import gather_earlier
-from truegauge.archive.intake.rows import Rows, stacked, stored_columns
+from truegauge.archive.intake.rows import stacked
 from truegauge.archive.intake.versions import gather_versions
-from truegauge.archive.intake.withdrawal import keep_withdrawn
 from truegauge.archive.series import KIND_OF_ROLE, SERIES, WEATHER, Series
 from truegauge.archive.store import Archive
 from truegauge.readers.table import Table
 
 # A person can review fewer differences than this one by one, however small the file.
 FEWEST_DISPUTED = 20
-
-
-@dataclass
-class Receipt:
-    """What became of a file's rows."""
-
-    role: str
-    readings: int = 0
-    added: int = 0
-    repeated: int = 0
-    superseded: int = 0
-    set_aside: int = 0
-    moved: int = 0
-    """Of the superseded readings, those that go on under another name or time."""
-    withdrawn: int = 0
-    """New rows that a standing withdrawal covers."""
-    renamed: dict[str, str] = field(default_factory=dict)
-    held: str | None = None
-    """Why nothing was taken in, if a person must confirm the file first."""
 
 
 def take_in(archive: Archive, run_id: int, origin: Origin, table: Table) -> Receipt:
@@ -84,21 +66,20 @@ def _add_readings(
         wanted[archive.frame("SELECT position FROM fates WHERE fate = 'kept'")["position"]] = False
         sightings.gather_known(archive, rows, wanted)
     for file_id, disputed, agreed in () if confirmed else _disputes(archive, run_id):
-        receipts[
-            file_id
-        ].held = f"it would replace or contradict {disputed:,} readings of the archive, and agrees with {agreed:,}"
+        why = f"it would replace or contradict {disputed:,} readings of the archive, and agrees with {agreed:,}"
+        receipts[file_id].held = why
         wanted &= file_ids != file_id
         for table in ("versions", "fates", "known", "renames"):
             archive.execute(f"DELETE FROM {table} WHERE file_id = $file_id", file_id=file_id)
     archive.execute(f"CREATE OR REPLACE TEMP VIEW ended AS FROM fates WHERE NOT {STAYS}")
-    if revised := archive.value("FROM fates LIMIT 1"):
+    if revised := archive.row("FROM fates LIMIT 1"):
         sightings.end_sightings(archive, [origin.stored_path(archive) for origin, _ in files.values()])
     ids, new = sightings.add_sightings(archive, rows, wanted)
     for file_id, added in zip(*np.unique(file_ids[new], return_counts=True), strict=True):
         receipts[file_id].added = int(added)
     sightings.settle(archive, run_id, series, "FROM known WHERE equal AND NOT current")
     if revised:
-        versions["withdrawal_id"] = _follow(archive, run_id, series, ids, receipts)
+        versions["withdrawal_id"] = follow(archive, run_id, series, ids, receipts)
     if "unit" in rows.frame:
         units = rows.frame[["file_id", "name", "unit"]].dropna().drop_duplicates(["file_id", "name"], keep="last")
         archive.insert(
@@ -114,7 +95,7 @@ def _disputes(archive: Archive, run_id: int) -> list[tuple[int, int, int]]:
     return archive.rows(
         f"""WITH own AS (
             SELECT file_id, fate IN ('corrected', 'removed') AS disputed FROM fates
-            WHERE fate NOT IN ('dropped', 'carried') AND NOT blank AND withdrawal_id IS NULL
+            WHERE fate NOT IN ('dropped', 'carried') AND NOT blank AND (withdrawal_id IS NULL OR NOT disputed)
         ), others AS (
             SELECT k.file_id, NOT bool_or(equal) FROM known k JOIN files f ON f.file_id = first_given_in
             ANTI JOIN fates USING (position) ANTI JOIN fates USING (reading_id)
@@ -126,58 +107,6 @@ def _disputes(archive: Archive, run_id: int) -> list[tuple[int, int, int]]:
         GROUP BY file_id HAVING against >= {FEWEST_DISPUTED} AND against > agreed""",
         run_id=run_id,
     )
-
-
-def _follow(archive: Archive, run_id: int, series: Series, ids: np.ndarray, receipts: dict[int, Receipt]) -> pd.Series:
-    """Lead from each ended reading to its successor. Return the withdrawal that still covers each whole file."""
-    followed = archive.frame(
-        "SELECT file_id, reading_id, withdrawal_id, fate, position FROM ended WHERE position IS NOT NULL"
-    )
-    followed["successor_id"] = ids[followed.pop("position").to_numpy(np.int64)]
-    with archive.holding("paired", pd.concat([followed, *_carry(archive, series)])):
-        archive.execute("""
-            CREATE OR REPLACE TEMP TABLE followed AS
-            SELECT file_id, reading_id, successor_id, withdrawal_id::INT AS withdrawal_id, fate::VARCHAR AS fate
-            FROM paired""")
-    withdrawn, whole = keep_withdrawn(archive, series)
-    touched = "SELECT reading_id FROM ended UNION ALL SELECT successor_id FROM followed"
-    if withdrawn:
-        touched += " UNION ALL SELECT reading_id FROM sightings SEMI JOIN versions USING (file_id)"
-    sightings.settle(archive, run_id, series, touched)
-    for file_id, superseded, moved in archive.rows("""
-        SELECT file_id, count(*), count(*) FILTER (fate IN ('moved', 'carried'))
-        FROM (SELECT DISTINCT ON (reading_id) * FROM ended SEMI JOIN changed USING (reading_id)) GROUP BY ALL"""):
-        receipts[file_id].superseded, receipts[file_id].moved = superseded, moved
-    for file_id, count in withdrawn.items():
-        receipts[file_id].withdrawn = count
-    for file_id, name, new_name in archive.rows("SELECT file_id, name, new_name FROM renames WHERE name <> new_name"):
-        receipts[file_id].renamed[name] = new_name
-    archive.execute(
-        "INSERT INTO renamed SELECT DISTINCT $run_id, $role, name, new_name FROM renames WHERE name <> new_name",
-        run_id=run_id,
-        role=series.role,
-    )
-    sightings.record_successors(archive, run_id)
-    return pd.Series(whole, dtype="Int64")
-
-
-def _carry(archive: Archive, series: Series) -> list[pd.DataFrame]:
-    """Store again, under the file's new name or time zone, the readings that have dropped out of it."""
-    columns = ", ".join(
-        f"r.{column}::VARCHAR AS {column}" if column == "telemetry" else f"r.{column}"
-        for column in stored_columns(series)
-    )
-    carried = archive.frame(f"""
-        SELECT e.file_id, e.name, e.time, r.sheet, r.line, {columns}, reading_id, withdrawal_id, fate
-        FROM ended e JOIN {series.table} r USING (reading_id) WHERE fate = 'carried'""")
-    if carried.empty:
-        return []
-    rows = Rows(series, carried)
-    wanted = np.ones(len(rows.frame), bool)
-    with rows.held(archive):
-        sightings.gather_known(archive, rows, wanted)
-    ids, _ = sightings.add_sightings(archive, rows, wanted, in_file=False)
-    return [rows.frame[["file_id", "reading_id", "withdrawal_id", "fate"]].assign(successor_id=ids)]
 
 
 def _add_registers(
