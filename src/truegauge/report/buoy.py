@@ -111,7 +111,7 @@ class BuoyDetails:
             else (pd.Timestamp(np.datetime64(end, "us")) for end in (period.first, period.last + 1))
         )
         shares, outages = position_availability(*tables, *bounds)
-        homes = {name: tuple(homes_of(stays)[-1]) for name, stays in self.stays.items() if stays}
+        homes = {name: homes_of(stays)[-1] for name, stays in self.stays.items() if stays}
         plan = fleet_figure(subjects, homes)
         return {
             "stations": stays,

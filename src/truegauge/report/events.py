@@ -82,8 +82,8 @@ def _facts(kind: Kind, event: dict[str, Any], own_unit: str, zone: tzinfo) -> di
         "Last position": f"{position} at {clock(event['position_time'], zone)}" if position else "",
         "Set" if event.get("knots") else "Bearing": "" if heading is None else f"{round(heading) % 360:03}° true",
         "Speed": _amount(event.get("knots"), "knots"),
-        "Wind during the event": _amount(event.get("wind_speed"), "m/s"),
-        "Waves during the event": _amount(event.get("wave_height"), "m"),
+        "Wind as it left": _amount(event.get("wind_speed"), "m/s"),
+        "Waves as it left": _amount(event.get("wave_height"), "m"),
     }
     return {label: fact for label, fact in facts.items() if fact}
 

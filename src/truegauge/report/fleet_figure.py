@@ -1,6 +1,6 @@
 """A plan of the whole fleet: each buoy at its latest position, by status."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -8,72 +8,84 @@ from truegauge.detectors.buoy.projection import Plane, wrapped
 from truegauge.report.style import GREEN, GREY, Figure, Trace, axis, plain
 from truegauge.report.subjects import Subject
 
-MOST_NAMED = 30  # in a larger fleet, only the buoys that are not healthy have their names beside them
-LEAST_SPAN = 0.004  # degrees
+LEAST_ROOM = 0.004  # degrees around the outermost buoys
+WIDTH, HEIGHT, LETTER_WIDTH, LINE_HEIGHT = 600, 370, 7, 13  # pixels, on paper
+CASUALTIES = "now", "known"
+# In the order of drawing, so that a casualty lies on top.
 LOOKS = {
     "excused": ("Planned work or retired", "square-open", GREY, 9),
     "passed": ("Nothing open", "circle", GREEN, 9),
     "review": ("To review", "diamond", "#c77700", 10),
     "rejected": ("Mostly rejected", "x", "#b3261e", 9),
     "unknown": ("No data, or not evaluated", "circle-open", GREY, 9),
-    "known": ("Acknowledged, and lasts", "triangle-up-open", "#b3261e", 13),
-    "now": ("Needs a person", "triangle-up", "#b3261e", 14),
+    "known": ("Acknowledged, and going on", "triangle-up-open", "#b3261e", 13),
+    "now": ("Going on now", "triangle-up", "#b3261e", 14),
 }
 
 
-def fleet_figure(buoys: Sequence[Subject], stations: dict[str, tuple[float, float]]) -> Figure | None:
-    """A dotted line leads to a casualty from the place in `stations` where it should be."""
-    placed = [buoy for buoy in buoys if buoy.last is not None and np.isfinite(buoy.latest["lat"][-1])]
-    if not placed:
+def fleet_figure(buoys: Sequence[Subject], homes: Mapping[str, np.ndarray]) -> Figure | None:
+    """`buoys` has the most pressing first. A dotted line leads to a casualty from its latitude and longitude in `homes`."""
+    buoys = [buoy for buoy in buoys if buoy.last is not None and np.isfinite(buoy.latest["lat"][-1])]
+    if not buoys:
         return None
-    lat, lon = (np.array([buoy.latest[part][-1] for buoy in placed]) for part in ("lat", "lon"))
-    middle = Plane.around(lat, lon)
-
-    def east(longitude: np.ndarray) -> np.ndarray:
-        """Unbroken across the date line."""
-        return np.round(middle.lon + wrapped(longitude - middle.lon), 6)
-
-    traces: list[Trace] = []
-    for style, (label, symbol, colour, size) in LOOKS.items():
-        rows = [row for row, buoy in enumerate(placed) if buoy.status.style == style]
-        names = [placed[row].name for row in rows]
-        if homes := [
-            (row, stations[name])
-            for row, name in zip(rows, names, strict=True)
-            if name in stations and style in ("now", "known")
-        ]:
-            ways = np.array([place for row, home in homes for place in (home, (lat[row], lon[row]), (np.nan, np.nan))])
-            dotted = {"mode": "lines", "line": {"color": colour, "width": 1, "dash": "dot"}, "hoverinfo": "skip"}
-            traces.append({"x": east(ways[:, 1]), "y": ways[:, 0], "showlegend": False, **dotted})
-        if rows:
-            named = len(placed) <= MOST_NAMED or style in ("now", "known")
-            traces.append({
-                "x": east(lon[rows]),
-                "y": lat[rows].round(6),
-                "name": label,
-                "mode": "markers+text" if named else "markers",
-                "marker": {"symbol": symbol, "color": colour, "size": size},
-                "text": list(map(plain, names)),
-                "textposition": "top center",
-                "hovertext": [plain(f"{placed[row].name}: {placed[row].status.words}") for row in rows],
-                "hoverinfo": "text",
-                "customdata": names,
-                "meta": "subjects",
-                "cliponaxis": False,
-            })  # fmt: skip
-    x, y = (np.concatenate([trace[part] for trace in traces]) for part in "xy")
-    frame = {"ticksuffix": "°", "showline": True, "mirror": True}
+    places = np.array([(buoy.latest["lat"][-1], buoy.latest["lon"][-1]) for buoy in buoys])
+    away = [row for row, buoy in enumerate(buoys) if buoy.status.style in CASUALTIES and buoy.name in homes]
+    ways = np.array([(homes[buoys[row].name], places[row], (np.nan, np.nan)) for row in away]).reshape(-1, 2)
+    middle = Plane.around(*places.T)
+    for degrees in (places, ways):  # unbroken across the date line
+        degrees[:, 1] = middle.lon + wrapped(degrees[:, 1] - middle.lon)
+    up, across = map(_span, np.r_[places, ways].T)
     stretch = 1 / max(float(np.cos(np.radians(middle.lat))), 0.05)
+    pixel = max(np.ptp(up) / HEIGHT, np.ptp(across) / stretch / WIDTH)
+    sides = _sides(buoys, places / [pixel, pixel * stretch])
+
+    dotted = {"mode": "lines", "line": {"color": LOOKS["now"][2], "width": 1, "dash": "dot"}, "hoverinfo": "skip"}
+    traces: list[Trace] = [{"x": ways[:, 1], "y": ways[:, 0], "showlegend": False, **dotted}]
+    for style, (label, symbol, colour, size) in LOOKS.items():
+        if rows := [row for row, buoy in enumerate(buoys) if buoy.status.style == style]:
+            marker = {"symbol": symbol, "color": colour, "size": size}
+            about = _named([buoys[row] for row in rows], [sides[row] for row in rows])
+            traces.append({"x": places[rows, 1], "y": places[rows, 0], "name": label, "marker": marker, **about})
+    frame = {"ticksuffix": "°", "showline": True, "mirror": True}
     layout = {
-        "xaxis": axis("Longitude", range=_span(x), **frame),
-        "yaxis": axis("Latitude", range=_span(y), scaleanchor="x", scaleratio=stretch, **frame),
+        "xaxis": axis("Longitude", range=across, **frame),
+        "yaxis": axis("Latitude", range=up, scaleanchor="x", scaleratio=stretch, **frame),
         "showlegend": True,
         "legend": {"traceorder": "reversed"},
     }
     return {"data": traces, "layout": layout}
 
 
+def _named(buoys: Sequence[Subject], sides: Sequence[str | None]) -> Trace:
+    return {
+        "mode": "markers+text",
+        "text": [plain(buoy.name) if side else "" for buoy, side in zip(buoys, sides, strict=True)],
+        "textposition": [f"middle {side or 'right'}" for side in sides],
+        "hovertext": [plain(f"{buoy.name}: {buoy.status.words}") for buoy in buoys],
+        "hoverinfo": "text",
+        "customdata": [buoy.name for buoy in buoys],
+        "meta": "subjects",
+        "cliponaxis": False,
+    }
+
+
+def _sides(buoys: Sequence[Subject], pixels: np.ndarray) -> list[str | None]:
+    """The side on which each name covers no earlier one. If there is none, the name is only in the tooltip."""
+    taken, sides = np.empty((0, 3)), []
+    for buoy, (y, x) in zip(buoys, pixels, strict=True):
+        length = LETTER_WIDTH * (len(buoy.name) + 1)
+        level = taken[np.abs(taken[:, 0] - y) < LINE_HEIGHT]
+        choices = {"right": (x, x + length), "left": (x - length, x)}
+        free = (
+            side for side, (left, right) in choices.items() if not ((level[:, 1] < right) & (level[:, 2] > left)).any()
+        )
+        sides.append(side := next(free, None))
+        if side:
+            taken = np.r_[taken, [(y, *choices[side])]]
+    return sides
+
+
 def _span(degrees: np.ndarray) -> list[float]:
     low, high = float(np.nanmin(degrees)), float(np.nanmax(degrees))
-    room = max(0.1 * (high - low), LEAST_SPAN)
+    room = max(0.1 * (high - low), LEAST_ROOM)
     return [low - room, high + room]

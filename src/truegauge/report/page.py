@@ -54,8 +54,6 @@ def write_report(archive: Archive, kind: Kind, path: Path, site: Site, scope: Sc
     A large site's most pressing points or buoys are drawn in full and the rest in outline, unless `every` one is asked
     for.
     """
-    if isinstance(site, str):  # until tasks/outputs.py passes the site
-        site = Site(archive=archive.path, out=path.parent, timezone=site)
     with ThreadPoolExecutor(1) as aside:
         # Compressing and hashing release the interpreter, so the library is packed while the archive is read.
         library = aside.submit(plotting_library)

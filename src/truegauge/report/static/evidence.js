@@ -18,9 +18,9 @@ function windowOf({ data, layout }, focus) {
     paces.length ? Math.min(...paces) * Math.max(layout.meta.reach, FEWEST_AROUND) : DAY,
     end - start,
   );
-  // Beyond the last reading there is nothing to see.
-  const left = Math.max(instant(data[0].x.at(-1) ?? last) - end, 0) + room / 8;
-  return [stamp(start - room), stamp(end + Math.min(room, left))];
+  // Beyond the first and the last reading there is nothing to see.
+  const upTo = (held) => Math.min(room, Math.max(held, 0) + room / 8);
+  return [stamp(start - upTo(start - instant(data[0].x[0] ?? first))), stamp(end + upTo(instant(data[0].x.at(-1) ?? last) - end))];
 }
 
 function highlighted(figure, focus) {
