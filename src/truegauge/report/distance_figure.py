@@ -8,7 +8,7 @@ import pandas as pd
 
 from truegauge.detectors.buoy.projection import Plane
 from truegauge.report.columns import Columns, microseconds
-from truegauge.report.style import Figure
+from truegauge.report.style import Figure, padded
 from truegauge.report.time_figure import time_figure
 
 Stays = Sequence[Mapping[str, Any]]
@@ -39,4 +39,6 @@ def distance_figure(fixes: Columns, stays: Stays, most: int) -> Figure:
     home = "the sinker" if moored else "the first station" if len(stays) > 1 else "station"
     figure = time_figure(fixes, f"Distance from {home}", "m", most)
     figure["data"][0]["name"] = "Fixes"
+    layout = figure["layout"]  # a buoy that lay far off throughout must not look as if it swung about its sinker
+    layout["yaxis"]["range"] = layout["meta"]["widest"] = padded(0, layout["meta"]["widest"][1])
     return figure

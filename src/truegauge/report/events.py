@@ -81,7 +81,7 @@ def _facts(kind: Kind, event: dict[str, Any], own_unit: str, zone: tzinfo) -> di
         "Rate": _amount(event.get("rate"), f"{own_unit} a year".strip()),
         "Last position": f"{position} at {clock(event['position_time'], zone)}" if position else "",
         "Set" if event.get("knots") else "Bearing": "" if heading is None else f"{round(heading) % 360:03}° true",
-        "Speed": _amount(event.get("knots"), "knots"),
+        "Speed": f"{event['knots']:.1f} knots" if event.get("knots") else "",
         "Wind as it left": _amount(event.get("wind_speed"), "m/s"),
         "Waves as it left": _amount(event.get("wave_height"), "m"),
     }

@@ -24,7 +24,7 @@ LOOKS = {
 
 
 def fleet_figure(buoys: Sequence[Subject], homes: Mapping[str, np.ndarray]) -> Figure | None:
-    """`buoys` has the most pressing first. A dotted line leads to a casualty from its latitude and longitude in `homes`."""
+    """`buoys` has the most pressing first. A dotted line leads to a casualty from its place in `homes`."""
     buoys = [buoy for buoy in buoys if buoy.last is not None and np.isfinite(buoy.latest["lat"][-1])]
     if not buoys:
         return None

@@ -48,9 +48,9 @@ def plans(fixes: Columns, stations: Sequence[Station]) -> list[Figure]:
     track = _robust_corners(places[kept] if kept.any() else places)
     everything = _box(np.r_[track, places[1:][away[1:] & away[:-1]], _outline(plane, stations)])
     near = _box(_outline(plane, stations[-1:])) if stations else everything
-    views = {"On station" if len(stations) == 1 else "Its stations": everything}
+    views = {"Where it lay": everything}
     if everything[1] > 2.5 * near[1]:
-        views = {"On its latest station" if len(stations) > 1 else "On station": near, "Whole track": everything}
+        views = {"Its latest station" if len(stations) > 1 else "Its station": near, "Whole track": everything}
     return [
         _plan(fixes, places, plane, stations, box, {"title": title if stations else "Positions", "origin": origin})
         for title, box in views.items()

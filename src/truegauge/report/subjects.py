@@ -1,5 +1,6 @@
 """Each point's or buoy's row in the table."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -40,6 +41,11 @@ class Subject:
         return sum(self.counts.values())
 
     @property
+    def name_order(self) -> str:
+        """A key by which P2 comes before P10."""
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), self.name.casefold())
+
+    @property
     def decimals(self) -> int:
         return decimals_of(self.latest["value"])
 
@@ -65,6 +71,7 @@ def subjects_of(
             timeline.rhythms.get(name, NO_READINGS), period.first, period.last, [each[:2] for each in away]
         )
         subjects.append(Subject(name, _status(name, counts, own[name], excused), counts, covered, latest))
+    subjects.sort(key=lambda each: each.name_order)
     return sorted(subjects, key=lambda each: (STYLES.index(each.status.style), place.get(each.name, len(items))))
 
 
