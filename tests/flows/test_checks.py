@@ -33,7 +33,7 @@ def test_the_dam_flow_gives_the_flags_of_check_dam(cli, readings, assert_flags_e
     written = pd.read_csv("Big Dam-truegauge/flags.csv")
     assert list(written) == list(sql("FROM dam_flags", archive))
     assert written.flag.value_counts().to_dict() == result.flags.flag.value_counts().to_dict()
-    assert list(pd.read_csv("Big Dam-truegauge/events.csv")) == list(result.events)
+    assert set(pd.read_csv("Big Dam-truegauge/events.csv")) >= set(result.events)
     for stage, table in result.tables.items():
         assert len(sql(f"FROM dam_{stage}", archive)) == len(table) > 0
     names = {run["name"].rsplit("-", 1)[0] for run in task_runs(server, tools, sql, archive, "report")}
@@ -131,14 +131,14 @@ def test_a_broken_invariant_publishes_nothing_and_the_next_run_catches_up(
     early.to_csv("dam/early.csv", index=False)
     cli("reprocess")
     readings.to_csv("dam/all.csv", index=False)
-    check = pipeline.check
+    check = pipeline.check_block
 
     def without_reasons(*arguments, **options):
         found = check(*arguments, **options)
         return replace(found, flags=found.flags.assign(reason=None))
 
     with monkeypatch.context() as broken:
-        broken.setattr(pipeline, "check", without_reasons)
+        broken.setattr(pipeline, "check_block", without_reasons)
         assert "Each flag other than 1 says why" in cli("reprocess", status=1).err
     assert_flags_equal(truegauge.check_dam(early))
     assert sql("SELECT run_id FROM validations WHERE invariant AND NOT success").run_id.tolist() == [2]

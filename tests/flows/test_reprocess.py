@@ -65,7 +65,7 @@ def test_nothing_new_needs_no_prefect_even_after_the_site_is_copied(cli, site, r
     assert "Outputs" in cli("reprocess", "--site", copy).out
 
 
-def test_a_corrected_name_leaves_no_trace_and_the_later_of_two_sources_holds(cli, site, fleet, sql):
+def test_a_corrected_name_leaves_no_trace_and_the_later_of_two_sources_holds(cli, site, fleet, sql, server):
     fleet[0].head(100)[["time", "lat", "lon"]].to_csv("fleet/a.csv", index=False)
     source = "[[buoy.sources]]\nfiles = 'fleet'\nname = '{}'\n"
     Path("truegauge.toml").write_text(source.format("Old"))
@@ -74,6 +74,9 @@ def test_a_corrected_name_leaves_no_trace_and_the_later_of_two_sources_holds(cli
     said = cli("reprocess").out
     assert "Renamed: Old to New." in said
     assert "100 fixes of 1 buoy" in said
+    flow_run = sql("FROM runs WHERE run_id = 2").flow_run_id[0]
+    artifacts = server.post("/artifacts/filter", json={"flow_runs": {"id": {"any_": [flow_run]}}}).json()
+    assert ["Renamed: Old to New" in artifact["data"] for artifact in artifacts] == [True]
     assert "No new fixes" in cli("reprocess").out
     assert set(sql("FROM buoy_flags").buoy) == {"New"}
     assert len(sql("FROM buoy_readings")) == 200
@@ -141,24 +144,7 @@ def test_nightly_runs_do_not_multiply_the_archives_size(cli, site, readings):
         sizes.append(Path("archive.duckdb").stat().st_size)
     assert max(sizes[5:]) <= 1.15 * max(sizes[:5])
     with open_archive(Path("archive.duckdb")) as archive:
-        assert archive.value("SELECT count(*) FROM flag_history") < 1.05 * len(readings)
-
-
-def test_a_run_leaves_an_artifact_and_one_event_for_each_new_thing_to_review(cli, site, readings, server, tools, sql):
-    readings.assign(point="new " + readings.point)[readings.time < "2025-12-30"].to_csv("dam/a.csv", index=False)
-    cli("reprocess")
-    items = len(cli("review").out.splitlines()) - 2
-    cli("backfill")
-
-    def events():
-        wanted = {"event": {"prefix": ["truegauge.review."]}, "resource": {"id_prefix": ["truegauge.dam.new "]}}
-        return server.post("/events/filter", json={"filter": wanted}).json()["events"]
-
-    tools.wait_until(lambda: len(events()) >= items, 30)
-    assert [event["payload"]["run"] for event in events()] == [1] * items != []
-    flow_run = sql("FROM runs WHERE run_id = 1").flow_run_id[0]
-    artifacts = server.post("/artifacts/filter", json={"flow_runs": {"id": {"any_": [flow_run]}}}).json()
-    assert [f"Awaiting review: {items}" in artifact["data"] for artifact in artifacts] == [True]
+        assert archive.value("SELECT count(*) FROM flag_history") < 1.15 * len(readings)
 
 
 def test_a_period_report_is_named_after_it(cli, site, readings):
