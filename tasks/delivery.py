@@ -1,79 +1,81 @@
 """Handing events to Prefect's server, and waiting until the user's automations have passed them on."""
 
-import time
-from collections.abc import Sequence
-from datetime import timedelta
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from uuid import UUID
 
-from prefect import get_client
-from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.orchestration import PrefectClient
 from prefect.events import Automation, Event, EventTrigger, Posture
-from prefect.events.filters import EventFilter
+from prefect.events.clients import get_events_subscriber
+from prefect.events.filters import EventFilter, EventNameFilter
 from prefect.events.schemas.events import ResourceSpecification, matches
 
-AT_ONCE = 20
-PATIENCE_SECONDS = 60  # with no action done; a webhook that does not answer fails sooner
-POLL_SECONDS = 0.3
+PATIENCE_SECONDS = 60  # a webhook that does not answer fails sooner
 # What cannot be waited for, such as an automation that counts events, gets this long before the server may stop.
 GRACE_SECONDS = 5
+MOST_FAILURES = 3  # after so many, the other events are sent together, so that a dead webhook costs little time
+ACTION_ENDED = ["prefect.automation.action.executed", "prefect.automation.action.failed"]
 
 
-def deliver(events: Sequence[Event]) -> dict[UUID, str]:
+async def deliver(client: PrefectClient, events: Sequence[Event]) -> dict[UUID, str]:
     """Send the events in order. Return why each of those that have not arrived did not."""
+    automations = [automation for automation in await client.read_automations() if automation.enabled]
+    prompt = list(filter(_acts_on_each_event, automations))
     failures: dict[UUID, str] = {}
-    with get_client(sync_client=True) as client:
-        automations = [automation for automation in client.read_automations() if automation.enabled]
-        for start in range(0, len(events), AT_ONCE):
-            batch = events[start : start + AT_ONCE]
-            body = [event.model_dump(mode="json") for event in batch]
-            client.request("POST", "/events", json=body).raise_for_status()
-            failures |= _wait_for_actions(client, batch, automations)
-            if all(event.id in failures for event in batch):  # the rest would fare no better
-                return dict.fromkeys((event.id for event in events[start:]), failures[batch[0].id]) | failures
-    if not all(map(_acts_on_each_event, automations)):
-        time.sleep(GRACE_SECONDS)
+    sent = 0
+    if any(_is_set_off(automation, event) for automation in prompt for event in events):
+        async with get_events_subscriber(EventFilter(event=EventNameFilter(name=ACTION_ENDED))) as ended:
+            # One at a time: Prefect's webhook calls share their connections, and the first to end closes them all.
+            while sent < len(events):
+                batch = events[sent : sent + 1] if len(failures) < MOST_FAILURES else events[sent:]
+                await _send(client, batch)
+                failures |= await _wait_for_actions(ended, batch, prompt)
+                sent += len(batch)
+    else:
+        await _send(client, events)
+    if len(prompt) < len(automations):
+        await asyncio.sleep(GRACE_SECONDS)
     return failures
 
 
-def _wait_for_actions(
-    client: SyncPrefectClient, events: Sequence[Event], automations: Sequence[Automation]
+async def _send(client: PrefectClient, events: Sequence[Event]) -> None:
+    """Unlike `emit_event`, this raises if the server does not take them."""
+    for event in events:
+        (await client.request("POST", "/events", json=[event.model_dump(mode="json")])).raise_for_status()
+
+
+async def _wait_for_actions(
+    ended: AsyncIterator[Event], events: Sequence[Event], automations: Sequence[Automation]
 ) -> dict[UUID, str]:
     # Prefect's own events name an action by its automation, its place there, and the event that set it off.
     awaited = {
         (f"prefect.automation.{automation.id}", index, f"prefect.event.{event.id}"): (event.id, automation.name)
-        for automation in filter(_acts_on_each_event, automations)
+        for automation in automations
         for event in events
         if _is_set_off(automation, event)
         for index in range(len(automation.actions))
     }
-    failures, deadline = {}, time.monotonic() + PATIENCE_SECONDS
-    while awaited and time.monotonic() < deadline:
-        time.sleep(POLL_SECONDS)
-        for done in _actions_done(client, events, [cause for *_, cause in awaited]):
-            action = done.resource.id, done.payload["action_index"], done.resource_in_role["triggering-event"].id
-            if action in awaited:
-                (event, name), deadline = awaited.pop(action), time.monotonic() + PATIENCE_SECONDS
-                # Prefect counts a webhook's refusal as a success. A failure's reason may hold the secret address.
-                if (status := done.payload.get("status_code", 200)) >= 300:
-                    failures[event] = f"the automation {name!r} was answered {status}"
-                elif done.event.endswith("failed"):
-                    failures[event] = f"the automation {name!r} failed; Prefect's event feed says why"
+    failures, has_rivals = {}, len(events) == 1 < len(awaited)
+    with suppress(TimeoutError, StopAsyncIteration):
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            while awaited:
+                done = await anext(ended)
+                cause = done.resource_in_role.get("triggering-event")
+                if (action := (done.resource.id, done.payload["action_index"], cause.id if cause else "")) in awaited:
+                    event, name = awaited.pop(action)
+                    if fault := _fault_of(done, has_rivals):
+                        failures[event] = f"the automation {name!r} {fault}"
     return failures | {event: f"the automation {name!r} did not act in time" for event, name in awaited.values()}
 
 
-def _actions_done(client: SyncPrefectClient, events: Sequence[Event], causes: list[str]) -> list[Event]:
-    leeway = timedelta(days=1)  # the server's clock may differ from ours
-    wanted = {
-        "occurred": {"since": events[0].occurred - leeway, "until": events[0].occurred + leeway},
-        "event": {"name": ["prefect.automation.action.executed", "prefect.automation.action.failed"]},
-        "related": {"id": causes},
-    }
-    page = client.read_events(EventFilter.model_validate(wanted), limit=50)
-    done: list[Event] = [*page.events]
-    while page.next_page:
-        page = client.read_events_page(str(page.next_page))
-        done += page.events
-    return done
+def _fault_of(action: Event, has_rivals: bool) -> str | None:
+    if (status := action.payload.get("status_code", 200)) >= 300:  # to Prefect, any answer is a success
+        return f"was answered {status}"
+    # The notice was sent, and a quicker webhook's call closed the connection. Each new try would end the same way.
+    if action.event.endswith("executed") or (has_rivals and "ReadError" in action.payload["reason"]):
+        return None
+    return "failed; Prefect's event feed says why"  # the reason may hold a webhook's secret address
 
 
 def _acts_on_each_event(automation: Automation) -> bool:

@@ -15,6 +15,7 @@ from prefect.exceptions import PrefectException
 from prefect.runtime import deployment
 from prefect.states import Crashed
 from prefect.utilities.asyncutils import run_coro_as_sync
+from websockets import WebSocketException
 
 from truegauge.archive.notices import mark_delivered, undelivered
 from truegauge.archive.store import Archive
@@ -42,23 +43,24 @@ def announce(archive: Archive, run_id: int) -> list[str]:
     if not matters:
         return []
     try:
-        related = run_coro_as_sync(_related_resources()) or []
-        events = [_event_of(matter, archive, related) for matter in matters]
-        failures = deliver(events)
-    except httpx.HTTPError as error:
+        failures = run_coro_as_sync(_send(matters, archive)) or {}
+    except (httpx.HTTPError, OSError, WebSocketException) as error:
         return [f"Prefect's server did not take the notices ({error}). The next run sends them again."]
-    arrived = [matter["matter"] for matter, event in zip(matters, events, strict=True) if event.id not in failures]
-    mark_delivered(archive, run_id, arrived)
+    mark_delivered(archive, run_id, [matter["matter"] for matter in matters if matter["matter"] not in failures])
     if not failures:
         return []
     causes = "; ".join(sorted(set(failures.values())))
-    return [f"{len(failures)} of {len(events)} notices did not arrive: {causes}. The next run sends them again."]
+    return [f"{len(failures)} of {len(matters)} notices did not arrive: {causes}. The next run sends them again."]
 
 
-async def _related_resources() -> list[RelatedResource]:
-    """The flow, its run and its deployment, by which an automation may choose its events."""
+async def _send(matters: list[dict[str, Any]], archive: Archive) -> dict[int, str]:
+    """Return why a notice did not arrive, by its matter's number."""
     async with get_client() as client:
-        return await related_resources_from_run_context(client)
+        # The flow, its run and its deployment, by which an automation may choose its events.
+        related = await related_resources_from_run_context(client)
+        events = {matter["matter"]: _event_of(matter, archive, related) for matter in matters}
+        failures = await deliver(client, list(events.values()))
+    return {number: failures[event.id] for number, event in events.items() if event.id in failures}
 
 
 def _event_of(matter: dict[str, Any], archive: Archive, related: list[RelatedResource]) -> Event:
