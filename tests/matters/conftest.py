@@ -67,7 +67,7 @@ class Desk:
                 SELECT DISTINCT '{kind.kind}' AS kind, {kind.name} AS name FROM {kind.kind}_results""")
             matters.align_corrections(archive, run_id)
             matters.refresh(archive, run_id, kind)
-        return matters.opened_in(archive, run_id).matter.tolist()
+        return matters.listed(archive).query("opened_in == @run_id").matter.tolist()
 
     def check(self):
         """Publish the detectors' own findings."""

@@ -133,6 +133,17 @@ def test_an_acknowledgement_goes_with_a_merger_and_does_not_hide_the_newcomer(da
         dam.decide("accept", matter=2)
 
 
+def test_a_merger_does_not_reject_readings_that_were_only_acknowledged(dam):
+    dam.feed(30)
+    step = ("P", "step", 20, 22, 3.0, False)
+    dam.find(("P", "drift", 5, 29, 1.0, True), step)
+    dam.decide("acknowledge", matter=2)
+    dam.decide("reject", matter=1)
+    before = dam.flags()
+    dam.find(("P", "drift", 5, 29, 1.0, False), step)
+    assert (dam.flags(), dam.matter(2).merged_into) == (before, 1)
+
+
 def test_deciding_a_matters_readings_by_time_decides_the_matter_and_an_undo_of_some_reopens_it(dam):
     dam.feed(10)
     dam.find(("P", "drift", 5, 9, 1.0, True))

@@ -70,12 +70,9 @@ def _following(parts: list[Part], among: list[int], reach: int) -> Pairs:
 
 def _continues(earlier: Part, later: Part, reach: int) -> bool:
     """Whether a part that begins during another, or just after it, belongs to it."""
-    if earlier.topic != later.topic:
-        return False
-    if earlier.kind == "buoy" or not (earlier.event or later.event):
-        return True
-    # A jump in the middle of a long drift, or at the present end of one, is news of its own.
-    return later.start - earlier.start <= reach or (later.start >= earlier.end and not earlier.lasting)
+    # A jump in the course of a drift that still goes on is news of its own. A buoy away is one casualty throughout.
+    is_news = earlier.kind == "dam" and earlier.event and earlier.lasting and later.start - earlier.start > reach
+    return earlier.topic == later.topic and not is_news
 
 
 def _in_one_round(survey: Survey, groups: list[list[int]], relations: Relations) -> Pairs:

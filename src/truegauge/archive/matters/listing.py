@@ -12,18 +12,18 @@ from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive
 from truegauge.detectors.errors import InputError
 
-ORDER = f"""list_position({list(STATES)}, state), urgency DESC, lasting DESC, "end" DESC, matter"""
-
 
 def listed(archive: Archive, kind: Kind | None = None, *, closed: bool = False) -> pd.DataFrame:
     """Open matters, then acknowledged ones, then closed ones if asked for. Within each, the most urgent is first."""
-    condition = f"coalesce(kind = $kind, true) AND ($closed OR state <> '{CLOSED}')"
-    return _matters(archive, condition, kind=kind and kind.kind, closed=closed)
-
-
-def opened_in(archive: Archive, run_id: int) -> pd.DataFrame:
-    """The matters that a run opened or reopened, and that are still open."""
-    return _matters(archive, f"state = '{OPEN}' AND opened_in = $run_id", run_id=run_id)
+    table = archive.frame(
+        f"""SELECT * EXCLUDE outline FROM matters
+        WHERE coalesce(kind = $kind, true) AND ($closed OR state <> '{CLOSED}')
+        ORDER BY list_position({list(STATES)}, state), urgency DESC, lasting DESC, "end" DESC, matter""",
+        kind=kind and kind.kind,
+        closed=closed,
+    )
+    numbers = dict.fromkeys(["opened_in", "decision_id", "merged_into"], "Int64")
+    return table.astype(numbers).assign(names=[list(names) for names in table["names"]])
 
 
 def open_among(
@@ -81,9 +81,3 @@ def decision_log(archive: Archive) -> pd.DataFrame:
     amounts = archive.rows('SELECT scale, "offset", drift, hold FROM decisions ORDER BY decision_id')
     table.insert(table.columns.get_loc("stands"), "change", [change_of(*row) for row in amounts])
     return table.astype({"matter": "Int64"})
-
-
-def _matters(archive: Archive, condition: str, **parameters: object) -> pd.DataFrame:
-    table = archive.frame(f"SELECT * EXCLUDE outline FROM matters WHERE {condition} ORDER BY {ORDER}", **parameters)
-    numbers = dict.fromkeys(["opened_in", "decision_id", "merged_into"], "Int64")
-    return table.astype(numbers).assign(names=[list(names) for names in table["names"]])

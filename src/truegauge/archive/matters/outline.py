@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from truegauge.archive.matters.parts import Part, headline
-from truegauge.detectors.catalogue import Urgency, entry_of
+from truegauge.detectors.catalogue import Urgency
 
 GROWTH = 1.5
 GROWTH_ADRIFT = 3.0  # a buoy that is known to be adrift is expected to go on
@@ -51,8 +51,7 @@ def change_since(seen: Outline, parts: list[Part]) -> str | None:
 def _magnitude(part: Part) -> float:
     if part.is_outage or part.size is None:
         return 0
-    is_ratio = part.event and entry_of(part.kind, part.reason).unit == "×"
-    return abs(part.size - 1 if is_ratio else part.size)
+    return abs(part.size - 1 if part.is_ratio else part.size)
 
 
 def as_json(outline: Outline) -> str:

@@ -44,6 +44,10 @@ class Part(NamedTuple):
         return entry_of(self.kind, self.reason).unit in DURATIONS
 
     @property
+    def is_ratio(self) -> bool:
+        return self.event and entry_of(self.kind, self.reason).unit == "×"
+
+    @property
     def topic(self) -> str:
         """What it is about. Parts on different topics are never one matter."""
         if self.reason in STAND_ALONE:
@@ -65,9 +69,12 @@ class Survey(NamedTuple):
 
 def headline(parts: list[Part]) -> Part:
     """The part that speaks for a matter. What lasts comes before what is over."""
-    return max(
-        parts, key=lambda part: (part.event, part.lasting, part.urgency, abs(part.size or 0), part.end, part.name)
-    )
+
+    def weight(part: Part) -> tuple[float, ...]:
+        size = abs(part.size or 0) if part.event and not part.is_ratio else 0
+        return part.event, part.lasting, part.urgency, size, part.end, -len(part.explanation)
+
+    return max(sorted(parts, key=lambda part: part.name), key=weight)
 
 
 @contextmanager

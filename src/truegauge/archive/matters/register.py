@@ -1,4 +1,4 @@
-"""What the register, the files' names and the zoning say that bears on matters and corrections."""
+"""What the register, the files' names and the witnesses say that bears on matters and corrections."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -10,6 +10,7 @@ from truegauge.archive.publication import latest
 from truegauge.archive.series import DAM, Kind
 from truegauge.archive.store import Archive
 from truegauge.detectors.dam.lives import Lives, lives_of, main_names_of
+from truegauge.detectors.dam.points import describe_points
 from truegauge.detectors.tables import TIME
 
 Renames = dict[int, dict[str, str]]
@@ -28,8 +29,12 @@ class Relations(NamedTuple):
 def relations_of(archive: Archive, kind: Kind) -> Relations:
     if kind is not DAM:
         return Relations({}, [], archive.rows("SELECT DISTINCT buoy, other, kind FROM buoy_events WHERE other <> ''"))
-    lines = dict(archive.rows(f"SELECT point, line FROM ({latest(DAM, 'zones')})"))
-    return Relations(lines, archive.rows(f"SELECT point, same_as {_register(DAM)} WHERE same_as <> ''"), [])
+    lines = {
+        point.name: point.line for point in describe_points(names_checked(archive, DAM), load_register(archive, DAM))
+    }
+    twins = archive.rows(f"""SELECT point, same_as {_register(DAM)} WHERE same_as <> ''
+        UNION SELECT point, witness FROM ({latest(DAM, "witnesses")}) WHERE twin""")
+    return Relations(lines, twins, [])
 
 
 def retired_names(archive: Archive, kind: Kind) -> set[str]:

@@ -78,9 +78,11 @@ def _store_parts(archive: Archive, run_id: int, kind: Kind, matters: Sequence[Nu
             ) new USING (reading_id)
             WHEN MATCHED AND (old.matter, old.name, old.reason) <> (new.matter, new.name, new.reason)
                 THEN UPDATE SET matter = new.matter, name = new.name, reason = new.reason,
-                    run_id = if(old.matter = new.matter, old.run_id, new.run_id)
+                    run_id = if(old.matter = new.matter OR old.matter IN $decided::INT[], old.run_id, new.run_id)
             WHEN NOT MATCHED THEN INSERT BY NAME
             WHEN NOT MATCHED BY SOURCE AND old.kind = $kind THEN DELETE""",
+            # A reading that joins a matter is new to it, unless someone has dealt with it in another one.
+            decided=archive.column("SELECT matter FROM matters WHERE decision_id IS NOT NULL"),
             run_id=run_id,
             kind=kind.kind,
         )
