@@ -18,7 +18,7 @@ class BehaviourSettings(BaseModel):
         description="Days. The readings after a step go to review for this long. Then the new level is the normal one.",
     )
     least_change: float = Field(
-        default=0.04,
+        default=0.03,
         ge=0,
         le=10,
         description="Share of a point's usual range. A smaller step, movement or drift is not reported.",

@@ -5,23 +5,32 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from truegauge.detectors.dam.behaviour_settings import BehaviourSettings
-from truegauge.detectors.dam.classify import lasting_movements, lasting_noise, lasting_response, lasting_steps
-from truegauge.detectors.dam.classify.lasting_change import Change, Residuals
+from truegauge.detectors.dam.classify import (
+    behaviour_tables,
+    lasting_movements,
+    lasting_noise,
+    lasting_response,
+    lasting_steps,
+)
+from truegauge.detectors.dam.classify.lasting_change import Change
 from truegauge.detectors.dam.classify.lasting_events import told
 from truegauge.detectors.dam.classify.lasting_precedence import best_told
-from truegauge.detectors.dam.predict import behaviour_tables
+from truegauge.detectors.dam.classify.lasting_steps import with_steps_removed
+from truegauge.detectors.dam.lasting_weeks import Weeks
 from truegauge.detectors.dam.predict.behaviour import fit
+from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 from truegauge.detectors.dam.predict.behaviour_witnesses import moves_alone
 from truegauge.detectors.dam.predict.load_terms import choose_loads, terms_of
 from truegauge.detectors.dam.robust import usual_step
-from truegauge.detectors.dam.score.lasting_weeks import Weeks
 from truegauge.detectors.dam.series import Series
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.stages import Runner
+from truegauge.detectors.tables import stacked
 from truegauge.detectors.times import DAY
 from truegauge.detectors.verdicts import Outcome
 
 LEAST_DAYS = 12  # with readings on fewer days, a point has no model
+GROUP = 250  # points, in order of name, among which witnesses are sought
 LOAD_WORDS = {"level": "the water level", "tailwater": "the tailwater", "rain": "rain", "temperature": "temperature"}
 
 
@@ -49,8 +58,14 @@ def judge(
     ]
     if not points:
         return Outcome(tables=behaviour_tables.no_tables())
-    behaviour = getattr(settings, "behaviour", BehaviourSettings())
-    return run("behaviour", _judge, [(points, loads, witnesses, behaviour, settings.sensitivity)])[0]
+    groups = np.array_split(np.arange(len(points)), -(-len(points) // GROUP))
+    batches = [
+        (points[at[0] : at[-1] + 1], loads, witnesses, settings.behaviour, settings.sensitivity) for at in groups
+    ]
+    found = run("behaviour", _judge, batches)
+    outcome = Outcome().add(*found)
+    outcome.tables = {name: stacked([each.tables[name] for each in found]) for name in outcome.tables}
+    return outcome
 
 
 # NaN stands for a week with no reading, or too little history, and passes no limit.
@@ -71,7 +86,7 @@ def _judge(
     named = " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
     for point, model in enumerate(residuals.models):
         for change in changes[point]:
-            others = residuals.witness_names(point, residuals.weeks.of[point][change.first])
+            others = residuals.witness_names(point, change.first)
             outcome.add(told(change, model, expected[point].value(model), named, others))
     return outcome
 
@@ -99,11 +114,12 @@ def modelled(
 def find_changes(residuals: Residuals) -> list[list[Change]]:
     """The changes at each point. Steps are taken out first, so that the slower checks see what else there is."""
     lasting_steps.remove_resets(residuals)
-    sudden = lasting_steps.jumps(residuals) + lasting_steps.gaps(residuals)
+    sudden = with_steps_removed(residuals, lasting_steps.jumps(residuals))
+    sudden += with_steps_removed(residuals, lasting_steps.gaps(residuals))
     brief = [change for change in sudden if change.kind != "step"]
     found = [*lasting_noise.noise(residuals, brief), *lasting_response.responses(residuals, brief)]
     found += [change for change in sudden if change.kind == "step"]
-    found += lasting_movements.movements(residuals, brief)
+    found += with_steps_removed(residuals, lasting_movements.movements(residuals, brief))
     by_point: list[list[Change]] = [[] for _ in residuals.models]
     for change in found:
         by_point[change.point].append(change)

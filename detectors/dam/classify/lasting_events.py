@@ -19,7 +19,7 @@ def told(change: Change, model: Model, expected: np.ndarray, loads: str, witness
     away = change.departure * model.step
     match change.kind:
         case "step":
-            size, gap = change.size * model.step, start - series.time[change.first - 1]
+            size, gap = change.offset * model.step, start - series.time[change.first - 1]
             across = f" across {duration(gap)} without readings" if gap > GAP_DAYS * DAY else ""
             sentence = f"It stepped {_way(size)} by {amount(size)}{across}, and has stayed there."
         case "local-movement":

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from truegauge.detectors.dam.classify.lasting_change import Change, Residuals
+from truegauge.detectors.dam.classify.lasting_change import Change
 from truegauge.detectors.dam.classify.lasting_spells import LEAST_WEEKS, WINDOW, Ratio, spells
-from truegauge.detectors.dam.score.lasting_weeks import mean_over, usual
+from truegauge.detectors.dam.lasting_weeks import mean_over, usual
+from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 
 # Scatter over change between readings is 0.87 for pure noise, 0.5 for a random walk, and 0 for a smooth curve.
 ZIGZAG = 0.62

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from truegauge.detectors.dam.classify.lasting_change import Change, Residuals
+from truegauge.detectors.dam.classify.lasting_change import Change
 from truegauge.detectors.dam.classify.lasting_spells import LEARNED
+from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 
 ONSET_DAYS = 90  # two checks may date one change this far apart
 EXPLAINED = 0.5  # the share of the residual that a new gain must explain, to be preferred to a movement

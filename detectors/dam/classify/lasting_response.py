@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truegauge.detectors.dam.classify.lasting_change import Change, Residuals
+from truegauge.detectors.dam.classify.lasting_change import Change
 from truegauge.detectors.dam.classify.lasting_spells import LEARNED, WINDOW, Ratio, spells
-from truegauge.detectors.dam.score.lasting_weeks import YEAR_WEEKS, earlier, held, mean_over, usual
+from truegauge.detectors.dam.lasting_weeks import YEAR_WEEKS, earlier, held, mean_over, usual
+from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 
 LAGS = (1, 4, 12)  # weeks over which changes are compared
 LONGEST_GAP = 13  # weeks. No change is taken across a longer gap

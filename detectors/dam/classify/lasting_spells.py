@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truegauge.detectors.dam.classify.lasting_change import Residuals
-from truegauge.detectors.dam.score.lasting_weeks import YEAR_WEEKS, mean_over, usual
+from truegauge.detectors.dam.lasting_weeks import YEAR_WEEKS, mean_over, usual
+from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 
 WINDOW, LEAST_WEEKS = 30, 7  # a ratio is taken over this many weeks, of which so many must have been read
 LEARNED = 2 * YEAR_WEEKS  # after this time, a new behaviour has become the usual one

@@ -1,178 +1,160 @@
 """Steps: a jump between two readings, or across a gap, after which the point stays at its new level."""
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
 
-from truegauge.detectors.dam.classify.lasting_change import Change, Residuals
-from truegauge.detectors.dam.predict.behaviour import Model
+from truegauge.detectors.dam.classify.lasting_change import Change
+from truegauge.detectors.dam.lasting_weeks import WEEK_DAYS, YEAR_WEEKS, earlier, mean_over, usual
+from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 from truegauge.detectors.dam.robust import quantile
-from truegauge.detectors.dam.score.lasting_weeks import YEAR_WEEKS, earlier, mean_over, usual
 
 SIDE = 5  # readings on each side of a jump that give the levels
 NEWEST = 3  # readings. Only later ones can tell whether a jump among the last is a step or an error
-BRIEF_READINGS, BRIEF_DAYS = 6, 7  # what is back within both is an error or an excursion, and not judged here
+BRIEF_READINGS, BRIEF_DAYS = 6, 7  # what is back within both is an error or an excursion, and is judged with those
 RETURN_DAYS = 120  # a jump that is undone within this time was a movement
 BACK = 1 / 3  # a point is back when less than this share of its departure is left
-# A jump must be this many times the point's rare changes, and this many times the changes around it.
-RARE_SHARE, RARE_TIMES, AROUND_TIMES = 0.99, 3.0, 8.0
-LOAD_SHARE = 1.0
-JUMP_RANGE = 0.08
-GAP_DAYS, GAP_INTERVALS = 20, 3
-GAP_SIDE_WEEKS, GAP_WEEKS = 6, 6
-GAP_TIMES, GAP_RANGE, GAP_OWN = 1.5, 0.6, 0.6
+# A jump must pass a limit made from the point's rare changes, and be many times the changes around it.
+RARE, RARE_YEARS, JUMP_TIMES, JUMP_SHARE, AROUND_TIMES = 0.99, 5, 3.0, 0.8, 8.0
+# A gap is so many days and usual intervals. Its limit is made from the wandering across GAP_WEEKS.
+GAP_DAYS, GAP_INTERVALS, GAP_WEEKS, GAP_TIMES, GAP_SHARE = 20, 3, 6, 1.0, 0.5
+GAP_SIDES = (6, 24)  # weeks on each side: few suit a point that wanders, and many a point that scatters
+GAP_OWN = 0.6  # the point itself must have moved this share of its limit: a witness's move accuses nobody
+
+
+def step(residuals: Residuals, point: int, first: int, size: float, *, shared: bool = False) -> Change:
+    """A step covers the readings until they have their own normal."""
+    day = residuals.models[point].day
+    stop = max(int(np.searchsorted(day, day[first] + residuals.settings.settle_days)), first + SIDE)
+    return Change(point, "step", first, np.full(min(stop, len(day)) - first, size), size, shared=shared)
+
+
+def with_steps_removed(residuals: Residuals, changes: Iterable[Change]) -> list[Change]:
+    changes = list(changes)
+    residuals.remove_steps([(each.point, each.first, each.offset) for each in changes if each.kind == "step"])
+    return changes
 
 
 def remove_resets(residuals: Residuals) -> None:
-    """A registered reset is no step, whatever the jump."""
+    """A registered reset is no step. Nobody knows the move across it, so it is taken to be the expected one."""
     for point, model in enumerate(residuals.models):
         own = residuals.own[point]
-        for first in np.unique(np.searchsorted(model.series.time, model.series.point.resets)):
-            if 0 < first < len(own):
-                residuals.remove_step(point, first, own[first] - own[first - 1])
+        for first in model.resets:
+            # A witness that was reset on the same day has no say, unless it has been mended already.
+            others = residuals.witnesses.of(point, residuals.weeks.of[point][first])
+            together = any(other > point and len(residuals.models[other].resets) for other in others)
+            theirs = 0 if together else residuals.shared(point, slice(first - 1, first), first + 1)[-1]
+            own[first:] -= own[first] - own[first - 1] - theirs
+    residuals.remove_steps([(point, 0, 0.0) for point, model in enumerate(residuals.models) if len(model.resets)])
 
 
-def jumps(residuals: Residuals) -> list[Change]:
+def jumps(residuals: Residuals) -> Iterator[Change]:
     """Visible jumps that last. One that is soon undone, or dies away, is a movement."""
-    changes = [change for point in range(len(residuals.models)) for change in _jumps_at(residuals, point)]
-    return _removed(residuals, changes)
+    for point, (model, own) in enumerate(zip(residuals.models, residuals.own, strict=True)):
+        moves, range_ = np.abs(np.diff(own, prepend=own[0])), residuals.range[residuals.weeks.of[point], point]
+        limit = residuals.limit(np.maximum(_rare(moves, model.day), model.resolution), range_, JUMP_TIMES, JUMP_SHARE)
+        # The model may be as wrong as the move that it predicts is large.
+        limit += np.abs(np.diff(model.predicted, prepend=0)) + 3 * model.doubt
+        if not (moves > limit).any():
+            continue
+        limit *= np.sqrt(np.maximum(_intervals(model.day), 1))
+        limit[_after_gaps(model.day)] = np.inf
+        free = SIDE
+        for first in np.flatnonzero(moves[:-NEWEST] > limit[:-NEWEST]).tolist():
+            around = quantile(moves[max(first - 2 * SIDE, 1) : first + 2 * SIDE], 0.5)
+            if first >= free and moves[first] * residuals.sensitivity > AROUND_TIMES * around:
+                change, free = _after_jump(residuals, point, first, limit[first])
+                if change:
+                    yield change
 
 
-def _jumps_at(residuals: Residuals, point: int) -> Iterator[Change]:
-    model, own = residuals.models[point], residuals.own[point]
-    moves = np.abs(np.diff(own, prepend=own[0]))
-    rare = np.maximum(_rare(moves, model.day), model.resolution)
-    limit = limit_of(residuals, rare, residuals.range[residuals.weeks.of[point], point], RARE_TIMES, JUMP_SHARE)
-    limit += LOAD_SHARE * np.abs(np.diff(model.predicted, prepend=0)) + 3 * model.doubt
-    intervals = _intervals(model.day)
-    limit *= np.sqrt(np.maximum(intervals, 1))
-    limit[1:][(np.diff(model.day) >= GAP_DAYS) & (intervals[1:] >= GAP_INTERVALS)] = np.inf
-    free = SIDE
-    for first in np.flatnonzero(moves[:-NEWEST] > limit[:-NEWEST]):
-        around = moves[max(first - 2 * SIDE, 1) : first + 2 * SIDE]
-        if first < free or moves[first] * residuals.sensitivity < AROUND_TIMES * quantile(around, 0.5):
-            continue
-        base = slice(first - SIDE, first)
-        ahead = max(np.searchsorted(model.day, model.day[first] + RETURN_DAYS), first + SIDE)
-        departure = own[base.start : ahead] - np.median(own[base])
-        alone = departure - residuals.shared(point, base, ahead)
-        shared = abs(np.median(alone[SIDE : SIDE + 3])) < abs(np.median(departure[SIDE : SIDE + 3])) / 2
-        departure = (departure if shared else alone)[SIDE:]
-        jump = own[first] - own[first - 1]
-        if departure[0] * np.sign(jump) < 0.7 * limit[first]:
-            continue  # the way back from something brief
-        left = departure / departure[0] < BACK
-        back = left & np.r_[left[1:], True]
-        if not back.any():
-            size = np.median(departure[:3])
-            yield step(residuals, point, first, size, departure, shared=shared)
-            free = first + 2
-            continue
-        length = int(back.argmax())
-        free = first + length + SIDE
-        brief = length < 2 or (
-            length <= BRIEF_READINGS and model.day[first + length - 1] - model.day[first] < BRIEF_DAYS
-        )
-        # A rise that all share and that recedes is what a flood does. Only a recorded level could say otherwise.
-        if not brief and (not shared or "level" in residuals.terms.part):
-            yield Change(point, "local-movement", first, departure[:length], shared=shared)
+def _after_jump(residuals: Residuals, point: int, first: int, limit: float) -> tuple[Change | None, int]:
+    """What a jump began, if it lasts, and the first reading at which another jump would be news."""
+    day, own, base = residuals.models[point].day, residuals.own[point], slice(first - SIDE, first)
+    ahead = max(int(np.searchsorted(day, day[first] + RETURN_DAYS)), first + SIDE)
+    whole = own[first:ahead] - np.median(own[base])
+    alone = whole - residuals.shared(point, base, ahead)[SIDE:]
+    shared = bool(abs(np.median(alone[:NEWEST])) < abs(np.median(whole[:NEWEST])) / 2)
+    departure = whole if shared else alone
+    if departure[0] * np.sign(own[first] - own[first - 1]) < 0.7 * limit:
+        return None, first  # the way back from something brief
+    near = departure / departure[0] < BACK
+    back = near & np.r_[near[1:], True]
+    if not back.any():
+        return step(residuals, point, first, float(np.median(departure[:NEWEST])), shared=shared), first + 2
+    length = int(back.argmax())
+    brief = length < 2 or (length <= BRIEF_READINGS and day[first + length - 1] - day[first] < BRIEF_DAYS)
+    # A rise that all share and that recedes is what a flood does. Only a recorded level could say otherwise.
+    if brief or (shared and "level" not in residuals.terms.part):
+        return None, first + length + 1
+    return Change(point, "local-movement", first, departure[:length], shared=shared), first + length + SIDE
 
 
 def _rare(moves: np.ndarray, day: np.ndarray) -> np.ndarray:
     """For each reading, a change that the point has seldom passed up to that year. Storms make it large."""
-    year, rare = day // 364, np.empty(len(day))
-    edges = np.r_[0, np.flatnonzero(np.diff(year)) + 1, len(day)]
-    for start, stop in itertools.pairwise(edges):
-        seen = moves[np.searchsorted(year, year[start] - 5) : max(stop, np.searchsorted(day, day[0] + 728))]
-        rare[start:stop] = quantile(seen, min(RARE_SHARE, max(1 - 4 / len(seen), 0.5)))
+    year, rare = day // 365, np.empty(len(day))
+    young = np.searchsorted(day, day[0] + 2 * 365)
+    for start, stop in pairwise([0, *np.flatnonzero(np.diff(year)) + 1, len(day)]):
+        seen = moves[np.searchsorted(year, year[start] - RARE_YEARS) : max(stop, young)]
+        rare[start:stop] = quantile(seen, min(RARE, max(1 - 4 / len(seen), 0.5)))
     return rare
 
 
 def _intervals(day: np.ndarray) -> np.ndarray:
     """The time before each reading, in usual intervals. The longer of the rhythms before and after it is the usual."""
-    apart = np.diff(day, prepend=day[0] - 1).astype(float)
-    sums = np.convolve(np.pad(np.log(np.maximum(apart, 1)), SIDE, "edge"), np.ones(SIDE) / SIDE, "valid")
-    return np.asarray(apart / np.exp(np.maximum(sums[: len(day)], sums[SIDE + 1 :])))
+    apart = np.diff(day, prepend=day[0] - 1)
+    rhythm = np.convolve(np.pad(np.log(np.maximum(apart, 1)), SIDE, "edge"), np.ones(SIDE) / SIDE, "valid")
+    return np.asarray(apart / np.exp(np.maximum(rhythm[: len(day)], rhythm[SIDE + 1 :])))
 
 
-def gaps(residuals: Residuals) -> list[Change]:
+def _after_gaps(day: np.ndarray) -> np.ndarray:
+    after = np.flatnonzero(np.diff(day) >= GAP_DAYS) + 1
+    return np.asarray(after[_intervals(day)[after] >= GAP_INTERVALS] if len(after) else after)
+
+
+def gaps(residuals: Residuals) -> Iterator[Change]:
     """A gauge that comes back from a gap at another level. A new datum is likely then, so less is enough."""
-    found = [
+    places = [
         (point, first)
         for point, model in enumerate(residuals.models)
-        for first in np.flatnonzero((np.diff(model.day) >= GAP_DAYS) & (_intervals(model.day)[1:] >= GAP_INTERVALS)) + 1
+        for first in np.setdiff1d(_after_gaps(model.day), model.resets).tolist()
         if SIDE <= first < len(model.day) - NEWEST
     ]
-    changes: dict[tuple[int, int], Change] = {}
-    for side, times, share in ((6, G0T, G0S), (24, G1T, G1S)) if found else ():
+    found = set()
+    for side in GAP_SIDES if places else ():
         level = mean_over(residuals.weekly, side)
         shift = level - earlier(level, side + GAP_WEEKS)
-        wander = np.dstack(
-            [
-                usual(np.abs(each), 0.8, years=GAP_YEARS, before=0, first=YEAR_WEEKS)
-                for each in (shift, shift - residuals.witnesses.shared(shift))
-            ]
-        )
-        for point, first in found:
-            if (point, first) in changes:
-                continue
-            model, week = residuals.models[point], residuals.weeks.of[point][first - 1]
-            day = model.day
-            start = min(np.searchsorted(day, day[first - 1] - 7 * side), first - NEWEST)
-            stop = max(np.searchsorted(day, day[first] + 7 * side), first + NEWEST)
-            values = residuals.own[point][start:stop]
-            both = np.array([values, values - residuals.shared(point, slice(start, first), stop)])
-            before, after = np.split(both, [first - start], axis=1)
-            size = np.median(after, axis=1) - np.median(before, axis=1)
-            # In a longer gap, the point has more time to wander.
-            longer = max(((day[first] - day[first - 1]) / 7 + side) / (GAP_WEEKS + side), 1) ** GAP_POWER
-            limit = limit_of(residuals, wander[week, point] * longer, residuals.range[week, point], times, share)
-            own, alone = size * np.sign(size[1]) / np.hypot(limit, GAP_DOUBT * model.doubt[first])
-            # A ramp that runs through the gap is no step.
-            edge = (np.median(after[1, :NEWEST]) - np.median(before[1, -NEWEST:])) / size[1]
-            if (
-                alone * side / max(side, 0) > residuals.caution[week, point] ** GAP_YOUNG
-                and own > GAP_OWN
-                and edge > GAP_EDGE
-                and (side < 10 or day[stop - 1] - day[first] > 3.5 * side)
-            ):
-                changes[point, first] = step(residuals, point, first, size[1], size)
-    return _removed(residuals, list(changes.values()))
+        views = (shift, shift - residuals.witnesses.shared(shift))
+        wander = np.dstack([usual(np.abs(view), 0.8, years=4, before=0, first=YEAR_WEEKS) for view in views])
+        for point, first in places:
+            if (point, first) not in found and (change := _across_gap(residuals, point, first, side, wander)):
+                found.add((point, first))
+                yield change
 
 
-GAP_SIDES = ((6, 1.0, 0.45), (24, 1.0, 0.45))
-GAP_YOUNG = 0.3
-GAP_EDGE = 0.5
-GAP_YEARS = 5
-G0T, G0S, G1T, G1S = 1.0, 0.45, 1.0, 0.45
-JUMP_SHARE = 0.5
-GAP_POWER = 1.0
-GAP_DOUBT = 1.0
+def _across_gap(residuals: Residuals, point: int, first: int, side: int, wander: np.ndarray) -> Change | None:
+    """Every array here has two rows: the point's own residual, and that less what its witnesses share."""
+    model, week = residuals.models[point], residuals.weeks.of[point][first - 1]
+    day, reach = model.day, WEEK_DAYS * side
+    start = min(int(np.searchsorted(day, day[first - 1] - reach)), first - NEWEST)
+    stop = max(int(np.searchsorted(day, day[first] + reach)), first + NEWEST)
+    if side > GAP_SIDES[0] and day[stop - 1] - day[first] < reach / 2:
+        return None
+    values = residuals.own[point][start:stop]
+    both = np.array([values, values - residuals.shared(point, slice(start, first), stop)])
+    before, after = both[:, : first - start], both[:, first - start :]
+    size = np.median(after, axis=1) - np.median(before, axis=1)
+    longer = max((day[first] - day[first - 1] + reach) / (WEEK_DAYS * GAP_WEEKS + reach), 1)
+    limit = residuals.limit(wander[week, point] * longer, residuals.range[week, point], GAP_TIMES, GAP_SHARE)
+    own, alone = size * np.sign(size[1]) / np.hypot(limit * residuals.caution[week, point] ** 0.3, model.doubt[first])
+    shared = not alone > 1 and abs(own) > GAP_SHARED
+    view = 0 if shared else 1
+    # A ramp that runs through the gap is no step.
+    edge = np.median(after[view, :NEWEST]) - np.median(before[view, -NEWEST:])
+    if (shared or (alone > 1 and own > GAP_OWN)) and edge / size[view] > 0.5:
+        return step(residuals, point, first, float(size[view]), shared=shared)
+    return None
 
 
-def limit_of(residuals: Residuals, wander: np.ndarray, range_: np.ndarray, times: float, share: float) -> np.ndarray:
-    """How far a point may move, from how far it has wandered in the same time before, and from its range.
-
-    A few years show only part of a point's wandering. So the smaller it is beside the range, the more is added.
-    """
-    limit = np.sqrt((times * wander) ** 2 + share**2 * wander * range_)
-    return np.asarray(
-        np.maximum(limit, np.maximum(residuals.settings.least_change * range_, 2)) / residuals.sensitivity
-    )
-
-
-def step(
-    residuals: Residuals, point: int, first: int, size: float, departure: np.ndarray, *, shared: bool = False
-) -> Change:
-    """A step covers the readings until they have their own normal."""
-    model: Model = residuals.models[point]
-    stop = max(int(np.searchsorted(model.day, model.day[first] + residuals.settings.settle_days)), first + SIDE)
-    return Change(point, "step", first, np.full(min(stop, len(model.day)) - first, size), size, size, shared=shared)
-
-
-def _removed(residuals: Residuals, changes: list[Change]) -> list[Change]:
-    for change in changes:
-        if change.kind == "step":
-            residuals.remove_step(change.point, change.first, change.size)
-    return changes
+GAP_SHARED = 3.0

@@ -29,6 +29,7 @@ class Model:
 
     `parts` has a column for each of PARTS, and `predicted` is their sum. Time is no part: a trend stays in the
     residual. `doubt` is how far off the prediction may be because a load was not recorded.
+    `resets` has the first reading after each registered reset.
     """
 
     series: Series
@@ -39,6 +40,7 @@ class Model:
     parts: np.ndarray
     predicted: np.ndarray
     doubt: np.ndarray
+    resets: np.ndarray
     block: np.ndarray
     coefficients: np.ndarray
 
@@ -52,6 +54,8 @@ def fit(series: Series, terms: Terms, odd: np.ndarray, memory_years: float) -> M
     step, resolution = usual_step(series.value)
     day, value = series.time // DAY, (series.value - series.value[0]) / step
     block = day // BLOCK_DAYS - day[0] // BLOCK_DAYS
+    resets = np.setdiff1d(np.searchsorted(series.time, series.point.resets), [0, len(day)])
+    odd = odd | np.isin(np.arange(len(day)), resets)
     columns = terms.values[day - terms.first_day]
     coefficients = _regress(day, np.column_stack([columns, value]), block, odd, terms.prior, memory_years)
 
@@ -60,7 +64,9 @@ def fit(series: Series, terms: Terms, odd: np.ndarray, memory_years: float) -> M
     changes = np.diff(columns, axis=0, prepend=columns[:1]) * current
     parts = np.cumsum(changes @ np.equal.outer(terms.part, PARTS).astype(float), axis=0)
     doubt = np.sqrt(np.square(terms.unknown[day - terms.first_day] * current).sum(axis=1))
-    return Model(series, step, resolution / step, day, value, parts, parts.sum(axis=1), doubt, block, coefficients)
+    return Model(
+        series, step, resolution / step, day, value, parts, parts.sum(axis=1), doubt, resets, block, coefficients
+    )
 
 
 def _regress(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from truegauge.detectors.dam.score.lasting_weeks import YEAR_WEEKS, earlier, held, usual
+from truegauge.detectors.dam.lasting_weeks import YEAR_WEEKS, earlier, held, usual
 from truegauge.detectors.kernel import kernel, summing_kernel
 
 WITNESSES = 7
@@ -41,9 +41,10 @@ class Witnesses:
 
     def shared_by(self, point: int, week: int, moves: np.ndarray) -> np.ndarray:
         """The same for one point at any times. `moves` has a column for each of `of(point, week)`."""
-        year, count = week // YEAR_WEEKS, moves.shape[1]
-        gain, weight = (each[year, point, :count].reshape(1, 1, -1).copy() for each in (self.gain, self.weight))
-        column = np.arange(count).reshape(1, 1, -1)
+        year = week // YEAR_WEEKS
+        trusted = self.weight[year, point] > 0
+        gain, weight = (each[year, point, trusted].reshape(1, 1, -1) for each in (self.gain, self.weight))
+        column = np.arange(moves.shape[1]).reshape(1, 1, -1)
         return _vote(np.ascontiguousarray(moves), np.zeros(len(moves), np.int64), column, gain, weight)[:, 0]
 
 

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.dam.classify.lasting_change import Change, Residuals
+from truegauge.detectors.dam.classify.lasting_change import Change
+from truegauge.detectors.dam.lasting_weeks import WEEK_DAYS, YEAR_WEEKS, mean_over, usual
 from truegauge.detectors.dam.predict.behaviour import Model
+from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 from truegauge.detectors.dam.predict.load_terms import HALF_LIVES, PARTS, Terms
-from truegauge.detectors.dam.score.lasting_weeks import WEEK_DAYS, YEAR_WEEKS, mean_over, usual
 from truegauge.detectors.tables import TIME, typed_table
 
 LOADS = PARTS[:-1]
@@ -53,7 +54,7 @@ def expectations(residuals: Residuals, changes: Sequence[Sequence[Change]]) -> l
     theirs = residuals.witnesses.shared(moves, days // WEEK_DAYS)
     misses = [moves[row, point] - theirs[row, point] for point, row in enumerate(rows)]
     scale = SPREAD * usual(weeks.table(map(np.abs, misses)), 0.7, years=2, before=0, first=YEAR_WEEKS)
-    band = BAND * np.fmax(scale, residuals.resolution / 2)
+    band = BAND * np.fmax(scale, [model.resolution / 2 for model in models])
 
     found = []
     for point, (model, miss) in enumerate(zip(models, misses, strict=True)):
@@ -81,7 +82,7 @@ def tables(residuals: Residuals, expected: Sequence[Expected]) -> dict[str, pd.D
         parts = [each.band, base, *(model.parts.T * unused), each.trend - each.trend[0], each.witnesses]
         numbers[0, stop - counts[point] : stop] = each.value(model)
         numbers[1:, stop - counts[point] : stop] = model.step * np.array(parts)
-        witnesses = residuals.witness_names(point, residuals.weeks.of[point][-1])
+        witnesses = residuals.witness_names(point, -1)
         lines.append(_line(model, each, terms, witnesses))
     names = pd.Index([model.series.point.name for model in models], dtype="str")
     behaviour = pd.DataFrame(numbers.T, columns=list(NUMBERS), copy=False)

@@ -1,0 +1,80 @@
+"""How far each point's residual has left its earlier level, beside how far it has wandered in the same time before."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from truegauge.detectors.dam.lasting_weeks import YEAR_WEEKS, earlier, mean_over, usual
+from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
+
+
+class Span(NamedTuple):
+    """The mean of the `recent` weeks is set against that of `base` weeks which ended `apart` weeks ago.
+
+    The wandering is this `quantile` of that difference in earlier years. `times` and `share` make the limit from it.
+    A move that has come back by itself matters only if it reached `returned` times the limit.
+    """
+
+    recent: int
+    apart: int
+    base: int
+    quantile: float
+    times: float
+    share: float
+    returned: float
+
+    @property
+    def fast(self) -> bool:
+        return self.apart < YEAR_WEEKS / 2
+
+
+SPANS = [
+    Span(1, 4, 5, 0.7, 7.0, 1.8, 1.5),
+    Span(4, 13, 9, 0.7, 3.7, 1.45, 2.0),
+    Span(10, 39, 52, 0.85, 1.6, 0.75, 2.5),
+    Span(26, 104, 52, 0.85, 1.8, 1.2, 2.5),
+]
+WANDER_YEARS, TREND_YEARS = 8, 2
+LOAD_SHARE = 0.2  # the model may be wrong by this share of the move that it predicts; witnesses halve that
+OWN_MOVE = 0.7  # the point itself must have made this share of the move: a witness's move accuses nobody
+SHARED_TIMES = 2.0  # times the limit, for a move that the witnesses share
+FLOOD_TIMES = 3.0  # and times that, if it is fast and no water level is recorded
+
+
+class Shifts(NamedTuple):
+    """For each week and point: the move over its limit, with its sign; whether it is shared; the usual trend a week."""
+
+    score: np.ndarray
+    shared: np.ndarray
+    trend: np.ndarray
+
+
+def shifts(residuals: Residuals, whole: np.ndarray, left: np.ndarray, span: Span) -> Shifts:
+    """`whole` is the weekly residual, which shows what is usual. `left` is that without the changes already found."""
+
+    def ends(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        recent, base = (mean_over(table, weeks, 1 + weeks // 8) for weeks in (span.recent, span.base))
+        return recent, earlier(base, span.apart)
+
+    past, moved, predicted = (np.subtract(*ends(table)) for table in (whole, left, residuals.predicted))
+    theirs = residuals.witnesses.shared(past)
+    slack = LOAD_SHARE * np.abs(predicted) + np.add(*ends(residuals.doubt))
+    before, first = min(span.apart, 39), 2 * YEAR_WEEKS * span.fast
+    caution = 1 if span.fast else residuals.caution
+
+    def scored(past: np.ndarray, moved: np.ndarray, slack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        trend = usual(past, 0.5, years=TREND_YEARS, before=before, first=max(first, YEAR_WEEKS))
+        wander = usual(np.abs(past - trend), span.quantile, years=WANDER_YEARS, before=before, first=first)
+        limit = np.hypot(residuals.limit(wander, residuals.range, span.times, span.share), slack) * caution
+        # A steady trend may go on or come to rest. Only what lies outside both is news.
+        news = moved - np.clip(moved, np.minimum(trend, 0), np.maximum(trend, 0))
+        return news / limit, trend / (span.apart + (span.base - span.recent) / 2)
+
+    own, own_trend = scored(past, moved, slack)
+    alone, trend = scored(past - theirs, moved - theirs, slack / 2)
+    is_alone = (np.abs(alone) > 1) & (own * alone > 0) & (moved / (moved - theirs) > OWN_MOVE)
+    shared = ~is_alone & (np.abs(theirs) > np.abs(moved) / 2)
+    if span.fast and "level" not in residuals.terms.part:
+        own = np.where(shared, own / FLOOD_TIMES, own)
+    score = np.where(is_alone, alone, own / SHARED_TIMES)
+    return Shifts(np.where(np.isfinite(left + score), score, 0), shared, np.where(shared, own_trend, trend))
