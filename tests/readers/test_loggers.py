@@ -120,6 +120,11 @@ HABITS = {
         9,
     ),
     "a stuck instrument": ("Date,Crest,Toe,P3\n" + hourly("{t},{v},4.2,0"), dict.fromkeys(["Crest", "Toe", "P3"]), 9),
+    "points named like codes": (
+        "Date,CD-1,BAT 3,Long,Groundwater\n" + hourly("{t},{v},{w},{w},4.2"),
+        dict.fromkeys(["CD-1", "BAT 3", "Long", "Groundwater"]),
+        9,
+    ),
     "a row of formats": ("Date,P1,P2\n%Y-%m-%d,%.2f,%.2f\n" + hourly("{t},{v},{w}"), {"P1": None, "P2": None}, 9),
     "a column of offsets": ("Time,Offset,P1\n" + hourly("{t},-05:00,{v}"), {"P1": None}, 14),
     "a zone in the title": ("All times are in UTC+8\nTime,P1\n" + hourly("{t},{v}"), {"P1": None}, 1),
@@ -184,6 +189,7 @@ def _toa5(station, value):
     ("files", "name", "points"),
     [
         ((_toa5("A", "{v}"), _toa5("B", "{w}")), "{logger}", {"A (1)", "B (1)"}),
+        ([f"Location: Block 7\nTime,Value\n{hourly(row)}" for row in ("{t},{v}", "{t},{w}")], "{file}", {"a", "b"}),
         (
             [f"Time,Head,Warmth\n{hourly(row)}" for row in ("{t},{v},{w}", "{t},{w},{v}")],
             "{file}",

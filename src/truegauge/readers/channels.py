@@ -17,8 +17,8 @@ DRY = (
     r"|^dry\b|\b(is|was|found|read|hole|well) dry\b"
 )
 ABOUT_THE_INSTRUMENT = re.compile(
-    r"offset|datum|casing|ground|surface|altitude|factor|coef|calib|baseline|initial|zero|interval|easting|northing"
-    r"|coord|utm|chainage|\b(tip|toc|ref|reference|top|bottom)\b|孔口|管口|埋设|初值|系数|坐标"
+    r"offset|datum|casing|ground(?! ?water)|land surface|altitude|factor|coef|calib|baseline|initial|zero|interval"
+    r"|easting|northing|coord|utm|chainage|\b(tip|toc|top of|bottom of)\b|孔口|管口|埋设|初值|系数|坐标"
 )
 FEWEST_FOR_CONSTANT = 5
 MOST_CODES = 3
@@ -57,9 +57,13 @@ def measured_columns(grid: Grid, names: pd.Categorical) -> dict[int, Numbers]:
     """The free columns that hold readings. The others are noted as ignored, with why."""
     measured = {}
     kept = grid.kept
+    # Alone, `Long` or `Lat` is a direction of movement.
+    position = [*grid.find("lat"), *grid.find("lon")] if grid.find("lat") and grid.find("lon") else []
     for column in [*grid.mapped("value"), *grid.free()]:
         cells, heading = grid.cells(column), grid.headings[column]
-        why = headings.why_no_point(heading) if heading or grid.facts.numbered else "no heading"
+        decimals = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in grid.sample(column))
+        why = headings.why_no_point(heading, decimals=decimals) if heading or grid.facts.numbered else "no heading"
+        why = "a position" if column in position else why
         if why is None or column in grid.mapped("value"):
             numbers = grid.numbers(column)
             words = kept & numbers.unusual & np.isnan(numbers.values)

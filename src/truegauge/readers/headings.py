@@ -148,12 +148,12 @@ _CHINESE = "\u4e00-\u9fff"
 _TOKEN = re.compile(rf"[{_CHINESE}]+|[^\W_{_CHINESE}]+")
 _OFFSET = re.compile(r"(?<![a-z])(?:utc|gmt)(?![a-z]) ?([+-]\d\d?(?::?\d\d)?)?")
 _HOUSEKEEPING = re.compile(
-    r"\bv?batt?(v|ery|erie|volts?|voltage)?\d?\b|电池|电压|^p ?temp\b|\b(panel|logger) ?temp|\b(rssi|snr|diag)\b"
-    r"|\bsupply ?volt|^volt(age|s)$|\bsignal (strength|level)"
+    r"\b(v ?batt?|batt(v|ery|erie)?|batt? ?v(olts?|oltage)?)\d?\b|电池|电压|^p ?temp\b|\b(panel|logger) ?temp"
+    r"|\b(rssi|snr)\b|\bsupply ?volt|^volt(age|s)$|\bsignal (strength|level)"
 )
 _QUALITY = re.compile(
     r"\b(flags?|qc|qa|qaqc|qf|qual|quality|qualifiers?|qc agg|status|cd|q?code|grade|symbol|approval( level)?)( \d+)?$"
-    r"|^(quality|qc|flag|code|qualit[a-z]+)\b|^(interpolation type|completeness|sigma|std ?dev)$"
+    r"|^(quality|qc|flag|code|diag|qualit[a-z]+)\b|^(interpolation type|completeness)$"
 )
 _IDENTIFIER = re.compile(r"(\b(id|no|nr|number|serial|sn|epsg|srid)|nummer)$")
 _NAMES_AN_INSTRUMENT = re.compile(
@@ -238,19 +238,19 @@ def is_identifier(heading: str) -> bool:
     return heading.endswith(" #") or bool(_IDENTIFIER.search(spaced(heading)))
 
 
-def why_no_point(heading: str) -> str | None:
-    """Why a column of numbers is still no measuring point."""
+def why_no_point(heading: str, *, decimals: bool = False) -> str | None:
+    """Why a column of numbers is still no measuring point. With `decimals`, they are not all whole."""
     words = spaced(heading)
     if heading in ("#", "编号") or heading.casefold() == "id" or is_a(heading, "counter"):
         return "a record number"
     if is_a(heading, "calendar") or _OF_THE_TIME.search(words):
         return "a part of the time"
-    if is_identifier(heading):
-        return "an identifier"
-    if is_a(heading, "lat", "lon"):
-        return "a position"
     if _HOUSEKEEPING.search(words):
         return "the logger's own state"
-    if is_a(heading, "note", "status") or _QUALITY.search(words):
+    if is_a(heading, "note", "status") or words in ("sigma", "std dev", "stddev"):
         return "a note or a quality mark"
-    return None
+    if decimals:  # `CD-1` is a crack meter, unless it holds only codes
+        return None
+    if is_identifier(heading):
+        return "an identifier"
+    return "a note or a quality mark" if _QUALITY.search(words) else None

@@ -16,9 +16,10 @@ FEWEST_SHARED = 3
 def refuse_namesakes(tables: Mapping[Path, Table]) -> None:
     """Stop if two dam files name a point after a heading that any logger could have, and are not of one instrument."""
     for first, second, point in namesakes(tables):
-        fix = "{logger}" if tables[first].layout.logger and tables[second].layout.logger else "{file}"
+        loggers = {tables[path].layout.logger for path in (first, second)} - {""}
+        fix = "{logger}" if len(loggers) == 2 else "{file}"
         raise InputError(
-            f"{first} and {second} both give the point {point!r} over the same period, but not from one instrument. "
+            f"{first} and {second} both give the point {point!r} over the same period, but they disagree. "
             f'Give --name "{fix}" to put the name of each {fix[1:-1]} before its points, or give each its own --name.'
         )
 
@@ -26,20 +27,27 @@ def refuse_namesakes(tables: Mapping[Path, Table]) -> None:
 def namesakes(tables: Mapping[Path, Table]) -> list[tuple[Path, Path, str]]:
     """Two files and a point, for each point that is in doubt."""
     givers: dict[str, list[Path]] = {}
-    for path, table in tables.items():
-        layout = table.layout
-        for point in table.rows["point"].cat.categories if len(tables) > 1 else ():
+    for path in _overlapping(tables):
+        layout = tables[path].layout
+        for point in tables[path].rows["point"].cat.categories:
             if layout.logger or (not is_tag(point) and any(sheet.shape == "wide" for sheet in layout.sheets)):
                 givers.setdefault(point, []).append(path)
     found = ((_rivals({path: tables[path] for path in paths}, point), point) for point, paths in givers.items())
     return [(*rivals, point) for rivals, point in found if rivals]
 
 
+def _overlapping(tables: Mapping[Path, Table]) -> list[Path]:
+    """The files that share a part of their period with another. Most downloads only follow each other."""
+    if len(tables) < 2:
+        return []
+    times = (table.rows["time"].to_numpy() for table in tables.values())
+    spans = pd.DataFrame([(own.min(), own.max()) for own in times], columns=["first", "last"]).sort_values("first")
+    shared = (spans["first"] < spans["last"].cummax().shift()) | (spans["first"].shift(-1) < spans["last"])
+    return [path for path, overlaps in zip(tables, shared.sort_index(), strict=True) if overlaps]
+
+
 def _rivals(tables: dict[Path, Table], point: str) -> tuple[Path, Path] | None:
     """Each file is compared with the one that reaches furthest into its period."""
-    loggers = {table.layout.logger for table in tables.values()}
-    if len(tables) < 2 or (len(loggers) == 1 and all(loggers)):
-        return None
     series = {}
     for path, table in tables.items():
         names = table.rows["point"].array

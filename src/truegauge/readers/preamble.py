@@ -20,7 +20,8 @@ NAMES = (
     "messstellenname", "messstelle", "timeseriesidentifier",
 )
 # These may be the whole dam's. They name a point only beside a serial number, or where they hold a number.
-PLACES = ("well", "borehole", "piezometer", "point", "测点", "location", "station", "sitename", "site")
+PLACES = ("well", "borehole", "piezometer", "point", "测点", "location", "station")
+SITES = ("sitename", "site")  # only beside a serial number
 ZONES = ("timezone", "tz", "zeitzone", "zeitbezug", "时区", "utcoffset", "gmtoffset", "timeoffset", "timezoneoffset")
 UNITS = ("unit", "units", "valueunits", "unitsymbol", "tsunitsymbol", "einheit", "单位")
 # fmt: on
@@ -38,7 +39,7 @@ def facts_in(rows: list[list[str]], lines: Iterable[int], *, channels: bool = Fa
         return next((said[key] for key in keys if key in said), "")
 
     serial = re.sub(r"^\.+\w{0,3}-(\w+)\b.*", r"\1", first(SERIALS))  # a Diver writes ..00-AB123  215.
-    place = first(PLACES)
+    place = first(PLACES + SITES * bool(serial))
     own_place = channels or serial or re.search(r"\d", place) or "instrumentnumber" in {key for _, key, _ in pairs}
     # Solinst gives each channel's name on a line, and its unit on the next.
     units = {" ".join(cells.get(line - 1, [])): value for line, key, value in pairs if key in UNITS}
