@@ -66,9 +66,12 @@ def test_the_paper_sized_dam_is_whole_small_and_sealed(keeper, monkeypatch):
         report.unpacked("index")["pressing"][:3]
     )
     assert brief.text("table") == report.text("table")
-    kept = keeper.ask(f"FROM dam_flags WHERE point = '{names[0]}' AND flag <= 3").value
-    outline = brief.subject(names[0])["series"]["data"][0]["y"]
-    assert (np.nanmin(np.array(outline, float)), np.nanmax(np.array(outline, float))) == (kept.min(), kept.max())
+    name = report.unpacked("index")["pressing"][-1]
+    kept, outline = (
+        keeper.ask(f"FROM dam_flags WHERE point = '{name}' AND flag <= 3").value,
+        brief.subject(name)["series"],
+    )
+    assert (min(outline["data"][0]["y"]), max(outline["data"][0]["y"])) == (kept.min(), kept.max())
     every = keeper.report(every=True)
     assert not any("outline" in every.subject(name) for name in names)
 

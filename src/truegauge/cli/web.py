@@ -30,7 +30,8 @@ def web(port: int, no_browser: bool, **place: Any) -> None:
     site, token = options.located(**place), secrets.token_urlsafe(24)
     access = SiteAccess(site)
     with suppress(ArchiveBusy):  # the page will say so
-        access.kinds()
+        for kind in access.kinds():
+            access.page(kind)  # so that it opens at once, and also during a run
     try:
         # Requests take turns at the archive, so a few of them waiting is no cause for a warning.
         server = create_server(create_app(access, token), host=LOOPBACK, port=port, threads=16)

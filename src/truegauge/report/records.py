@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from truegauge.archive import matters
-from truegauge.archive.history import changes
 from truegauge.archive.inputs import names_held
 from truegauge.archive.publication import Scope
 from truegauge.archive.series import KINDS, Kind
@@ -75,15 +74,18 @@ def _changes(archive: Archive, kind: Kind, period: Period, previous: int | None,
     summary = {"first": previous is None, "since": since, "added": added, "corrected": corrected}
     if since == run:
         return summary | {"rows": [], "count": 0, "new": []}
-    within = f"kind = '{kind.kind}' AND {period.scope.holds('name')}"
+    # Only the runs since are read: the whole history is as long as the readings.
+    history = f"FROM flag_history WHERE kind = '{kind.kind}' AND run_id > {since}"
+    within = f"SELECT reading_id, {kind.name} AS name, time, flag, explanation FROM {kind.kind}_current"
+    within += f" WHERE {period.scope.holds(kind.name)}"
+    dated = "" if period.scope.all_time else f"AND reading_id IN (SELECT reading_id FROM ({within}))"
     new = archive.rows(
-        f"""SELECT flag, count(*) FROM flag_history JOIN {kind.readings.table} USING (reading_id)
-        WHERE kind = $kind AND run_id > $since AND previous IS NULL AND flag IS NOT NULL
-          AND {period.scope.holds(kind.name)} GROUP BY flag ORDER BY flag""",
-        kind=kind.kind,
-        since=since,
+        f"SELECT flag, count(*) {history} AND previous IS NULL AND flag IS NOT NULL {dated} GROUP BY ALL ORDER BY 1"
     )
-    return summary | {"new": new} | _listed(archive, f"FROM ({changes(since, run)}) WHERE {within}", "time DESC, name")
+    changed = f"""SELECT name, time, before, flag AS after, explanation FROM ({within})
+        JOIN (SELECT reading_id, arg_min_null(previous, (run_id, rowid)) AS before {history} GROUP BY ALL
+              HAVING before IS NOT NULL) USING (reading_id) WHERE before <> flag"""
+    return summary | {"new": new} | _listed(archive, changed, "time DESC, name")
 
 
 def decisions_in(archive: Archive, kind: Kind, scope: Scope) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from truegauge.archive.inputs import among
+from truegauge.archive.inputs import among, names_checked
 from truegauge.archive.publication import Scope
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive
@@ -39,17 +39,16 @@ class Tally(NamedTuple):
 
 
 def timeline_of(archive: Archive, kind: Kind, period: Period) -> Timeline:
-    sizes = archive.rows(f"SELECT {kind.name}, count(*) FROM {kind.kind}_results GROUP BY ALL ORDER BY 1")
-    names = np.array([name for name, _ in sizes], object)
-    parts = np.cumsum([size for _, size in sizes]) // TIMES_AT_ONCE
+    names = names_checked(archive, kind)
+    parts = archive.value(f"SELECT count(*) FROM {kind.kind}_results") // TIMES_AT_ONCE + 1
     rhythms = dict.fromkeys(names, NO_READINGS)
     intervals = dict.fromkeys(names, 0)
-    for part in np.unique(parts):
+    for part in np.array_split(np.array(names, object), parts):
         # The lowest bit says whether the reading has a value, so that one sort orders both.
         answer = archive.execute(f"""
             SELECT {kind.name} AS name, list(2 * epoch_us(time) + (flag <> {MISSING})::INT) AS coded
             FROM {kind.kind}_results WHERE epoch_us(time) BETWEEN {period.earliest} AND {period.newest}
-            AND {among(kind.name, names[parts == part].tolist())} GROUP BY ALL""").fetchnumpy()
+            AND {among(kind.name, part.tolist() if parts > 1 else None)} GROUP BY ALL""").fetchnumpy()
         for name, coded in zip(answer["name"], map(np.sort, answer["coded"]), strict=True):
             time = coded >> 1
             rhythms[name] = rhythm_of(time, (coded & 1).astype(bool), period.first, period.last)

@@ -1,5 +1,6 @@
 """The server's use of the archive: one request at a time, for no longer than it takes, and never ahead of a run."""
 
+import getpass
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -54,12 +55,14 @@ class SiteAccess:
             if report.known_timeline:
                 self._timelines[kind] = check, report.known_timeline
 
-    def page(self, kind: Kind, who: str) -> str:
+    def page(self, kind: Kind) -> str:
         """During a run, the page as it was before: its matters can still be decided."""
         try:
             if self._pages.get(kind, ("", ""))[0] != self._edition():
                 with self.report(kind) as report:
-                    serving = Serving(who, self._edition(), [other for other in self._kinds if other is not kind])
+                    serving = Serving(
+                        getpass.getuser(), self._edition(), [other for other in self._kinds if other is not kind]
+                    )
                     self._pages[kind] = serving.edition, served_page(report, serving)
         except ArchiveBusy:
             if kind not in self._pages:

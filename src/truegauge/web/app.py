@@ -1,6 +1,5 @@
 """The review server's addresses, and who may use them."""
 
-import getpass
 from datetime import datetime
 from typing import Any
 
@@ -67,7 +66,7 @@ def _views(access: SiteAccess) -> Blueprint:
 
     @views.get("/")
     def page(kind: str) -> str:
-        return access.page(KINDS[kind], getpass.getuser())
+        return access.page(KINDS[kind])
 
     @views.get("/library")
     def library(kind: str) -> Response:
