@@ -88,7 +88,7 @@ class DamDetails:
 
     def about(self, name: str) -> dict[str, Any]:
         zone, registered = self.zone_of.get(name, {}), self.register.get(name, {})
-        facts = [
+        facts: list[Any] = [
             registered.get("kind"),
             registered.get("same_as") and f"The same gauge as {registered['same_as']}",
             zone.get("line") not in (None, name) and f"Line {zone['line']}",

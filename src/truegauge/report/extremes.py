@@ -55,4 +55,4 @@ def _extremes(archive: Archive, scope: Scope) -> dict[str, Extremes]:
     rows = archive.rows(f"""
         SELECT point, min((checked, time, flag)), min((-checked, time, flag)), avg(checked)
         FROM dam_current WHERE flag <= {REVIEW} AND isfinite(checked) AND {scope.holds("point")} GROUP BY ALL""")
-    return {point: Extremes(*low, -high[0], *high[1:], mean) for point, low, high, mean in rows}
+    return {point: Extremes._make([*low, -high[0], *high[1:], mean]) for point, low, high, mean in rows}

@@ -23,7 +23,7 @@ def findings_of(readings: Columns) -> dict[str, Any]:
 
     opens = np.ones(len(rows) + 1, bool)
     opens[1:-1] = (np.diff(rows) > 1) | shared[1:] | shared[:-1]
-    for column in (noted["flag"], noted["reason"], np.where(noted["flag"] == REVIEW, None, noted["explanation"])):
+    for column in (noted["flag"], noted["reason"], np.where(noted["flag"] == REVIEW, "", noted["explanation"])):
         opens[1:-1] |= column[1:] != column[:-1]
     first, last = np.flatnonzero(opens[:-1]), np.flatnonzero(opens[1:])
 

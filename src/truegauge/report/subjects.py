@@ -58,7 +58,8 @@ def subjects_of(
     tallies: dict[str, Tally], timeline: Timeline, items: list[Item], absences: dict[str, list[Absence]]
 ) -> list[Subject]:
     """By status and, within one, in the order of their matters."""
-    period, own, place = timeline.period, defaultdict(list), {}
+    period, own = timeline.period, defaultdict(list)
+    place: dict[str, int] = {}
     for number, item in enumerate(items):
         for name in {part.name for part in item.parts} if item.group != CLOSED else ():
             own[name].append(item)

@@ -82,7 +82,11 @@ function offerCorrection(subject, focus) {
   Object.assign(details, { hidden: !(served && report.kind === "dam" && subject.series), open: Boolean(offer) });
   const { from, to, change, amount } = byId("decide").elements;
   from.value = offer?.start ?? isoTime(focus.start).replace("T", " ");
-  to.value = offer ? (offer.end ?? "") : focus.lasting || focus.end === focus.start ? "" : isoTime(focus.end).replace("T", " ");
+  to.value = offer
+    ? (offer.end ?? "")
+    : focus.lasting || focus.end === focus.start
+      ? ""
+      : isoTime(focus.end).replace("T", " ");
   change.value = offer?.change ?? "offset";
   amount.value = offer?.amount ?? "";
   return () => ({
@@ -139,7 +143,18 @@ const textCell = (text = "") => `"${text.replace(/^(?='*[-=+@])/, "'").replaceAl
 function decisionsAsCsv() {
   const rows = [...waiting.values()].map(({ name, start, end, action, who, why, flag, value, seen_in, ...about }) => {
     const span = [start, end].map(textCell);
-    return [textCell(name), ...span, action, textCell(who), textCell(why), flag, value, seen_in, about.matter, about.revision];
+    return [
+      textCell(name),
+      ...span,
+      action,
+      textCell(who),
+      textCell(why),
+      flag,
+      value,
+      seen_in,
+      about.matter,
+      about.revision,
+    ];
   });
   const heading = [report.name, "start", "end", "decision", "who", "why", "flag", "value", "run", "matter", "revision"];
   // The byte-order mark tells Excel that this is UTF-8.

@@ -20,7 +20,10 @@ function windowOf({ data, layout }, focus) {
   );
   // Beyond the first and the last reading there is nothing to see.
   const upTo = (held) => Math.min(room, Math.max(held, 0) + room / 8);
-  return [stamp(start - upTo(start - instant(data[0].x[0] ?? first))), stamp(end + upTo(instant(data[0].x.at(-1) ?? last) - end))];
+  return [
+    stamp(start - upTo(start - instant(data[0].x[0] ?? first))),
+    stamp(end + upTo(instant(data[0].x.at(-1) ?? last) - end)),
+  ];
 }
 
 function highlighted(figure, focus) {
@@ -73,7 +76,9 @@ function readingFacts(subject, finding) {
     Difference: finding.expected == null || !value ? "" : amount(value - finding.expected),
     LOF: finding.lof?.toFixed(1),
     Witnesses: finding.witnesses,
-    [words(`${last}position`)]: finding.lat ? `${amount(finding.lat, 6, "").trim()}°, ${(+finding.lon).toFixed(6)}°` : "",
+    [words(`${last}position`)]: finding.lat
+      ? `${amount(finding.lat, 6, "").trim()}°, ${(+finding.lon).toFixed(6)}°`
+      : "",
     "Wind at this fix": amount(finding.wind_used, 1, "m/s"),
     "Waves at this fix": amount(finding.wave_used, 1, "m"),
   };
@@ -84,7 +89,8 @@ function factsOf(subject, focus) {
   const facts = {
     [hasLength ? "From" : focus.going ? "Since" : "Time"]: clock(focus.start),
     To: hasLength ? `${clock(focus.end)}${focus.going ? ", and going on" : ""}` : "",
-    [words(report.noun)]: focus.readings > 1 ? `${grouped(focus.readings)}${focus.others?.length ? " in the whole matter" : ""}` : "",
+    [words(report.noun)]:
+      focus.readings > 1 ? `${grouped(focus.readings)}${focus.others?.length ? " in the whole matter" : ""}` : "",
     ...focus.facts,
     ...(focus.finding ? readingFacts(subject, focus.finding) : {}),
   };
@@ -135,10 +141,18 @@ function listOtherParts(subject, { number, others = [] }) {
     const link = element("a", { href: addressOf(part.name, "matter", number) }, part.name);
     const size = part.facts?.Size ? `, ${part.facts.Size}` : "";
     const when = element("span", { className: "time" }, during(part));
-    return element("li", {}, ...(part.name === subject.name ? [] : [link, ": "]), `${words(part.reason)}${size}, `, when);
+    return element(
+      "li",
+      {},
+      ...(part.name === subject.name ? [] : [link, ": "]),
+      `${words(part.reason)}${size}, `,
+      when,
+    );
   });
   byId("other-parts").hidden = !entries.length;
-  byId("other-parts").querySelector("ul").replaceChildren(...entries);
+  byId("other-parts")
+    .querySelector("ul")
+    .replaceChildren(...entries);
 }
 
 function showEvidence(subject, focus) {

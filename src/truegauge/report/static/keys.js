@@ -9,7 +9,9 @@ const KEYS = {
   a: deciding("accept"),
   r: deciding("reject"),
   c: deciding("acknowledge"),
-  u: inSubject(() => byId("evidence").hidden || byId("decided").hidden || byId("decided").querySelector("button")?.focus()),
+  u: inSubject(
+    () => byId("evidence").hidden || byId("decided").hidden || byId("decided").querySelector("button")?.focus(),
+  ),
   s: inSubject(() => setSelecting(!selecting)),
   "/": () => byId(byId("subject").hidden ? "find" : "compare").focus(),
   Escape: inSubject(() => follow("back")),

@@ -101,7 +101,8 @@ function lane(figure, range) {
   return copy;
 }
 
-const countWithin = ({ x, y }, [from, to]) => x.filter((time, at) => y[at] !== null && time >= from && time <= to).length;
+const countWithin = ({ x, y }, [from, to]) =>
+  x.filter((time, at) => y[at] !== null && time >= from && time <= to).length;
 
 /** The figure with other series laid over it, each on a scale of its own. `others` are [name, figure]. */
 function overlaid(figure, others, range) {

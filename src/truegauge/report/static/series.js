@@ -79,7 +79,8 @@ function offerZooms(subject, change) {
 
 function offerOthers(subject, { others }, change) {
   const known = [...report.loads.map((name) => ["load", name]), ...report.names.map((name) => [report.name, name])];
-  const add = (more) => change({ others: [...new Map([...others, ...more].map((one) => [String(one), one])).values()] });
+  const add = (more) =>
+    change({ others: [...new Map([...others, ...more].map((one) => [String(one), one])).values()] });
   const input = byId("compare");
   input.list.replaceChildren(...known.map(([, value]) => element("option", { value })));
   input.onchange = () => {
@@ -89,7 +90,9 @@ function offerOthers(subject, { others }, change) {
     add(found);
   };
   // A point that is alone in its zone has only its witnesses to be compared with.
-  const [word, alike] = subject.zone?.length ? ["zone", subject.zone] : ["witnesses", subject.companions?.map(([name]) => name) ?? []];
+  const [word, alike] = subject.zone?.length
+    ? ["zone", subject.zone]
+    : ["witnesses", subject.companions?.map(([name]) => name) ?? []];
   Object.assign(byId("compare-zone"), {
     hidden: !alike.length,
     textContent: `Compare with its ${word}`,
@@ -126,7 +129,12 @@ async function showSeries(subject) {
   const [series, ...weather] = loaded.slice(view.others.length);
 
   let figure = structuredClone(series ?? subject.series);
-  if (view.range) figure = zoomed(figure, range, figure.data.filter(({ visible }) => visible !== "legendonly"));
+  if (view.range)
+    figure = zoomed(
+      figure,
+      range,
+      figure.data.filter(({ visible }) => visible !== "legendonly"),
+    );
   if (view.heights) figure.layout.yaxis.range = view.heights;
   if (view.wild) {
     figure.data = figure.data.filter((trace) => trace.meta !== "off-scale");

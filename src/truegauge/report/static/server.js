@@ -43,7 +43,10 @@ const isOutdated = () => state.edition !== report.edition && !state.busy;
 function showState() {
   const notices = state.refused.map(({ id, who, why }) => {
     const onclick = () => askState(`refusals/${encodeURIComponent(id)}`, { method: "DELETE" });
-    return [`A decision by ${who} waited for a run, and was then not stored. ${why} `, element("button", { onclick }, "Dismiss")];
+    return [
+      `A decision by ${who} waited for a run, and was then not stored. ${why} `,
+      element("button", { onclick }, "Dismiss"),
+    ];
   });
   const queued = state.queued.length ? ` Waiting to be stored: ${state.queued.length}.` : "";
   if (state.busy) notices.push([`A run is using the archive. You can go on deciding: nothing is lost.${queued}`]);

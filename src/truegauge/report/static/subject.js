@@ -24,13 +24,23 @@ function seenFrom(subject, matter) {
   const part = events.find(isTold) ?? own.find(isTold) ?? events[0] ?? own[0];
   if (!part) return null;
   // An event's readings are its own; only other findings are told beside it.
-  const isWithin = (run) => !run.facts && matter.parts.some((each) => each.facts && each.name === run.name && overlaps(each, run));
+  const isWithin = (run) =>
+    !run.facts && matter.parts.some((each) => each.facts && each.name === run.name && overlaps(each, run));
   const others = matter.parts.filter((each) => each !== part && !isWithin(each));
   // Without an event, the sentence is that of one reading, whose numbers then go with it.
   const hasSentence = (finding) => finding.explanation === part.explanation && overlaps(finding, part);
   const finding = part.facts ? null : subject.flags.findLast(hasSentence);
   const offer = subject.offers?.[matter.number];
-  return { ...matter, ...part, lasting: matter.lasting, going: part.lasting, others, finding, offer, address: matterAddress(matter) };
+  return {
+    ...matter,
+    ...part,
+    lasting: matter.lasting,
+    going: part.lasting,
+    others,
+    finding,
+    offer,
+    address: matterAddress(matter),
+  };
 }
 
 /** What the rest of an address names: a matter, an event, or the readings between two times. */
@@ -46,7 +56,9 @@ function focusOf(subject, [type, key, ...rest]) {
   if (type !== "readings") return null;
   const span = { start: Number(key), end: Number(rest[0]), address: location.hash };
   const finding = subject.flags.find((each) => readingsAddress(subject.name, each) === location.hash);
-  const decision = subject.decisions.find(({ action, start, end }) => action !== "correct" && start === span.start && end === span.end);
+  const decision = subject.decisions.find(
+    ({ action, start, end }) => action !== "correct" && start === span.start && end === span.end,
+  );
   return { ...finding, ...span, finding, decision };
 }
 
@@ -68,14 +80,27 @@ function listRecords(subject) {
   const list = (id, rows, makeRow) => listRows(id, rows, makeRow, view.pages, () => change({ pages: 4 * view.pages }));
   const cell = (className, ...parts) => element("td", { className }, ...parts);
   const row = (href, label, ...cells) =>
-    element("tr", { className: href === location.hash ? "chosen" : "" }, cell("", element("a", { href }, label)), ...cells);
+    element(
+      "tr",
+      { className: href === location.hash ? "chosen" : "" },
+      cell("", element("a", { href }, label)),
+      ...cells,
+    );
 
   list("own-matters", mattersOf(subject.name), (matter) => {
-    const cells = [cell("", words(matter.reason)), cell("", words(matter.state)), cell("prose minor", matter.explanation)];
+    const cells = [
+      cell("", words(matter.reason)),
+      cell("", words(matter.state)),
+      cell("prose minor", matter.explanation),
+    ];
     return row(addressOf(subject.name, "matter", matter.number), matter.number, cell("", during(matter)), ...cells);
   });
   list("own-events", subject.events, (event) => {
-    const cells = [cell("", words(event.reason)), cell("figure", event.facts.Size ?? ""), cell("prose minor", event.explanation)];
+    const cells = [
+      cell("", words(event.reason)),
+      cell("figure", event.facts.Size ?? ""),
+      cell("prose minor", event.explanation),
+    ];
     return row(eventAddress(subject, event), event.lasting ? `Since ${clock(event.start)}` : during(event), ...cells);
   });
   list("own-decisions", subject.decisions, (made) => {

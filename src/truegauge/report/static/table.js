@@ -40,7 +40,10 @@ function prepareTable() {
     const column = button.parentElement.cellIndex;
     button.onclick = () => arrangeRows({ column, reverse: listing.column === column && !listing.reverse });
   }
-  Object.assign(byId("find"), { value: listing.sought, oninput: ({ target }) => arrangeRows({ sought: target.value }) });
+  Object.assign(byId("find"), {
+    value: listing.sought,
+    oninput: ({ target }) => arrangeRows({ sought: target.value }),
+  });
   Object.assign(byId("only"), {
     value: listing.statuses,
     onchange: ({ target }) => arrangeRows({ statuses: target.value }),
