@@ -145,7 +145,12 @@ def _behaviour(days: pd.DataFrame, models: pd.DataFrame) -> list[Suite]:
     parts = days.drop(columns=["point", "time", "expected", "band"])
     summary = {
         "bandless": (~(days["band"] > 0)).sum(),
-        "unsummed": (~((parts.sum(axis=1) - days["expected"]).abs() <= days["band"] / 100)).sum(),
+        "unsummed": (
+            ~(
+                (parts.sum(axis=1) - days["expected"]).abs()
+                <= ROUNDING * (1 + parts.abs().sum(axis=1)) + days["band"] / 100
+            )
+        ).sum(),
         "implausible": (~(models["explained"].between(0, 1) & (models["scale"] > 0))).sum(),
     }
     expectations = [

@@ -167,7 +167,7 @@ def as_given(
         return free_name(f"input_{column}") if column in given else column
 
     kept = given.rename(columns={column: free_name(column) for column in found.flags if column in given})
-    flags = kept.assign(**{column: found.flags[column].array for column in found.flags})
+    flags = pd.concat([kept, found.flags.set_axis(given.index)], axis=1)
     return flags, restore(found.events), {stage: restore(table) for stage, table in found.tables.items()}
 
 

@@ -136,3 +136,44 @@ def test_a_fleet_checks_only_the_buoys_with_new_fixes(site, fleet):
     site.run(BUOY, buoy=fixes[new])
     assert site.screened == (fixes.buoy == fixes.buoy.iloc[0]).sum()
     assert site.holds(BUOY, truegauge.check_buoys(fixes, moorings))
+
+
+def test_a_movement_marks_every_reading_up_to_the_newest_and_goes_when_it_is_withdrawn(site, record):
+    record = record[record.time <= "2023-03-01 00:00"]  # a day that has only begun
+    moving = (record.point == "P3") & (record.time >= "2023-01-15")
+    moved = record.assign(value=record.value + moving * (record.time - pd.Timestamp("2023-01-15")).dt.days * 0.1)
+    site.run(DAM, dam=moved)
+    assert site.holds(DAM, result := truegauge.check_dam(moved))
+    assert result.flags.flag[moving & (record.time >= "2023-01-25")].eq(3).all()
+    event = result.events.query("point == 'P3' and ongoing").iloc[0]
+    assert event.end == record.time.max()
+    site.archive.execute(
+        "INSERT INTO superseded SELECT reading_id, 1 FROM dam_readings WHERE point = 'P3' AND time >= '2023-01-15'"
+    )
+    site.run(DAM)
+    assert site.holds(DAM, truegauge.check_dam(record[~moving]))
+
+
+def test_readings_dated_after_their_run_go_to_review_and_silence_nothing(site, readings):
+    ahead = pd.date_range(pd.Timestamp.now().floor("D") + pd.Timedelta("3D"), periods=30)
+    shifted = readings.assign(time=readings.time - readings.time.max() + ahead[0] - pd.Timedelta("4D"))
+    site.run(DAM, dam=pd.concat([shifted, pd.DataFrame({"point": "PL1-1", "time": ahead, "value": 1.0})]))
+    assert site.archive.value("SELECT count(*) FROM dam_flags WHERE reason = 'future-time'") == 30
+    assert site.archive.value("SELECT count(*) FROM dam_events WHERE kind = 'silent'") == 1  # as simulated
+
+
+def test_a_site_opens_in_python(tmp_path, readings, fleet):
+    with open_archive(tmp_path / "archive.duckdb", write=True, create=True) as archive:
+        Keeper(archive, tmp_path).run(DAM, dam=readings)
+        Keeper(archive, tmp_path).run(BUOY, buoy=fleet[0])
+    opened = truegauge.open(tmp_path)
+    march = opened.flags("PL1-*", start="2025-03-01", end="2025-03-31")
+    expected = truegauge.check_dam(readings).flags.query("point.str.startswith('PL1') and time.dt.month == 3")
+    assert march.flag.tolist() == expected.flag.tolist()
+    assert str(march.time.max()) == "2025-03-31 00:00:00+00:00"
+    assert "adrift" in set(truegauge.open(tmp_path / "archive.duckdb").events(kind="buoy").kind)
+    assert opened.plot("PL1-1").data
+    with pytest.raises(truegauge.InputError, match="a dam and a fleet"):
+        opened.flags()
+    with pytest.raises(truegauge.InputError, match="no archive here"):
+        truegauge.open(tmp_path / "elsewhere")
