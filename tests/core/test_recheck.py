@@ -92,7 +92,8 @@ def test_new_days_and_late_old_ones_touch_few_blocks(site, record):
         assert site.holds(DAM, truegauge.check_dam(record[given]))
     site.run(DAM, dam=record[late])
     assert site.screened < len(record) / 3
-    assert site.holds(DAM, result := truegauge.check_dam(record))
+    result = truegauge.check_dam(record)
+    assert site.holds(DAM, result)
     assert result.events.query("kind == 'step'").point.tolist() == ["P1"]
     site.run(DAM)
     assert site.screened == 0
@@ -143,7 +144,8 @@ def test_a_movement_marks_every_reading_up_to_the_newest_and_goes_when_it_is_wit
     moving = (record.point == "P3") & (record.time >= "2023-01-15")
     moved = record.assign(value=record.value + moving * (record.time - pd.Timestamp("2023-01-15")).dt.days * 0.1)
     site.run(DAM, dam=moved)
-    assert site.holds(DAM, result := truegauge.check_dam(moved))
+    result = truegauge.check_dam(moved)
+    assert site.holds(DAM, result)
     assert result.flags.flag[moving & (record.time >= "2023-01-25")].eq(3).all()
     event = result.events.query("point == 'P3' and ongoing").iloc[0]
     assert event.end == record.time.max()

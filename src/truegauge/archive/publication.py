@@ -20,8 +20,9 @@ from truegauge.readers.site import Site
 
 # A score or a distance in metres means nothing beyond these, and short numbers store and print far smaller.
 DECIMALS = {"reachability": 3, "lof": 3, "own": 3, "corrected": 3, "distance": 2, "jump": 2, "epsilon": 2}
+DECIMALS |= {"heading": 1, "knots": 2, "speed": 3} | dict.fromkeys(("lat", "lon", "from_lat", "from_lon"), 7)
 # These are in the point's own unit, which may be of any size.
-DIGITS = {"expected": 9, "deviation": 4, "size": 6}
+DIGITS = {"expected": 9, "deviation": 4, "size": 6, "rate": 6}
 
 
 @dataclass(frozen=True)
