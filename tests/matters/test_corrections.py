@@ -62,6 +62,8 @@ def test_an_offer_undoes_the_change_until_the_next_reset_and_is_taken_once(dam):
             dam.decide("correct", "Bo", **again)
     dam.find()
     assert dam.matter(2)[["state", "decision", "who"]].tolist() == ["closed", "correct", "Ana"]
+    dam.decide("undo", undoes=1)
+    assert dam.matter(2)[["decision", "who"]].isna().all()
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,10 @@ def log(archive: Archive, chosen: Sequence[Entry]) -> list[Receipt]:
     with logged_run(archive, "correct" if corrects else "review") as run_id, archive.transaction():
         receipts = [_append(archive, run_id, *entry) for entry in chosen]
         align_corrections(archive, run_id)
+        archive.execute("""
+            UPDATE matters SET decision_id = NULL, decision = NULL, who = NULL, why = NULL, decided = NULL
+            WHERE NOT found AND decision_id NOT IN (SELECT decision_id FROM standing)
+        """)
         for kind in dict.fromkeys(about.kind for _, about in chosen):
             _take_effect(archive, run_id, kind, [entry for entry in chosen if entry.about.kind is kind])
     return receipts
