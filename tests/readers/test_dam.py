@@ -198,7 +198,7 @@ def test_merged_cells_join_header_rows_and_carry_names_down(workbook, points, ro
 
 def test_a_sheet_for_each_point(workbook, read, points):
     sheet = [["Date", "Reading (mm)"], [DAY, 1], [NEXT, 2]]
-    notes = [["Exported", DAY], ["By", "the site office"]]
+    notes = [["Version", DAY, 3], ["By", "the site office"]]
     installed = [["Point", "Date installed", "Elevation"], ["P1", DAY, 153]]
     path = workbook({"P1": sheet, "Notes": notes, "Instruments": installed, "P2": sheet, "Old": sheet}, hidden=["Old"])
     table = read(path)

@@ -177,6 +177,8 @@ def test_dates_may_run_across(read, rows):
     assert rows(content) == [("A1", "2021-04-14", 0), ("A1", "2021-05-14", -1.2), ("A2", "2021-05-14", -3)]
     assert read(content).rows[["line", "unit"]].to_numpy().tolist() == [[3, "mm"], [3, "mm"], [4, "mm"]]
     assert rows(content.replace("/", ".")) == rows(content)
+    with pytest.raises(InputError, match="line 6: another row of dates"):
+        read(content * 2)
     with pytest.raises(InputError, match="several columns for each"):
         read("Mark,2021-04-14,,2021-05-14,\n,dX,dY,dX,dY\nA1,1,2,3,4\n")
 

@@ -16,6 +16,7 @@ from truegauge.readers.sheet import Facts, NoTableError, Sheet, SheetError
 from truegauge.readers.times import looks_like_clock, looks_like_date
 
 SEARCHED_ROWS = 200
+FEWEST_WITHOUT_HEADINGS = 5  # rows of a worksheet: a page of notes may hold a date and a number too
 SEARCHED_CELLS = 100_000
 # The columns by which a register is known.
 REGISTERS = {
@@ -60,6 +61,8 @@ def find_header(sheet: Sheet, options: ReadOptions, roles: Sequence[str]) -> Hea
     if options.header_row:
         chosen = _given_rows(top, options.header_row)
     elif (start := _start_without_headings(rows, options, roles)) is not None:
+        if not (sheet.delimiter or options.map or options.sheet) and len(sheet) - start < FEWEST_WITHOUT_HEADINGS:
+            raise NoTableError("it has no headings and too few rows to be readings. Name it with --sheet to read it.")
         facts = replace(_stated(top, rows[:start]), numbered=True)
         return Header([()] * len(sheet.columns), [""] * len(sheet.columns), (), start, facts)
     else:

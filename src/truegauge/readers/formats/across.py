@@ -30,6 +30,9 @@ def as_long(sheet: Sheet) -> Sheet:
     ):
         problem = "the dates run across, with several columns for each"
         raise SheetError(f"{problem}. Give each direction its own sheet, or each date its own row.", sheet.lines[top])
+    for line, cell in zip(body.lines, body.columns[dated[0]].to_pylist(), strict=True):
+        if looks_like_date(cell or ""):
+            raise SheetError("another row of dates starts here. Give each table its own sheet.", line)
     names = [rows[top][column] or (rows[top - 1][column] if top else "") for column in range(dated[0])]
     if not any(is_a(name, "point") for name in names):
         lettered = [column for column in range(dated[0]) if matches(body.columns[column], r"\pL").mean() > 0.5]
