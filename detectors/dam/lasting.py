@@ -5,17 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from truegauge.detectors.dam.behaviour_settings import BehaviourSettings
-from truegauge.detectors.dam.classify import (
-    behaviour_tables,
-    lasting_movements,
-    lasting_noise,
-    lasting_response,
-    lasting_steps,
-)
-from truegauge.detectors.dam.classify.lasting_change import Change
-from truegauge.detectors.dam.classify.lasting_events import told
-from truegauge.detectors.dam.classify.lasting_precedence import best_told
-from truegauge.detectors.dam.classify.lasting_steps import with_steps_removed
+from truegauge.detectors.dam.classify.lasting import movements, noise, response, steps, tables
+from truegauge.detectors.dam.classify.lasting.change import Change
+from truegauge.detectors.dam.classify.lasting.events import told
+from truegauge.detectors.dam.classify.lasting.precedence import best_told
 from truegauge.detectors.dam.lasting_weeks import Weeks
 from truegauge.detectors.dam.predict.behaviour import fit
 from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
@@ -57,7 +50,7 @@ def judge(
         and usual_step(series.value)[0] > 0
     ]
     if not points:
-        return Outcome(tables=behaviour_tables.no_tables())
+        return Outcome(tables=tables.no_tables())
     groups = np.array_split(np.arange(len(points)), -(-len(points) // GROUP))
     batches = [
         (points[at[0] : at[-1] + 1], loads, witnesses, settings.behaviour, settings.sensitivity) for at in groups
@@ -79,9 +72,9 @@ def _judge(
 ) -> Outcome:
     residuals = modelled(points, loads, witnesses, settings, sensitivity)
     changes = find_changes(residuals)
-    expected = behaviour_tables.expectations(residuals, changes)
+    expected = tables.expectations(residuals, changes)
 
-    outcome = Outcome(tables=behaviour_tables.tables(residuals, expected))
+    outcome = Outcome(tables=tables.tables(residuals, expected))
     words = list(dict.fromkeys(LOAD_WORDS.get(load.point.load, load.point.name) for load in loads))
     named = " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
     for point, model in enumerate(residuals.models):
@@ -113,13 +106,13 @@ def modelled(
 
 def find_changes(residuals: Residuals) -> list[list[Change]]:
     """The changes at each point. Steps are taken out first, so that the slower checks see what else there is."""
-    lasting_steps.remove_resets(residuals)
-    sudden = with_steps_removed(residuals, lasting_steps.jumps(residuals))
-    sudden += with_steps_removed(residuals, lasting_steps.gaps(residuals))
+    steps.remove_resets(residuals)
+    sudden = steps.with_steps_removed(residuals, steps.jumps(residuals))
+    sudden += steps.with_steps_removed(residuals, steps.gaps(residuals))
     brief = [change for change in sudden if change.kind != "step"]
-    found = [*lasting_noise.noise(residuals, brief), *lasting_response.responses(residuals, brief)]
+    found = [*noise.noise(residuals, brief), *response.responses(residuals, brief)]
     found += [change for change in sudden if change.kind == "step"]
-    found += with_steps_removed(residuals, lasting_movements.movements(residuals, brief))
+    found += steps.with_steps_removed(residuals, movements.movements(residuals, brief))
     by_point: list[list[Change]] = [[] for _ in residuals.models]
     for change in found:
         by_point[change.point].append(change)

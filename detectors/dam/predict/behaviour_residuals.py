@@ -32,8 +32,9 @@ class Residuals:
         self.predicted = self.weeks.table(model.predicted for model in models)
         self.doubt = self.weeks.table(model.doubt for model in models)
         self.witnesses = choose_witnesses(self.weekly, named)
-        years = np.cumsum(np.isfinite(mean_over(self.weekly, 9)), axis=0) / YEAR_WEEKS
-        self.caution = 1 + (YOUNG_YEARS / years) ** 4
+        self.age = np.cumsum(np.isfinite(mean_over(self.weekly, 9)), axis=0) / YEAR_WEEKS
+        """For each week and point, the years in which it has been read."""
+        self.caution = 1 + (YOUNG_YEARS / self.age) ** 4
         """A factor on limits. A point's first years show too little of what is usual for it."""
         self.range = self._range()
         """For each week and point, the range that held nine in ten readings of the years before."""

@@ -31,10 +31,11 @@ class Span(NamedTuple):
 SPANS = [
     Span(1, 4, 5, 0.7, 7.0, 1.8, 1.5),
     Span(4, 13, 9, 0.7, 3.7, 1.45, 2.0),
-    Span(10, 39, 52, 0.85, 1.6, 0.75, 2.5),
-    Span(26, 104, 52, 0.85, 1.8, 1.2, 2.5),
+    Span(10, 34, 26, 0.85, 0.9, 0.8, 2.5),
+    Span(26, 104, 52, 0.85, 1.8, 1.5, 2.5),
 ]
 WANDER_YEARS, TREND_YEARS = 8, 2
+RELATIVE = 0
 LOAD_SHARE = 0.2  # the model may be wrong by this share of the move that it predicts; witnesses halve that
 OWN_MOVE = 0.7  # the point itself must have made this share of the move: a witness's move accuses nobody
 SHARED_TIMES = 2.0  # times the limit, for a move that the witnesses share
@@ -64,7 +65,11 @@ def shifts(residuals: Residuals, whole: np.ndarray, left: np.ndarray, span: Span
 
     def scored(past: np.ndarray, moved: np.ndarray, slack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         trend = usual(past, 0.5, years=TREND_YEARS, before=before, first=max(first, YEAR_WEEKS))
-        wander = usual(np.abs(past - trend), span.quantile, years=WANDER_YEARS, before=before, first=first)
+        # A first filling brings large moves and a large range, so slow wandering is taken as a share of the range.
+        unit = 1 if span.fast or not RELATIVE else residuals.range
+        wander = unit * usual(
+            np.abs(past - trend) / unit, span.quantile, years=WANDER_YEARS, before=before, first=first
+        )
         limit = np.hypot(residuals.limit(wander, residuals.range, span.times, span.share), slack) * caution
         # A steady trend may go on or come to rest. Only what lies outside both is news.
         news = moved - np.clip(moved, np.minimum(trend, 0), np.maximum(trend, 0))

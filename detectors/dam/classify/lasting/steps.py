@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from truegauge.detectors.dam.classify.lasting_change import Change
+from truegauge.detectors.dam.classify.lasting.change import Change
 from truegauge.detectors.dam.lasting_weeks import WEEK_DAYS, YEAR_WEEKS, earlier, mean_over, usual
 from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 from truegauge.detectors.dam.robust import quantile

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from truegauge.detectors.dam.classify.lasting_change import Change
-from truegauge.detectors.dam.classify.lasting_spells import LEAST_WEEKS, WINDOW, Ratio, spells
+from truegauge.detectors.dam.classify.lasting.change import Change
+from truegauge.detectors.dam.classify.lasting.spells import LEAST_WEEKS, WINDOW, Ratio, spells
 from truegauge.detectors.dam.lasting_weeks import mean_over, usual
 from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 
@@ -35,15 +35,18 @@ def noise(residuals: Residuals, known: Sequence[Change]) -> Iterator[Change]:
         residuals.settings.noise_ratio * ratio.usual**2,
         LEAST_SCATTER * usual(change, 0.5, years=2.5, before=WINDOW) ** 2,
     )
-    score = ratio.now**2 / least * residuals.sensitivity / residuals.caution**YOUNG
+    score = ratio.now**2 / least * residuals.sensitivity / residuals.caution**YOUNG / (BASE + (FEW / ratio.weeks) ** 2)
     for point, first, stop, _ in spells(residuals, np.where(ratio.now**2 > ZIGZAG * change**2, score, 0), ratio):
         new, old = (
             DEVIATION * float(np.median(part)) for part in (scatters[point][first:stop], scatters[point][:first][-200:])
         )
-        yield Change(point, "noise", first, np.zeros(stop - first), size=new, usual=old)
+        if new > 2 * old:
+            yield Change(point, "noise", first, np.zeros(stop - first), size=new, usual=old)
 
 
 YOUNG = 0.5
+FEW = 7
+BASE = 0.85
 
 
 def _scatter(values: np.ndarray) -> np.ndarray:

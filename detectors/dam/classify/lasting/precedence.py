@@ -5,17 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from truegauge.detectors.dam.classify.lasting_change import Change
-from truegauge.detectors.dam.classify.lasting_spells import LEARNED
+from truegauge.detectors.dam.classify.lasting.change import Change
+from truegauge.detectors.dam.classify.lasting.spells import LEARNED
 from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 
 ONSET_DAYS = 90  # two checks may date one change this far apart
 EXPLAINED = 0.5  # the share of the residual that a new gain must explain, to be preferred to a movement
+FIRST_YEARS, HINDSIGHT = 4, 5
 SCATTERS = 6  # a move of more than this many times the new scatter is not due to it
 
 
 def best_told(residuals: Residuals, changes: Sequence[Change]) -> list[Change]:
     """Of one point's changes, those that no other accounts for."""
+    changes = [change for change in changes if not _ordinary_in_hindsight(residuals, change)]
     noises, responses = ([each for each in changes if each.kind == kind] for kind in ("noise", "response-change"))
     moves = [each for each in changes if each.kind not in ("noise", "response-change")]
 
@@ -47,6 +49,21 @@ def best_told(residuals: Residuals, changes: Sequence[Change]) -> list[Change]:
         for old, new in itertools.pairwise(spells):
             old.departure = old.departure[: max(new.first - old.first, 1)]
     return sorted([*noises, *kept, *moves], key=lambda each: (each.first, each.kind))
+
+
+def _ordinary_in_hindsight(residuals: Residuals, change: Change) -> bool:
+    """A point's first years are judged on little. What ended then is no news if the next years bring as much."""
+    week, day = residuals.weeks.of[change.point], residuals.models[change.point].day
+    age = residuals.age[week[[change.first, change.stop - 1, -1]], change.point]
+    if age[0] > FIRST_YEARS or age[2] < age[1] + 2:
+        return False
+    if change.kind in ("noise", "response-change"):
+        return True
+    days = 30 if change.kind == "step" else min(max(day[change.stop - 1] - day[change.first], 30), 365)
+    later = slice(change.stop, int(np.searchsorted(residuals.age[week, change.point], age[1] + FIRST_YEARS)))
+    since, own = day[later], residuals.own[change.point][later]
+    moves = np.abs(own - np.interp(since + days, since, own))
+    return bool(np.abs(change.departure).max() < HINDSIGHT * np.quantile(moves, 0.9))
 
 
 def _explained(residuals: Residuals, response: Change) -> float:

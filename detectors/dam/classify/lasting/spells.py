@@ -21,6 +21,7 @@ class Ratio:
         known = np.isfinite(above + below)
         self.above, self.below = np.where(known, above, np.nan), np.where(known, below, np.nan)
         self.now = mean_over(self.above, WINDOW, LEAST_WEEKS) / mean_over(self.below, WINDOW, LEAST_WEEKS)
+        self.weeks = mean_over(known.astype(float), WINDOW) * WINDOW
         self.usual = usual(self.now, 0.5, years=USUAL_YEARS, before=WINDOW)
 
 
@@ -69,7 +70,7 @@ def spells(
             end = end if clear else min(end, start + LEARNED)
             first, stop = (residuals.weeks.reading(point, each) for each in (start, end + 1))
             free = end + 4
-            if matters and first and stop - first >= LEAST_WEEKS:
+            if matters and residuals.age[start - 1, point] > LEAST_AGE and stop - first >= LEAST_WEEKS:
                 free = min(end + WINDOW, start + LEARNED)
                 during = slice(start, min(end + 1, start + YEAR_WEEKS))
                 yield Spell(point, first, stop, np.nansum(above[during]) / np.nansum(below[during]) / old)
@@ -77,3 +78,4 @@ def spells(
 
 CLIP = 2.0
 REACH = 40
+LEAST_AGE = 1.7

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from truegauge.detectors.dam.classify.lasting_change import Change
+from truegauge.detectors.dam.classify.lasting.change import Change
 from truegauge.detectors.dam.predict.behaviour import Model
 from truegauge.detectors.flags import REVIEW
-from truegauge.detectors.times import DAY, YEAR, duration
+from truegauge.detectors.times import DAY, YEAR, duration, usual_interval
 from truegauge.detectors.verdicts import Event, Outcome, Verdict
 
 GAP_DAYS = 14  # a longer time without readings before a step is worth a mention
@@ -20,7 +20,11 @@ def told(change: Change, model: Model, expected: np.ndarray, loads: str, witness
     match change.kind:
         case "step":
             size, gap = change.offset * model.step, start - series.time[change.first - 1]
-            across = f" across {duration(gap)} without readings" if gap > GAP_DAYS * DAY else ""
+            across = (
+                f" across {duration(gap)} without readings"
+                if gap > max(GAP_DAYS * DAY, 3 * usual_interval(series.time[: change.first]))
+                else ""
+            )
             sentence = f"It stepped {_way(size)} by {amount(size)}{across}, and has stayed there."
         case "local-movement":
             size = away[np.abs(away).argmax()]

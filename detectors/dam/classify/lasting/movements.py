@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from truegauge.detectors.dam.classify.lasting_change import Change
-from truegauge.detectors.dam.classify.lasting_steps import BACK, BRIEF_DAYS, NEWEST, RETURN_DAYS, step
+from truegauge.detectors.dam.classify.lasting.change import Change
+from truegauge.detectors.dam.classify.lasting.steps import BACK, BRIEF_DAYS, NEWEST, RETURN_DAYS, step
 from truegauge.detectors.dam.lasting_weeks import WEEK_DAYS, YEAR_WEEKS, earlier, held, mean_over
 from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 from truegauge.detectors.dam.robust import rolling_median

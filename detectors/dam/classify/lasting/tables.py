@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.dam.classify.lasting_change import Change
+from truegauge.detectors.dam.classify.lasting.change import Change
 from truegauge.detectors.dam.lasting_weeks import WEEK_DAYS, YEAR_WEEKS, mean_over, usual
 from truegauge.detectors.dam.predict.behaviour import Model
 from truegauge.detectors.dam.predict.behaviour_residuals import Residuals

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truegauge.detectors.dam.classify.lasting_change import Change
-from truegauge.detectors.dam.classify.lasting_spells import LEARNED, WINDOW, Ratio, spells
+from truegauge.detectors.dam.classify.lasting.change import Change
+from truegauge.detectors.dam.classify.lasting.spells import LEARNED, WINDOW, Ratio, spells
 from truegauge.detectors.dam.lasting_weeks import YEAR_WEEKS, earlier, held, mean_over, usual
 from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 
@@ -15,7 +15,8 @@ LAGS = (1, 4, 12)  # weeks over which changes are compared
 LONGEST_GAP = 13  # weeks. No change is taken across a longer gap
 BLIND = 0.15  # share of the range. With more doubt about the loads than this, the response is not judged
 # Each limit is made of a multiple of the measure's own past wandering, and a least change.
-QUIET_TIMES, QUIET = 1.5, 0.95
+QUIET_TIMES, QUIET = 1.5, 0.75
+FEW = 3.0
 GAIN_TIMES, GAIN_UP, GAIN_DOWN, GAIN_ERRORS = 2.0, 0.45, 0.8, 4.0
 SLOW_QUIET = 0.5
 GAIN_ACTIVE = 0.2
@@ -69,15 +70,19 @@ def responses(residuals: Residuals, known: Sequence[Change]) -> Iterator[Change]
 
     activity, slow, gain = Ratio(*_activity(moves)), Ratio(*_activity(moves[1:])), Ratio(*_gain(moves))
     more, more_slowly = (2 * np.log((each.now + 0.05) / (each.usual + 0.05)) for each in (activity, slow))
+    # A point that mostly rests at one value has no response to speak of.
+    least = np.where(activity.usual > 0.4, np.sqrt(QUIET**2 + FEW**2 / activity.weeks), np.nan)
     # A gauge that only scatters less than it did is no worse for it.
-    active = score(more, QUIET_TIMES, QUIET)
-    quiet = -np.maximum(active, score(more_slowly, QUIET_TIMES, QUIET) / SLOW_QUIET)
-    lively = np.minimum(active, score(more_slowly, QUIET_TIMES, QUIET)) / LIVELY
+    active = score(more, QUIET_TIMES, least)
+    quiet = -np.maximum(active, score(more_slowly, QUIET_TIMES, least) / SLOW_QUIET)
+    lively = np.minimum(active, score(more_slowly, QUIET_TIMES, least)) / LIVELY
     error = GAIN_ERRORS / np.sqrt(mean_over(np.nan_to_num(gain.below), WINDOW) * WINDOW)
     gained = score(gain.now - gain.usual, GAIN_TIMES, np.hypot(np.where(gain.now > 1, GAIN_UP, GAIN_DOWN), error))
     gained = np.where(
         gained < 0, -gained, np.where(more > GAIN_ACTIVE, gained + ACTIVE_WEIGHT * np.minimum(active, 2 * gained), 0)
     )
+
+    gained = np.where(gain.usual > 0.4, gained + 0 * least, 0)
 
     def frozen(measure: Measure, point: int, week: int) -> tuple[np.ndarray, np.ndarray]:
         old = residuals.models[point].as_fitted_at(weeks.reading(point, week - WINDOW), residuals.terms)

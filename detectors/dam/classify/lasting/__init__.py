@@ -1,0 +1,1 @@
+"""Checks for changes that last, on what the behaviour model leaves unexplained."""
