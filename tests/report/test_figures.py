@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from truegauge.report.columns import columns_of, decimals_of
 from truegauge.report.completeness import COVERED, NO_DATA, NOT_DUE, coverage, rhythm_of
+from truegauge.report.findings import findings_of
 from truegauge.report.templating import percent
 from truegauge.report.time_figure import time_figure
 
@@ -62,6 +63,14 @@ def test_a_bad_clock_does_not_stretch_the_time_axis_but_years_off_station_do():
     readings["wall"][0], readings["time"][0], readings["flag"][0] = np.datetime64(0, "us"), 0, 2
     first, last = time_figure(readings, "", "", 200)["layout"]["xaxis"]["range"]
     assert (first[:4], last[:4]) == ("2019", "2025")
+
+
+def test_a_run_of_flags_shows_the_reading_that_its_sentence_speaks_of():
+    readings = series(np.array([0, 2.0, 5, 3, 0, 7]), np.array([1, 3, 3, 3, 1, 4]))
+    said = np.array([None, "Up to 5.", "Up to 5.", "Up to 5.", None, "Wild."])
+    more = {"raw": readings["value"], "expected": np.array([0, 0, 0, 0, 0, np.nan]), "explanation": said}
+    findings = findings_of(readings | more)
+    assert (findings["readings"].tolist(), findings["value"]) == ([3, 1], ["5.0", "7.0"])
 
 
 def covered(days, start, end, blank=(), excused=()):

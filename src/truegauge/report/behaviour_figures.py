@@ -30,14 +30,18 @@ def with_band(figure: Figure, model: Columns, most: int) -> Figure:
     low, high = figure["layout"]["meta"]["widest"]
     model = take(model, extremes(model["expected"], most))
     # One outline for each unbroken stretch, since a fill would bridge the gaps.
-    gaps = np.diff(model["time"])
-    cuts = np.flatnonzero(gaps > np.maximum(4 * paces(model["time"])[:-1], gaps.sum() / 50)) + 1
-    rows = np.concatenate([np.r_[part, part[::-1], part[0]] for part in np.split(np.arange(len(gaps) + 1), cuts)])
-    sides = np.concatenate([np.r_[[1.0] * size, [-1.0] * size, np.nan] for size in np.diff([0, *cuts, len(gaps) + 1])])
+    cuts, count = _after_gaps(model["time"]), len(model["time"])
+    rows = np.concatenate([np.r_[part, part[::-1], part[0]] for part in np.split(np.arange(count), cuts)])
+    sides = np.concatenate([np.r_[[1.0] * size, [-1.0] * size, np.nan] for size in np.diff([0, *cuts, count])])
     edge = rounded(model["expected"][rows] + sides * model["band"][rows], (high - low) / 2000)
     look = {"fill": "toself", "fillcolor": BAND, "hoverinfo": "skip", "meta": "model", "zorder": -2}
     figure["data"].insert(1, line(model["wall"][rows], edge, "Model's band", GREEN, 0, **look))
     return figure
+
+
+def _after_gaps(time: np.ndarray) -> np.ndarray:
+    gaps = np.diff(time)
+    return np.flatnonzero(gaps > np.maximum(4 * paces(time)[:-1], gaps.sum() / 50)) + 1
 
 
 def parts_figure(model: Columns, readings: Columns, most: int) -> Figure | None:
@@ -46,15 +50,15 @@ def parts_figure(model: Columns, readings: Columns, most: int) -> Figure | None:
     if len(model["time"]) < 2 or not len(kept["time"]):
         return None
     left = np.interp(model["time"], kept["time"], kept["value"]) - model["expected"]
-    parts = {("The rest", GREY): left} | {
-        look: model[part] - np.nanmean(model[part]) for part, look in PARTS.items() if np.isfinite(model[part]).any()
-    }
+    used = [part for part in reversed(PARTS) if np.isfinite(model[part]).any()]  # from the bottom up
+    parts = {("The rest", GREY): left} | {PARTS[part]: model[part] - np.nanmean(model[part]) for part in used}
     ranges = np.array([calm_range(part) for part in parts.values()])
     height = float(np.ptp(ranges, axis=1).max()) or 1.0
     traces, rows_up = [], {}
     for row, (((name, colour), part), middle) in enumerate(zip(parts.items(), ranges.mean(axis=1), strict=True)):
         drawn, number = extremes(part, most), row + 1 if row else ""
-        traces.append(line(model["wall"][drawn], rounded(part[drawn], height / 300), name, colour, yaxis=f"y{number}"))
+        x, y, cuts = model["wall"][drawn], rounded(part[drawn], height / 300), _after_gaps(model["time"][drawn])
+        traces.append(line(np.insert(x, cuts, x[cuts]), np.insert(y, cuts, np.nan), name, colour, yaxis=f"y{number}"))
         domain = [row / len(parts), (row + 0.92) / len(parts)]
         scale = padded(middle - height / 2, middle + height / 2)
         title = {"text": name, "font": {"size": 10}}

@@ -13,8 +13,8 @@ DIGITS = {"expected": 9, "lof": 3, "wind_used": 3, "wave_used": 3}
 def findings_of(readings: Columns) -> dict[str, Any]:
     """A column for each attribute of the findings, in order of their start.
 
-    A finding is a run of readings with one flag and one sentence or, if they await review, one reason. Its value and
-    sentence are its last reading's. A reading that shares its time with another stands alone, to be decided alone.
+    A finding is a run of readings with one flag and one sentence or, if they await review, one reason. Its sentence is
+    its last reading's. A reading that shares its time with another stands alone, to be decided alone.
     """
     rows = np.flatnonzero((readings["flag"] != PASSED) | readings["reason"].astype(bool))
     same_time = np.diff(readings["time"]) == 0
@@ -26,13 +26,24 @@ def findings_of(readings: Columns) -> dict[str, Any]:
     for column in (noted["flag"], noted["reason"], np.where(noted["flag"] == REVIEW, "", noted["explanation"])):
         opens[1:-1] |= column[1:] != column[:-1]
     first, last = np.flatnonzero(opens[:-1]), np.flatnonzero(opens[1:])
+    told = _most_telling(noted, np.cumsum(opens[:-1]) - 1, last)
 
     columns = {"readings": last - first + 1, "shared": shared[last], "flag": noted["flag"][last]}
-    texts = {name: noted[name][last].tolist() for name in ("reason", "explanation", "witnesses") if name in noted}
+    texts = {name: noted[name][told].tolist() for name in ("reason", "explanation", "witnesses") if name in noted}
     values = {"value": "raw", "corrected": "value"} if "raw" in noted else {"lat": "lat", "lon": "lon"}
-    exact = {name: _as_text(noted[column][last]) for name, column in values.items()}
-    scores = {name: _short(noted[name][last], digits) for name, digits in DIGITS.items() if name in noted}
+    exact = {name: _as_text(noted[column][told]) for name, column in values.items()}
+    scores = {name: _short(noted[name][told], digits) for name, digits in DIGITS.items() if name in noted}
     return _spans(noted, first, last) | columns | texts | exact | scores
+
+
+def _most_telling(noted: Columns, finding: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """Each finding's reading whose numbers go with its sentence: the farthest from what was expected, or the last."""
+    if "expected" not in noted:
+        return last
+    has_sentence = noted["explanation"] == noted["explanation"][last][finding]
+    with np.errstate(invalid="ignore", over="ignore"):
+        away = np.nan_to_num(np.abs(noted["value"] - noted["expected"]))
+    return np.lexsort((away, has_sentence, finding))[last]
 
 
 def _spans(noted: Columns, first: np.ndarray, last: np.ndarray) -> Columns:

@@ -61,22 +61,23 @@ function captionOf([role, name, what], figure) {
   return [label, unit, what ? `: ${what}` : ""];
 }
 
-/** The numbers of a run of readings are its last one's, as its sentence is. */
-function readingFacts(subject, finding) {
+/** The numbers of a run of readings are those of the reading that its sentence speaks of. */
+function readingFacts(subject, focus) {
+  const { finding } = focus;
   const { unit, decimals } = subject.series.layout.meta;
   const amount = (value, places = decimals, suffix = unit) =>
     value === "" || value == null ? "" : `${Number.isFinite(+value) ? (+value).toFixed(places) : value} ${suffix}`;
-  const last = finding.readings > 1 ? "Last " : "";
+  const which = focus.readings > 1 ? (finding.expected == null ? "Last " : "Farthest ") : "";
   const value = finding.corrected;
   const differs = finding.corrected !== finding.value;
   return {
-    [words(`${last}value`)]: amount(value),
+    [words(`${which}value`)]: amount(value),
     "Raw value": differs ? amount(finding.value) : "",
     Expected: amount(finding.expected),
     Difference: finding.expected == null || !value ? "" : amount(value - finding.expected),
     LOF: finding.lof?.toFixed(1),
     Witnesses: finding.witnesses,
-    [words(`${last}position`)]: finding.lat
+    [words(`${which}position`)]: finding.lat
       ? `${amount(finding.lat, 6, "").trim()}°, ${(+finding.lon).toFixed(6)}°`
       : "",
     "Wind at this fix": amount(finding.wind_used, 1, "m/s"),
@@ -92,7 +93,7 @@ function factsOf(subject, focus) {
     [words(report.noun)]:
       focus.readings > 1 ? `${grouped(focus.readings)}${focus.others?.length ? " in the whole matter" : ""}` : "",
     ...focus.facts,
-    ...(focus.finding ? readingFacts(subject, focus.finding) : {}),
+    ...(focus.finding ? readingFacts(subject, focus) : {}),
   };
   return Object.entries(facts)
     .filter(([, value]) => value)

@@ -96,7 +96,7 @@ function lane(figure, range) {
   Object.assign(copy.layout.xaxis, { showticklabels: false, ticks: "" });
   const [low, high] = copy.layout.meta.extent;
   const decimals = Math.min(Math.max(1 - Math.floor(Math.log10(high - low || 0.1)), 0), copy.layout.meta.decimals);
-  const ticks = { tickvals: [low, high], tickformat: `.${decimals}f` };
+  const ticks = { tickvals: [low, high], ticktext: [low, high].map((value) => value.toFixed(decimals)) };
   Object.assign(copy.layout.yaxis, { title: { text: "" }, fixedrange: true, automargin: false, ...ticks });
   return copy;
 }

@@ -28,8 +28,14 @@ function seenFrom(subject, matter) {
     !run.facts && matter.parts.some((each) => each.facts && each.name === run.name && overlaps(each, run));
   const others = matter.parts.filter((each) => each !== part && !isWithin(each));
   // Without an event, the sentence is that of one reading, whose numbers then go with it.
+  const away = ({ corrected, expected }) => (expected == null ? 0 : Math.abs(corrected - expected));
   const hasSentence = (finding) => finding.explanation === part.explanation && overlaps(finding, part);
-  const finding = part.facts ? null : subject.flags.findLast(hasSentence);
+  const finding = part.facts
+    ? null
+    : subject.flags
+        .filter(hasSentence)
+        .sort((a, b) => away(a) - away(b))
+        .at(-1);
   const offer = subject.offers?.[matter.number];
   return {
     ...matter,
