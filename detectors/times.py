@@ -25,7 +25,11 @@ RECENT = 20  # intervals, which show how often something is being read now
 
 
 def duration(length: float) -> str:
-    """A length of time in words, such as "3 days"."""
+    """A length of time in words.
+
+    >>> duration(3 * DAY), duration(HOUR)
+    ('3 days', '1 hour')
+    """
     units = ("year", YEAR, 3), ("day", DAY, 1), ("hour", HOUR, 1), ("minute", 60 * SECOND, 0)
     unit, size, _ = next(each for each in units if length >= each[1] * each[2])
     count = max(round(length / size), 1)
