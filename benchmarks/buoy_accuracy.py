@@ -1,9 +1,10 @@
 """Accuracy of the buoy check on fresh draws of simulated fleets and, if a folder is given, of real tracks.
 
-    python benchmarks/buoy_accuracy.py [FOLDER] [--draws 40] [--seed 2000]
+    python benchmarks/buoy_accuracy.py [FOLDER] [--draws 20] [--seed 2000]
 
 FOLDER holds CSV files of tracks with no bad fix and no incident: buoy, time, lat, lon, and optionally weather.
-Each draw adds jumps to every track, and a drag or a break-away to some.
+Each draw adds jumps to every track, and a drag or a break-away to some. Each variant that leaves out a part of the
+method is tuned again on the same draws, and shown at its best.
 """
 
 import argparse
@@ -11,12 +12,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 import truegauge
 from truegauge.detectors.buoy.projection import Plane
+from truegauge.detectors.buoy.score import cleaning
 from truegauge.simulate.fleet import TRUTHS, Fleet, add_drift, add_move, simulate_fleet
 
 INCIDENTS = {"adrift": "adrift", "dragged": "moved", "relocated": "moved"}
@@ -62,7 +65,6 @@ def tally(fixes: pd.DataFrame, moorings: pd.DataFrame | None, **settings: Any) -
         movement=(truth.isin(INCIDENTS) & rejected).sum(),
         good=good.sum(),
         review=(good & flag.isin([2, 3])).sum(),
-        storm_noise=(truth.iloc[result.tables["neighbourhoods"].query("noise")["row"]] == "storm").sum(),
         good_noise=good.iloc[result.tables["neighbourhoods"].query("noise")["row"]].sum(),
     )
     events = result.events[result.events["kind"].isin(INCIDENTS.values())]
@@ -89,19 +91,32 @@ def summary(draws: Iterable[Draw], **settings: Any) -> dict[str, Any]:
         "incidents named": f"{total['named']}/{total['incidents']}",
         "false incidents": f"{total['false_incidents']}/{total['quiet']}",
         "good as noise": total["good_noise"],
-        "storm as noise": total["storm_noise"],
     }
 
 
+def best(draws: list[Draw], setting: str, values: Iterable[Any], **settings: Any) -> dict[str, Any]:
+    """The summary at whichever value of one setting gives the highest F1."""
+    rows = [summary(draws, **{setting: value}, **settings) | {"tuned": f"{setting} {value}"} for value in values]
+    return max(rows, key=lambda row: row["F1"])
+
+
+def one_cluster(places: np.ndarray, *_: Any) -> tuple[np.ndarray, np.ndarray]:
+    return np.ones(len(places), bool), np.zeros(len(places), np.int32)
+
+
 def compare(title: str, draws: list[Draw]) -> None:
-    """The default, the default without weather and without a register, and basic DBSCAN."""
+    """The default, the default without one of its parts, and basic DBSCAN."""
     calm = [(fixes.drop(columns=WEATHER, errors="ignore"), moorings) for fixes, moorings in draws]
-    rows = {"adaptive": summary(draws), "adaptive, no weather": summary(calm)}
+    limits, jumps = [(spans, spans) for spans in (0.4, 0.55, 0.7, 0.9)], cleaning.jumps
+    rows = {"adaptive": summary(draws), "no weather": best(calm, "epsilon_share", (0.2, 0.3))}
     if draws[0][1] is not None:
-        rows["adaptive, no register"] = summary([(fixes, None) for fixes, _ in draws])
-    for metres, fixes in ((20, 5), (40, 15)):
-        rows[f"dbscan {metres} m, {fixes}"] = summary(draws, method="dbscan", dbscan_epsilon=metres, dbscan_fixes=fixes)
-    print(f"\n{title}\n{pd.DataFrame(rows).T.to_string()}")
+        rows["no register"] = summary([(fixes, None) for fixes, _ in draws])
+    with patch.object(cleaning, "adbscan", one_cluster):
+        rows["no ADBSCAN"] = best(draws, "jump_spans", limits)
+    with patch.object(cleaning, "jumps", lambda *given: jumps(*given[:4], np.ones_like(given[4]), given[5])):
+        rows["every fix a candidate"] = best(draws, "jump_spans", limits)
+    rows["basic DBSCAN"] = best(draws, "dbscan_epsilon", (20, 40), method="dbscan", dbscan_fixes=5)
+    print(f"\n{title}\n{pd.DataFrame(rows).T.fillna('').to_string()}", flush=True)
 
 
 def hot_spots(title: str, fixes: pd.DataFrame) -> None:
@@ -131,7 +146,7 @@ def hot_spots(title: str, fixes: pd.DataFrame) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--draws", type=int, default=40)
+    parser.add_argument("--draws", type=int, default=20)
     parser.add_argument("--seed", type=int, default=2000, help="of the first draw")
     arguments = parser.parse_args()
     seeds = range(arguments.seed, arguments.seed + arguments.draws)

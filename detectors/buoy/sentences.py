@@ -33,10 +33,10 @@ def position(lat: float, lon: float) -> str:
     return f"{part(lat, 2, 'NS')} {part(wrapped(lon), 3, 'EW')}"
 
 
-def last_position(lat: float, lon: float, time: int) -> tuple[str, dict[str, Any]]:
+def last_position(lat: float, lon: float, time: int, where: str = "") -> tuple[str, dict[str, Any]]:
     """The sentence that ends an event's explanation, and the same facts as columns of the event."""
     text, when = position(lat, lon), np.datetime64(int(time), "us")
-    sentence = f" Its last position was {text} at {str(when)[:16].replace('T', ' ')} UTC."
+    sentence = f" Its last position{where} was {text} at {str(when)[:16].replace('T', ' ')} UTC."
     return sentence, {"position": text, "position_time": when, "lat": lat, "lon": lon}
 
 

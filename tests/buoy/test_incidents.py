@@ -157,6 +157,11 @@ def test_a_short_absence_is_an_incident(swing, as_fixes, minutes, away):
     assert result.events.kind.tolist() in (["adrift"], ["off-station"])
 
 
+def test_a_buoy_on_a_vessel_that_slows_down_is_not_adrift(swing, as_fixes):
+    way = np.cumsum(np.r_[np.zeros(300), [6000] * 6, [900] * 10, np.zeros(284)])
+    assert check_buoys(as_fixes(swing() + way, 10)).events.kind.tolist() == ["moved"]
+
+
 def test_a_record_that_begins_away_from_the_station(swing, as_fixes):
     places = swing()
     places[:3] += [9000, 8000 + 4000j, 2000]

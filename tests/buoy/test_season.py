@@ -62,7 +62,7 @@ def simulate_season(seed):
 def test_each_unplanned_thing_is_one_matter_and_planned_work_is_none(tmp_path):
     fixes, moorings, service = simulate_season(1)
     with open_archive(tmp_path / "archive.duckdb", write=True, create=True) as archive:
-        # The runs fall in the withdrawal, during the drift, and after the swap.
+        # The runs are made during the withdrawal, during the drift, and after the swap.
         for number, part in fixes.groupby(np.searchsorted(pd.to_datetime(["2024-02-14", "2024-04-09"]), fixes.time)):
             origins = []
             for role, table in {"buoy": part, **({} if number else {"moorings": moorings, "service": service})}.items():
@@ -71,7 +71,8 @@ def test_each_unplanned_thing_is_one_matter_and_planned_work_is_none(tmp_path):
             with logged_run(archive, "buoy") as run_id:
                 FileQueue(Files(archive).unread(origins)).take_in(archive, run_id)
                 recheck.recheck(archive, run_id, BUOY, Site(archive=archive.path))
-        found = matters.listed(archive, closed=True)
+        # A wrong fix that is the newest when a run is made is a matter until the next run rejects it.
+        found = matters.listed(archive, closed=True).query("found")
     assert sorted(zip(found.reason, map(sorted, found.names), strict=True)) == UNPLANNED
     assert found.reason[found.lasting].tolist() == ["swapped"]
 

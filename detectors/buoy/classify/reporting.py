@@ -1,5 +1,7 @@
 """Times in which a buoy's position is not known: it is silent, it has no fix, or its receiver is frozen."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from truegauge.detectors.buoy.screen.reports import Screened
@@ -19,17 +21,10 @@ def lapses(
 ) -> Outcome:
     """`track` has the believed fixes. A lapse that began and ended during an incident is part of that incident."""
     outcome = _frozen(screened, track, settings)
-    found = [
-        *outcome.events,
-        *_no_fix(screened, track, settings),
-        *past_silences("", heard(screened), settings.patience),
-    ]
-    outcome.events = [
-        _located(event, track)
-        for lapse in found
-        for event in unexplained(lapse, planned, settings)
-        if event.ongoing or not any(other.start <= event.start and event.end <= other.end for other in incidents)
-    ]
+    unknown = [*outcome.events, *_no_fix(screened, track, settings)]
+    silences = _outside(past_silences("", heard(screened), settings.patience), unknown)
+    found = (event for lapse in (*unknown, *silences) for event in unexplained(lapse, planned, settings))
+    outcome.events = [_located(event, track) for event in _outside(found, incidents)]
     return outcome
 
 
@@ -37,6 +32,14 @@ def heard(screened: Screened) -> np.ndarray:
     """The distinct times of a buoy's reports."""
     time = screened.reports.time[screened.timed]
     return time[changes(time)]
+
+
+def _outside(events: Iterable[Event], others: list[Event]) -> list[Event]:
+    return [
+        event
+        for event in events
+        if event.ongoing or not any(other.start <= event.start and event.end <= other.end for other in others)
+    ]
 
 
 def _frozen(screened: Screened, track: Track, settings: BuoySettings) -> Outcome:

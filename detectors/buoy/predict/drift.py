@@ -5,16 +5,22 @@ import numpy as np
 from truegauge.detectors.buoy.projection import quantile
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.track import Track
+from truegauge.detectors.times import HOUR
 
 LEAST_STEPS = 3  # One or two show no course.
+VOYAGE = 12 * HOUR  # A buoy that has just been carried fast is still on board when the vessel slows down.
 
 
 def drifted(track: Track, moving: np.ndarray | bool, settings: BuoySettings) -> float:
     """How much water the buoy covered by drifting to the fixes that are `moving`, in metres."""
     if len(track) <= LEAST_STEPS:
         return 0.0
-    loose = moving & (np.abs(track.steps) <= settings.drift_speeds[1] * track.seconds + 2 * settings.least_jump)
-    loose[0], row = False, np.ones(LEAST_STEPS)
+    fast = np.abs(track.steps) > settings.drift_speeds[1] * track.seconds + 2 * settings.least_jump
+    loose, row = moving & ~fast, np.ones(LEAST_STEPS)
+    loose[0] = False
+    if len(carried := track.time[np.convolve(fast, row, "same") == LEAST_STEPS]):
+        last = carried[np.maximum(np.searchsorted(carried, track.time, "right") - 1, 0)]
+        loose &= (track.time < last) | (track.time > last + VOYAGE)
     steps = track.steps * (np.convolve(np.convolve(loose, row, "valid") == LEAST_STEPS, row) > 0)
     # One long step is a buoy laid elsewhere, or a gap in its reports.
     steps[np.argmax(np.abs(steps))] = 0
