@@ -41,7 +41,7 @@ class BuoySettings(BaseModel):
     dbscan_epsilon: float = Field(default=20, gt=0, description="m. The fixed ε of `method = 'dbscan'`.")
     dbscan_fixes: int = Field(default=5, ge=1, description="The fixed MinPts of `method = 'dbscan'`.")
     jump_spans: tuple[float, float] = Field(
-        default=(0.4, 0.7), description="Spans. The least jump that rejects a fix of noise, and a fix in a cluster."
+        default=(0.4, 0.8), description="Spans. The least jump that rejects a fix of noise, and a fix in a cluster."
     )
     least_jump: float = Field(default=30, gt=0, description="m. A smaller jump is within the error of a GPS receiver.")
     tender_speed: float = Field(

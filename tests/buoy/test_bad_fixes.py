@@ -117,6 +117,11 @@ def test_rounded_positions_pass(swing, as_fixes, radius, per_degree):
     assert not not_passed(fixes)
 
 
+def test_a_rounded_position_that_recurs_is_no_fixed_feed(as_fixes):
+    east = np.repeat([0, 1, 0, -1, 0, 1j, 0, -1j, 0, 1 + 1j, 0, 1, 0], 40)
+    assert not not_passed(as_fixes(east).assign(lat=24.4 + east.imag / 1000, lon=118.1 + east.real / 1000))
+
+
 def test_a_buoy_near_a_round_position_is_not_taken_for_rounded(swing, as_fixes):
     places = swing(radius=10)
     places[::50][1:] += 200 * np.exp(1j * np.arange(11))

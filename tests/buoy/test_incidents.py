@@ -145,6 +145,9 @@ def test_months_of_wandering_are_no_swing(swing, as_fixes, moored):
         (60, [1200, 2600, 1500]),
         (60, [600, 2600, 400]),
         (240, [7500, 7400]),
+        (240, [3000, 7500]),
+        (60, [600, 2600, 620]),
+        (60, [2000, 9000, 15_000 + 4000j, 8000 + 6000j, 1500j]),
         (60, [300, 335, 310, 400, 290]),
         (10, [400j] * 6),
     ],
@@ -155,6 +158,16 @@ def test_a_short_absence_is_an_incident(swing, as_fixes, minutes, away):
     result = check_buoys(as_fixes(places, minutes))
     assert result.flags.flag.tolist() == [1] * 300 + [3] * len(away) + [1] * (300 - len(away))
     assert result.events.kind.tolist() in (["adrift"], ["off-station"])
+
+
+@quick
+@given(st.sampled_from([30, 60, 240]), st.integers(3, 8), st.integers(0, 999))
+def test_no_tour_on_a_tender_is_rejected(swing, as_fixes, minutes, count, seed):
+    places, random = swing(minutes=minutes), np.random.default_rng(seed)
+    places[300 : 300 + count] = random.uniform(400, 5000, count) * np.exp(2j * np.pi * random.random(count))
+    result = check_buoys(as_fixes(places, minutes))
+    assert result.flags.flag.tolist() == [1] * 300 + [3] * count + [1] * (300 - count)
+    assert len(result.events) == 1
 
 
 def test_a_buoy_on_a_vessel_that_slows_down_is_not_adrift(swing, as_fixes):

@@ -21,6 +21,12 @@ def test_silence_is_judged_against_the_fleet(swing, as_fixes):
     assert check_buoys(stopped).events.empty
 
 
+def test_the_usual_gaps_of_a_satellite_feed_are_no_silence(swing, as_fixes):
+    number = np.arange(2000)
+    fixes = as_fixes(swing(2000))[(number % 100 < 87) & (abs(number - 1030) > 15)]
+    assert told(check_buoys(fixes), "size") == [["silent", 16]]
+
+
 def test_a_new_reporting_interval_is_no_silence(swing, as_fixes):
     fixes = as_fixes(swing(2000))
     result = check_buoys(pd.concat([fixes[:600], fixes[600::24]]))
@@ -49,7 +55,8 @@ def test_reports_without_a_position_are_an_event(swing, as_fixes, rows, events):
 
 
 @pytest.mark.parametrize(
-    ("rows", "events"), [(range(320, 600), [True]), (range(100, 150), [False]), (range(100, 110), [])]
+    ("rows", "events"),
+    [(range(320, 600), [True]), (range(8, 600), [True]), (range(100, 150), [False]), (range(100, 110), [])],
 )
 def test_a_frozen_receiver(swing, as_fixes, rows, events):
     places = swing()

@@ -19,7 +19,7 @@ from truegauge.readers.site import Site
 from truegauge.simulate.fleet import simulate_fleet
 
 HOURS = 150 * 24
-UNPLANNED = [("adrift", ["B7"]), ("off-station", ["B6"]), ("swapped", ["B4", "B5"])]
+UNPLANNED = [("adrift", ["B7"]), ("limit-exceeded", ["B8"]), ("off-station", ["B6"]), ("swapped", ["B4", "B5"])]
 
 
 def simulate_season(seed):
@@ -61,7 +61,9 @@ def simulate_season(seed):
 
 def test_each_unplanned_thing_is_one_matter_and_planned_work_is_none(tmp_path):
     fixes, moorings, service = simulate_season(1)
+    fixes["lamp"] = np.where((fixes.buoy == "B8") & (fixes.time.dt.date.astype(str) == "2024-03-20"), "FAIL", "OK")
     with open_archive(tmp_path / "archive.duckdb", write=True, create=True) as archive:
+        site = Site(archive=archive.path).with_settings("buoy", {"alarms": {"lamp": ["FAIL"]}})
         # The runs are made during the withdrawal, during the drift, and after the swap.
         for number, part in fixes.groupby(np.searchsorted(pd.to_datetime(["2024-02-14", "2024-04-09"]), fixes.time)):
             origins = []
@@ -70,7 +72,7 @@ def test_each_unplanned_thing_is_one_matter_and_planned_work_is_none(tmp_path):
                 origins.append(Origin(role, path, Hashes().of(path), ReadOptions()))
             with logged_run(archive, "buoy") as run_id:
                 FileQueue(Files(archive).unread(origins)).take_in(archive, run_id)
-                recheck.recheck(archive, run_id, BUOY, Site(archive=archive.path))
+                recheck.recheck(archive, run_id, BUOY, site)
         # A wrong fix that is the newest when a run is made is a matter until the next run rejects it.
         found = matters.listed(archive, closed=True).query("found")
     assert sorted(zip(found.reason, map(sorted, found.names), strict=True)) == UNPLANNED

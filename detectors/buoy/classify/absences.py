@@ -28,7 +28,7 @@ class Whereabouts:
         self.span, self.noise, error = cleaned.swing.span, cleaned.cluster == NOISE, cleaned.swing.error
         self.margin = np.maximum(self.span, np.maximum(3 * error, 2 * settings.least_jump))
         # The circle's own margin covers a GPS receiver. A coarser feed needs more.
-        self.watch = watch(self.track, moorings, self.span, 3 * np.fmax(error - settings.least_jump, 0), settings)
+        self.watch = watch(self.track, moorings, self.span, 4 * np.fmax(error - settings.least_jump, 0), settings)
         judged = np.isfinite(self.span).all()
         stays = Stations(self.track, self.span, cleaned.cluster, self.watch, settings).stays() if judged else []
         self.station, self.away, self.absent = presence(self.track, self.margin, stays, self.watch, settings)

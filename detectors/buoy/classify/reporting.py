@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from truegauge.detectors.buoy.projection import quantile
 from truegauge.detectors.buoy.screen.reports import Screened
 from truegauge.detectors.buoy.sentences import counted, last_position, length
 from truegauge.detectors.buoy.service import PlannedWork, unexplained
@@ -15,6 +16,8 @@ from truegauge.detectors.silence import past_silences
 from truegauge.detectors.times import HOUR, duration, usual_interval
 from truegauge.detectors.verdicts import Event, Outcome, Verdict
 
+HABIT = 10  # gaps of about one length, which show that such gaps are usual
+
 
 def lapses(
     screened: Screened, track: Track, incidents: list[Event], planned: list[PlannedWork], settings: BuoySettings
@@ -22,7 +25,7 @@ def lapses(
     """`track` has the believed fixes. A lapse that began and ended during an incident is part of that incident."""
     outcome = _frozen(screened, track, settings)
     unknown = [*outcome.events, *_no_fix(screened, track, settings)]
-    silences = _outside(past_silences("", heard(screened), settings.patience), unknown)
+    silences = _outside(_silent(heard(screened), settings), unknown)
     found = (event for lapse in (*unknown, *silences) for event in unexplained(lapse, planned, settings))
     outcome.events = [_located(event, track) for event in _outside(found, incidents)]
     return outcome
@@ -40,6 +43,15 @@ def _outside(events: Iterable[Event], others: list[Event]) -> list[Event]:
         for event in events
         if event.ongoing or not any(other.start <= event.start and event.end <= other.end for other in others)
     ]
+
+
+def _silent(time: np.ndarray, settings: BuoySettings) -> list[Event]:
+    """A feed that waits for satellites has long gaps every few days, so up to twice as long is allowed for those."""
+    patience, gaps = settings.patience, np.diff(time)
+    if len(gaps) > HABIT and gaps.max() > patience.least:
+        usual = 1.5 * quantile(gaps, min(0.99, 1 - HABIT / len(gaps)))
+        patience = patience._replace(least=np.clip(usual, patience.least, 2 * patience.least))
+    return past_silences("", time, patience)
 
 
 def _frozen(screened: Screened, track: Track, settings: BuoySettings) -> Outcome:

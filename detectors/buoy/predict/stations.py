@@ -124,7 +124,7 @@ class Stations:
     def _apartness(self, old: Stay, new: Stay) -> float:
         """The width of two stays together, over the most that one mooring explains: from 1 they are two stations."""
         before, after = self.watch.mooring[old.fixes[-1]], self.watch.mooring[new.fixes[0]]
-        if 0 <= before < after and not self.watch.outside[new.fixes[0]]:
+        if 0 <= before < after and not self.watch.outside[[old.fixes[len(old.fixes) // 2], new.fixes[0]]].any():
             return 2.0
         if self._is_registered(old) and self._is_registered(new):
             return 0.0

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import median_filter
 
-from truegauge.detectors.buoy.projection import METRES_PER_DEGREE, quantile, thinned
+from truegauge.detectors.buoy.projection import quantile, thinned
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.track import Track
 from truegauge.detectors.times import HOUR
 
 TIDAL_DAY = 25 * HOUR
@@ -19,10 +18,6 @@ LEAST_STRETCHES, LEAST_FIXES = 8, 12
 MONTH = 31
 # For a circular normal error, the radius that holds 95% of fixes, over the median distance between two of them.
 RADIUS_PER_STEP = 1.47
-# Loggers round to decimals of a degree or of a minute, or to seconds. Degrees, coarsest first.
-ROUNDINGS = np.array([1 / 60, 0.01, 1 / 600, 0.001, 1 / 3600, 1 / 6000, 0.0001])
-# Degrees by which a rounded position can change when it is stored with five decimals or in 32 bits.
-STORAGE_ERROR = 8e-6
 
 
 @dataclass(frozen=True)
@@ -61,19 +56,6 @@ def measure(places: np.ndarray, cadence: float, grid: float, settings: BuoySetti
     steps = [quantile(np.abs(stretches[:, lag:] - stretches[:, :-lag]), 0.5) for lag in lags]
     error = RADIUS_PER_STEP * usual(np.min(steps, axis=0), 0.5)
     return Swing(np.maximum(usual(spans[moored], 0.75), grid), np.maximum(error, grid / 2))
-
-
-def grid_of(track: Track) -> float:
-    """The diagonal, in metres, of the grid to which the logger rounds positions; 0 if it is finer than GPS."""
-    units = np.array([thinned(track.lat, 300), thinned(track.lon, 300)])[:, None] / ROUNDINGS[:, None]
-    whole = np.rint(units)
-    on_grid = (np.abs(units - whole) < np.minimum(0.04, STORAGE_ERROR / ROUNDINGS)[:, None]).mean(axis=2) > 0.9
-    # A buoy that always reports 24.4° shows no grid of a kilometre: it has to be seen stepping along it.
-    on_grid &= (ROUNDINGS <= 0.001) | ((np.abs(np.diff(whole)) == 1).sum(axis=2) > 4)
-    sides = (on_grid * ROUNDINGS).max(axis=1)
-    # Longitude may lose one digit more than latitude. A greater difference is a coordinate that does not change.
-    north, east = np.minimum(sides, 10 * max(sides.min(), ROUNDINGS[-1] / 6))
-    return METRES_PER_DEGREE * float(np.hypot(north, east * np.cos(np.radians(track.plane.lat))))
 
 
 def _windows(values: np.ndarray, size: int) -> np.ndarray:

@@ -6,10 +6,11 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from truegauge.detectors.buoy.predict.adbscan import NOISE, adaptive_epsilon, adbscan, density
-from truegauge.detectors.buoy.predict.swing import Swing, grid_of, measure
+from truegauge.detectors.buoy.predict.swing import Swing, measure
 from truegauge.detectors.buoy.projection import course, quantile, thinned
 from truegauge.detectors.buoy.score import feeds, glitches
 from truegauge.detectors.buoy.score.jumps import AROUND, CROSSING, jumps, least_jump
+from truegauge.detectors.buoy.screen.positions import grid_of
 from truegauge.detectors.buoy.screen.reports import Screened
 from truegauge.detectors.buoy.sentences import counted, length
 from truegauge.detectors.buoy.settings import BuoySettings

@@ -109,6 +109,10 @@ class _Search:
             return too_far.all(axis=0)
         brief = self.time[last + 1] - self.time[first] <= max(RECOVERY, 4 * self.cadence)
         alone = brief & ~self.off_position[run].any(axis=1) & ~self._is_corner(first, last)
+        # The far end of a longer absence is not alone: the fixes on either side are far apart, or both away too.
+        sides, span = there_and_back + np.array([[0], [1]]), self.span[first]
+        away = ~self.dense[sides] & (self.lengths.take([first - 2, last + 1], mode="clip") > span)
+        alone &= (np.abs(self.places[sides[0]] - self.places[sides[1]]) < 2 * span) & ~away.all(axis=0)
         if run.shape[1] == 1:
             return too_far.any(axis=0) | alone
         # Two fixes support each other if they lie the same way from the track, and about as far.
@@ -131,7 +135,7 @@ class _Search:
 
         # Over several fixes or several hours, a buoy does swing to the far side of its mooring and back.
         slow = self.time[back] - self.time[left] > CROSSING
-        swung = np.where(dense, 2 * (slow | (not alone)), slow) * span
+        swung = np.where(dense, 2 * (slow | (not alone)), np.maximum(slow, 0.6 * (not alone))) * span
 
         # A buoy that is swinging briskly reaches any dense water.
         paces = quantile(self.lengths.take([left - 1 - PACE_STEPS, back + PACE_STEPS], mode="clip"), 0.5)[..., None]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from truegauge.detectors.buoy.projection import quantile
+from truegauge.detectors.buoy.screen.positions import grid_of
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.track import Track, changes
 
@@ -28,7 +29,7 @@ def fixed_position(track: Track) -> np.ndarray:
     for place in places[counts >= max(LEAST_REPEATS, STANDS_OUT * usual)]:
         at = np.flatnonzero(visits[:-1] == place)
         # A logger that rounds also returns to one position often, but only from the few beside it.
-        varied = len(np.unique(visits[at + 1])) >= min(0.6 * len(at), 50)
+        varied = len(np.unique(visits[at + 1])) >= np.clip(0.6 * len(at), COMMON, 5 * COMMON)
         if varied and quantile(np.diff(at), 0.5) < 20:
             fixed |= keys == place
     return fixed
@@ -38,7 +39,8 @@ def frozen(track: Track, settings: BuoySettings) -> np.ndarray:
     """Fixes of one feed that repeat a position for hours, and for far longer than it otherwise does."""
     starts = np.flatnonzero(changes(track.places))
     lengths = np.diff(starts, append=len(track))
-    if len(starts) < COMMON or lengths.max() < settings.silent_reports:
+    # A logger that rounds coarsely repeats itself for as long as the buoy lies quietly.
+    if len(starts) < LEAST_REPEATS or lengths.max() < settings.silent_reports or grid_of(track) > settings.least_jump:
         return np.zeros(len(track), bool)
     lasted = track.time[starts + lengths - 1] - track.time[starts]
     usual = quantile(lengths, min(0.99, 1 - 2 / len(starts)))
