@@ -1,6 +1,6 @@
 """Accuracy of the buoy check on fresh draws of simulated fleets and, if a folder is given, of real tracks.
 
-    python benchmarks/buoy_accuracy.py [FOLDER] [--draws 20] [--seed 2000]
+    python benchmarks/buoy_accuracy.py [FOLDER] [--draws 20] [--seed 3000]
 
 FOLDER holds CSV files of tracks with no bad fix and no incident: buoy, time, lat, lon, and optionally weather.
 Each draw adds jumps to every track, and a drag or a break-away to some. Each variant that leaves out a part of the
@@ -147,7 +147,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--draws", type=int, default=20)
-    parser.add_argument("--seed", type=int, default=2000, help="of the first draw")
+    parser.add_argument("--seed", type=int, default=3000, help="of the first draw")
     arguments = parser.parse_args()
     seeds = range(arguments.seed, arguments.seed + arguments.draws)
     compare("Simulated fleets", [simulate_fleet(seed=seed) for seed in seeds])

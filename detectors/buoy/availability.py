@@ -34,8 +34,10 @@ def position_availability(
     due = dict(zip(cadences["buoy"], microseconds(cadences["first"]).tolist(), strict=True))
     interval = dict(zip(cadences["buoy"], cadences["cadence"].fillna(0) * SECOND, strict=True))
     work: dict[str, list[PlannedWork]] = {}
-    for buoy, *period in zip(planned["buoy"], microseconds(planned["start"]), dates(planned, "end", OPEN), strict=True):
-        work.setdefault(buoy, []).append(PlannedWork(*period, ""))
+    for buoy, began, ended in zip(
+        planned["buoy"], microseconds(planned["start"]), dates(planned, "end", OPEN), strict=True
+    ):
+        work.setdefault(buoy, []).append(PlannedWork(began, ended, ""))
 
     spells: dict[str, list[tuple[PlannedWork, bool]]] = {}
     found = events[events["kind"].isin([*OFF_STATION, *UNKNOWN])]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from truegauge.detectors.buoy.moorings import ALWAYS, dates
 from truegauge.detectors.buoy.projection import course
-from truegauge.detectors.buoy.sentences import last_position
+from truegauge.detectors.buoy.sentences import located
 from truegauge.detectors.buoy.service import PlannedWork, planned_work, unexplained, unplanned
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.tables import DETAILS, microseconds
@@ -30,8 +30,9 @@ def fleet_events(
     """The whole table of events, with lasting silences, aids never heard and swaps found anew."""
     times = {column: microseconds(events[column]) for column in ("start", "end")}
     columns = [times[name] if name in times else events[name].to_numpy() for name in ("buoy", *EVENT_COLUMNS)]
-    details = zip(*(events[name].to_numpy(na_value=None) for name in DETAILS), strict=True)
-    own = [Event(*row, dict(zip(DETAILS, more, strict=True))) for *row, more in zip(*columns, details, strict=True)]
+    rows = zip(*(events[name].to_numpy(na_value=None) for name in DETAILS), strict=True)
+    details = (dict(zip(DETAILS, row, strict=True)) for row in rows)
+    own = [Event._make(row) for row in zip(*columns, details, strict=True)]
     return completed(own, cadences, planned_work(service, moorings), moorings, settings)
 
 
@@ -66,14 +67,12 @@ def _silent(
     cadences: pd.DataFrame, planned: dict[str, list[PlannedWork]], now: int, settings: BuoySettings
 ) -> Iterator[Event]:
     names, seen = cadences["buoy"].tolist(), microseconds(cadences["position_time"])
+    lat, lon = cadences["lat"].to_numpy(), cadences["lon"].to_numpy()
     each = map(Cadence, names, microseconds(cadences["last"]).tolist(), cadences["cadence"].to_numpy() * SECOND)
     for silence in fallen_silent(each, now, settings.patience):
         at = names.index(silence.name)
         for event in unexplained(silence, planned.get(silence.name, []), settings):
-            if seen[at] != NO_TIME:
-                sentence, details = last_position(cadences["lat"].iloc[at], cadences["lon"].iloc[at], seen[at])
-                event = event._replace(explanation=event.explanation + sentence, details=details)
-            yield event
+            yield event if seen[at] == NO_TIME else located(event, lat[at], lon[at], seen[at])
 
 
 def _never_heard(

@@ -110,7 +110,8 @@ def _count_inside(places: np.ndarray, corners: np.ndarray) -> int:
     middle = corners.mean()
     corners = np.roll(corners, -int(np.argmin(np.angle(corners - middle))))
     edge = np.searchsorted(np.angle(corners - middle), np.angle(places - middle)) - 1
-    return np.count_nonzero(((np.roll(corners, -1) - corners)[edge].conj() * (places - corners[edge])).imag >= 0)
+    sides = np.roll(corners, -1) - corners
+    return int(np.count_nonzero((sides[edge].conj() * (places - corners[edge])).imag >= 0))
 
 
 def _from_sinker(track: Track, moorings: Moorings | None, lat: float, lon: float) -> dict[str, float]:

@@ -1,10 +1,9 @@
 """Quantities as they are written in explanations."""
 
-from typing import Any
-
 import numpy as np
 
 from truegauge.detectors.buoy.projection import wrapped
+from truegauge.detectors.verdicts import Event
 
 KNOT = 1852 / 3600  # m/s
 
@@ -33,11 +32,12 @@ def position(lat: float, lon: float) -> str:
     return f"{part(lat, 2, 'NS')} {part(wrapped(lon), 3, 'EW')}"
 
 
-def last_position(lat: float, lon: float, time: int, where: str = "") -> tuple[str, dict[str, Any]]:
-    """The sentence that ends an event's explanation, and the same facts as columns of the event."""
+def located(event: Event, lat: float, lon: float, time: int, where: str = "") -> Event:
+    """The event with the buoy's last position, in its explanation and in its columns."""
     text, when = position(lat, lon), np.datetime64(int(time), "us")
     sentence = f" Its last position{where} was {text} at {str(when)[:16].replace('T', ' ')} UTC."
-    return sentence, {"position": text, "position_time": when, "lat": lat, "lon": lon}
+    details = {"position": text, "position_time": when, "lat": lat, "lon": lon, **event.details}
+    return event._replace(explanation=event.explanation + sentence, details=details)
 
 
 def counted(number: int) -> str:

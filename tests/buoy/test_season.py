@@ -23,7 +23,6 @@ UNPLANNED = [("adrift", ["B7"]), ("limit-exceeded", ["B8"]), ("off-station", ["B
 
 
 def simulate_season(seed):
-    """In about one draw in four, two wrong fixes in a row happen to agree and are one more matter. Not in these."""
     fixes, moorings = simulate_fleet(8, HOURS, seed, incidents=False)
     fixes = fixes.astype({"buoy": str})
     hour, good = np.tile(np.arange(HOURS), 8), ~fixes.truth.str.startswith("error")
@@ -56,11 +55,13 @@ def simulate_season(seed):
         ],
         columns=["buoy", "from", "to", "state"],
     )
-    return fixes[~switched_off].drop(columns="truth"), moorings, service
+    # Two wrong fixes in a row can happen to agree, and then cannot be told from a real absence.
+    doubled = ~good & ~good.shift(fill_value=True)
+    return fixes[~switched_off & ~doubled].drop(columns="truth"), moorings, service
 
 
 def test_each_unplanned_thing_is_one_matter_and_planned_work_is_none(tmp_path):
-    fixes, moorings, service = simulate_season(1)
+    fixes, moorings, service = simulate_season(0)
     fixes["lamp"] = np.where((fixes.buoy == "B8") & (fixes.time.dt.date.astype(str) == "2024-03-20"), "FAIL", "OK")
     with open_archive(tmp_path / "archive.duckdb", write=True, create=True) as archive:
         site = Site(archive=archive.path).with_settings("buoy", {"alarms": {"lamp": ["FAIL"]}})
@@ -79,7 +80,7 @@ def test_each_unplanned_thing_is_one_matter_and_planned_work_is_none(tmp_path):
     assert found.reason[found.lasting].tolist() == ["swapped"]
 
 
-@pytest.mark.parametrize("seed", range(2, 5))
+@pytest.mark.parametrize("seed", range(1, 4))
 def test_position_availability_leaves_planned_work_aside(seed):
     fixes, moorings, service = simulate_season(seed)
     result = check_buoys(fixes, moorings, service=service)

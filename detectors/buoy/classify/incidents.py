@@ -157,8 +157,8 @@ def _event(
     track, (wind, wave) = absence.track, _weather(absence)
     (from_lat, lat), (from_lon, lon) = track.plane.unproject(np.array([origin, place]))
     seen, there = (absence.witness[-1], "") if absence.ongoing else (absence.last, " in this incident")
-    where, details = sentences.last_position(track.lat[seen], track.lon[seen], track.time[seen], there)
-    details |= {"lat": lat, "lon": lon, "from_lat": from_lat, "from_lon": from_lon}
+    details = {"lat": lat, "lon": lon, "from_lat": from_lat, "from_lon": from_lon}
     details |= {"heading": course(from_lat, from_lon, lat, lon)[1], "wind_speed": wind, "wave_height": wave} | own
     start, end = track.time[[absence.left, absence.last]].tolist()
-    return Event("", kind, start, end, size, absence.ongoing, said + where, details)
+    event = Event("", kind, start, end, size, absence.ongoing, said, details)
+    return sentences.located(event, track.lat[seen], track.lon[seen], track.time[seen], there)

@@ -6,7 +6,7 @@ import numpy as np
 
 from truegauge.detectors.buoy.projection import quantile
 from truegauge.detectors.buoy.screen.reports import Screened
-from truegauge.detectors.buoy.sentences import counted, last_position, length
+from truegauge.detectors.buoy.sentences import counted, length, located
 from truegauge.detectors.buoy.service import PlannedWork, unexplained
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.track import Track, changes, episodes
@@ -90,7 +90,5 @@ def _no_fix(screened: Screened, track: Track, settings: BuoySettings) -> list[Ev
 
 
 def _located(event: Event, track: Track) -> Event:
-    if (at := np.searchsorted(track.time, event.start, "right") - 1) < 0:
-        return event
-    sentence, details = last_position(track.lat[at], track.lon[at], track.time[at])
-    return event._replace(explanation=event.explanation + sentence, details=details)
+    at = np.searchsorted(track.time, event.start, "right") - 1
+    return event if at < 0 else located(event, track.lat[at], track.lon[at], track.time[at])

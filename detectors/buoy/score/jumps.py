@@ -32,11 +32,16 @@ def jumps(
     track: Track, kept: np.ndarray, limit: np.ndarray, span: np.ndarray, noise: np.ndarray, settings: BuoySettings
 ) -> np.ndarray:
     """A mask over the track of the jumps among the fixes `kept`, which are those of one feed."""
-    columns, wrong = (track.places, track.time, track.off_position, limit, span, ~noise), np.zeros(len(track), bool)
+    wrong = np.zeros(len(track), bool)
     if len(kept) < 3:
         return wrong
     cadence = quantile(np.diff(track.time[kept]), 0.5)
-    search = _Search(*(column[kept] for column in columns), cadence, settings)
+
+    def among(fixes: np.ndarray) -> _Search:
+        columns = track.places, track.time, track.off_position, limit, span, ~noise
+        return _Search(cadence, settings, *(column[fixes] for column in columns))
+
+    search = among(kept)
     # Wrong fixes close together hide each other, so the search is repeated on what is left.
     for _ in range(PASSES):
         before = len(kept)
@@ -44,7 +49,7 @@ def jumps(
             if len(found := search.wrong_runs(size)):
                 wrong[kept[found]] = True
                 kept = kept[~wrong[kept]]
-                search = _Search(*(column[kept] for column in columns), cadence, settings)
+                search = among(kept)
         if len(kept) == before:
             break
 
@@ -72,14 +77,14 @@ def detours(left: np.ndarray, places: np.ndarray, back: np.ndarray) -> np.ndarra
 class _Search:
     """The tests that a run must fail to be wrong. `run` has a row of consecutive fixes for each candidate."""
 
+    cadence: float
+    settings: BuoySettings
     places: np.ndarray
     time: np.ndarray
     off_position: np.ndarray
     limit: np.ndarray
     span: np.ndarray
     dense: np.ndarray
-    cadence: float
-    settings: BuoySettings
 
     def __post_init__(self) -> None:
         self.steps = np.diff(self.places)  # Step i leads from fix i to the next.
