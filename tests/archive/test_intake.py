@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pandas as pd
 import pytest
 
-from truegauge.archive.intake import batches, origins, take_in
+from truegauge.archive.intake import batches, growth, origins, take_in, versions
 from truegauge.archive.intake.files import Files, set_aside
 from truegauge.archive.series import DAM
 from truegauge.readers.options import ReadOptions
@@ -265,3 +265,16 @@ def test_two_buoys_may_be_given_the_same_weather_by_a_service(folder):
             Table(rows, pd.DataFrame(), Layout("")),
         )
     assert folder.archive.value("SELECT count(*) FROM buoy_weather ANTI JOIN superseded USING (reading_id)") == 6
+
+
+def test_a_large_file_that_only_grew_is_compared_from_its_new_rows_on(folder, monkeypatch):
+    monkeypatch.setattr(growth, "LARGE", 5)
+    compared, stack = [], versions.stacked
+    monkeypatch.setattr(
+        versions, "stacked", lambda series, tables: compared.extend(map(len, tables.values())) or stack(series, tables)
+    )
+    grown = hourly(range(12)) + hourly([9])  # it repeats an earlier row
+    for rows in (hourly(range(10)), grown, [grown[0], grown[1] + "9", grown[2], *grown[4:], *hourly([12])]):
+        folder.take("a.csv", rows)
+        assert folder.current() == sorted(set(rows))
+    assert compared == [10, 4, 13]

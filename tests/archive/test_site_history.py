@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 import truegauge
 from truegauge.archive import matters
-from truegauge.archive.intake import withdrawal
+from truegauge.archive.intake import growth, withdrawal
 from truegauge.archive.publication import Scope
 from truegauge.archive.recheck import recheck
 from truegauge.archive.runs import logged_run
@@ -65,6 +66,7 @@ class SiteHistory(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.stack = ExitStack()
+        self.stack.enter_context(patch.object(growth, "LARGE", 50))
         self.folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory())).resolve()
         self.archive = self.stack.enter_context(open_archive(self.folder / "archive.duckdb", write=True, create=True))
         self.files, self.names = [], (f"{number}.csv" for number in range(1000))

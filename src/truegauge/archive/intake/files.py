@@ -29,6 +29,7 @@ class Version:
     readings: int
     first_time: datetime | None
     last_time: datetime | None
+    checksum: str | None
     problem: str | None
     held: bool
     withdrawal_id: int | None
@@ -53,7 +54,7 @@ class Files:
         self.archive = archive
         rows = archive.rows(
             f"""SELECT file_id, first_file_id, role, path, sha256, options, readers_version, readings, first_time,
-                      last_time, problem, held, withdrawal_id, started,
+                      last_time, checksum, problem, held, withdrawal_id, started,
                       coalesce(version <> $release OR run_id < (SELECT max(run_id) FROM withdrawals), false)
             FROM files LEFT JOIN runs USING (run_id)
             QUALIFY {where} AND file_id = max(file_id) OVER (

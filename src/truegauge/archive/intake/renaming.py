@@ -52,7 +52,7 @@ def _sightings(series: Series, period: str) -> str:
                {hashes(series)}, false AS placed
         FROM sightings s JOIN (SELECT file_id, first_file_id FROM files) f USING (file_id)
         JOIN versions v USING (first_file_id) JOIN {series.table} r USING (reading_id)
-        WHERE s.withdrawn_by IS NULL AND {period})"""
+        WHERE s.withdrawn_by IS NULL AND {period} AND NOT (v.grown AND r.time < v.first_time))"""
 
 
 def _change_zones(archive: Archive) -> None:

@@ -14,8 +14,7 @@ from truegauge.archive.intake.following import follow
 from truegauge.archive.intake.origins import Origin
 from truegauge.archive.intake.receipt import Receipt
 from truegauge.archive.intake.renaming import gather_earlier
-from truegauge.archive.intake.rows import stacked
-from truegauge.archive.intake.versions import gather_versions
+from truegauge.archive.intake.versions import incoming_versions
 from truegauge.archive.series import KIND_OF_ROLE, SERIES, WEATHER, Series
 from truegauge.archive.store import Archive
 from truegauge.readers.table import Table
@@ -56,10 +55,8 @@ def _add_readings(
     receipts: dict[int, Receipt],
     confirmed: bool,
 ) -> pd.DataFrame:
-    rows = stacked(series, {file_id: table.rows for file_id, (_, table) in files.items()})
-    file_ids = rows.frame["file_id"].to_numpy()
-    with rows.held(archive):
-        versions = gather_versions(archive, rows, files)
+    with incoming_versions(archive, series, files) as (rows, versions):
+        file_ids = rows.frame["file_id"].to_numpy()
         gather_earlier(archive, series)
         compare(archive)
         wanted = np.ones(len(file_ids), bool)
@@ -137,7 +134,7 @@ def _record_files(
         layout = json.dumps(asdict(table.layout), ensure_ascii=False).encode(errors="replace").decode()
         facts = {"file_id": file_id, "layout": layout, "problem": receipt.held, "held": bool(receipt.held)}
         rows.append(described(archive, run_id, origin) | counts | facts)
-    of_versions = versions.filter(["first_file_id", "first_time", "last_time", "withdrawal_id"])
+    of_versions = versions.filter(["first_file_id", "first_time", "last_time", "checksum", "withdrawal_id"])
     archive.insert("files", pd.DataFrame(rows).astype({"problem": "str"}).join(of_versions, on="file_id"))
     if aside := [table.set_aside.assign(file_id=at) for at, (_, table) in files.items() if len(table.set_aside)]:
         archive.insert("rows_set_aside", pd.concat(aside))

@@ -1,13 +1,17 @@
 """Which earlier file each incoming file is a new version of."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import pandas as pd
 
+from truegauge.archive.inputs import among
 from truegauge.archive.intake.files import Files, Version
+from truegauge.archive.intake.growth import checksum, unchanged_before
 from truegauge.archive.intake.origins import Origin, part_of
-from truegauge.archive.intake.rows import Rows, hashes
+from truegauge.archive.intake.rows import Rows, hashes, stacked
+from truegauge.archive.series import Series
 from truegauge.archive.store import Archive
 from truegauge.readers.table import READERS_VERSION, Table
 
@@ -15,10 +19,31 @@ from truegauge.readers.table import READERS_VERSION, Table
 DATING = ("date_order", "map")
 
 
-def gather_versions(archive: Archive, rows: Rows, files: dict[int, tuple[Origin, Table]]) -> pd.DataFrame:
-    """Fill `versions` with a row for each incoming file, and return it by `file_id`."""
-    known, origins = Files(archive), [origin for origin, _ in files.values()]
-    previous = dict(zip(files, known.before(origins), strict=True))
+@contextmanager
+def incoming_versions(
+    archive: Archive, series: Series, files: dict[int, tuple[Origin, Table]]
+) -> Iterator[tuple[Rows, pd.DataFrame]]:
+    """Hold the files' rows as `incoming`, and fill `versions` with a row for each file. Give both, the latter by id."""
+    known = Files(archive, among("role", [series.role]))
+    previous = dict(zip(files, known.before([origin for origin, _ in files.values()]), strict=True))
+    tables, grown = {file_id: table.rows for file_id, (_, table) in files.items()}, {}
+    for file_id, whole in tables.items():
+        if since := unchanged_before(archive, files[file_id][0], whole, previous[file_id]):
+            tables[file_id], grown[file_id] = whole[whole["time"] >= since], whole["time"].min()
+    rows = stacked(series, tables)
+    with rows.held(archive):
+        versions = _gather_versions(archive, rows, files, known, previous, grown)
+        yield rows, versions
+
+
+def _gather_versions(
+    archive: Archive,
+    rows: Rows,
+    files: dict[int, tuple[Origin, Table]],
+    known: Files,
+    previous: dict[int, Version | None],
+    grown: dict[int, pd.Timestamp],
+) -> pd.DataFrame:
     spans = rows.frame.groupby("file_id")["time"].agg(first_time="min", last_time="max")
     strangers = {file_id: files[file_id][0].part for file_id, version in previous.items() if not version}
     if strangers:
@@ -32,13 +57,16 @@ def gather_versions(archive: Archive, rows: Rows, files: dict[int, tuple[Origin,
         ]
         previous |= _moved_and_changed(archive, rows, strangers, known.gone(overlapping))
     facts = [_facts(file_id, *files[file_id], previous[file_id]) for file_id in files]
-    versions = pd.DataFrame(facts).astype({"previous_id": "Int64"}).join(spans, on="file_id")
+    versions = pd.DataFrame(facts).astype({"previous_id": "Int64", "checksum": "str"}).join(spans, on="file_id")
+    versions["grown"] = versions["file_id"].isin(grown)
     with archive.holding("described", versions):
         archive.execute("""
             CREATE OR REPLACE TEMP TABLE versions AS
-            SELECT v.*, f.first_time AS earlier_first_time, f.last_time AS earlier_last_time
+            SELECT v.*, if(grown, NULL, f.first_time) AS earlier_first_time, f.last_time AS earlier_last_time
             FROM described v LEFT JOIN files f ON f.file_id = v.previous_id""")
-    return versions.set_index("file_id")
+    versions = versions.set_index("file_id")
+    versions.loc[list(grown), "first_time"] = list(grown.values())
+    return versions
 
 
 def _moved_and_changed(
@@ -74,6 +102,7 @@ def _facts(file_id: int, origin: Origin, table: Table, previous: Version | None)
         "same_bytes": previous is not None and previous.sha256 == origin.sha256,
         "reread": previous is not None and not previous.is_read_as(origin),
         "upgraded": upgraded,
+        "checksum": checksum(table.rows),
         "redated": upgraded or any(old.get(option) != new.get(option) for option in DATING),
         "timezone": origin.options.timezone,
         "local": any(sheet.local for sheet in table.layout.sheets),

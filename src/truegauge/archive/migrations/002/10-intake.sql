@@ -28,7 +28,7 @@ WITH sighted AS (
 ), spans AS (SELECT file_id, min(time) AS earliest, max(time) AS latest FROM sighted GROUP BY ALL)
 SELECT f.*, CASE WHEN problem IS NULL THEN min(file_id) OVER same_file END AS first_file_id, 1 AS readers_version,
        min(earliest) OVER same_file AS first_time, max(latest) OVER same_file AS last_time,
-       false AS held, NULL::INTEGER AS withdrawal_id
+       NULL::VARCHAR AS checksum, false AS held, NULL::INTEGER AS withdrawal_id
 FROM files f LEFT JOIN spans USING (file_id)
 WINDOW same_file AS (
     PARTITION BY role, path, problem IS NULL, options ->> 'sheet', options ->> 'only', options ->> '$.map.value'
