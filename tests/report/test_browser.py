@@ -139,8 +139,8 @@ def test_a_fleet_on_a_phone_and_on_paper(keeper, browser, fleet):
         by_status = page.locator("#subjects tbody th").all_inner_texts()
         page.get_by_role("button", name="Complete").press("Enter")
         assert page.locator("#subjects tbody th").first.inner_text() == "B4"  # the one that fell silent
-        page.locator("#plan .plot").scroll_into_view_if_needed()
-        expect(page.locator("#plan .scatterlayer .point")).to_have_count(6)
+        page.locator("[data-figure=fleet]").scroll_into_view_if_needed()
+        expect(page.locator("[data-figure=fleet] .scatterlayer .point")).to_have_count(6)
 
         choose(page, page.locator("a.item").first)
         assert "Adrift" in page.inner_text("#evidence-title")

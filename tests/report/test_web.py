@@ -151,6 +151,7 @@ def test_a_dam_is_zoomed_selected_corrected_and_looked_at_again(keeper, browser,
         press(page, "Escape")
         page.locator("a.item", has_text="Step").click()
         shown(page)
+        assert page.locator("#evidence .lane").count() == 3  # the level and two witnesses
         assert float(page.get_by_label("Amount").input_value()) == pytest.approx(-4, abs=0.2)
         page.get_by_label("Why").fill("new datum")
         page.get_by_role("button", name="Store the correction").click()

@@ -16,7 +16,7 @@ from truegauge.detectors.buoy.sentences import position
 from truegauge.detectors.flags import GROSS_ERROR, REVIEW
 from truegauge.report.columns import Columns, microseconds
 from truegauge.report.distance_figure import distance_figure, distance_from_home, homes_of
-from truegauge.report.fleet_figure import fleet_figure
+from truegauge.report.fleet_figure import fleet_figures
 from truegauge.report.period import FOREVER, Period
 from truegauge.report.plan_figure import Station, plans, stations_by_buoy
 from truegauge.report.readings import in_full
@@ -112,13 +112,12 @@ class BuoyDetails:
         )
         shares, outages = position_availability(*tables, *bounds)
         homes = {name: homes_of(stays)[-1] for name, stays in self.stays.items() if stays}
-        plan = fleet_figure(subjects, homes)
         return {
             "stations": stays,
             "moored": sum(not np.isnan(stay["sinker_lat"]) for stay in stays),
             "availability": shares.sort_values("availability", kind="stable").to_dict("records"),
             "outages": outages.sort_values("hours", ascending=False, kind="stable").to_dict("records"),
-            "figures": {"fleet": plan} if plan else {},
+            "figures": fleet_figures(subjects, homes),
         }
 
     def shared_figures(self, period: Period) -> dict[str, Any]:

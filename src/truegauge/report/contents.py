@@ -93,11 +93,14 @@ class Report:
         for number, name in undecided:
             if offer := next((each for each in matters.offers(self.archive, number) if each.name == name), None):
                 [(change, amount)] = offer.amounts.items()
-                start, end = (time and time.astimezone(self.zone).isoformat(" ") for time in (offer.start, offer.end))
+                start, end = (time and self._typed(time) for time in (offer.start, offer.end))
                 command = matters.command_for(offer, self.site.timezone, f" {place}")
                 form = {"start": start, "end": end, "change": change, "amount": amount, "hold": offer.hold}
                 offers[name][str(number)] = form | {"command": command}
         return offers
+
+    def _typed(self, moment: datetime) -> str:
+        return moment.astimezone(self.zone).replace(tzinfo=None).isoformat(" ")
 
     @cached_property
     def _decisions(self) -> dict[str, list[dict[str, Any]]]:

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from truegauge.detectors.buoy.projection import Plane, wrapped
+from truegauge.detectors.buoy.projection import Plane, course, wrapped
 from truegauge.report.style import GREEN, GREY, Figure, Trace, axis, plain
 from truegauge.report.subjects import Subject
 
 LEAST_ROOM = 0.004  # degrees around the outermost buoys
-WIDTH, HEIGHT, LETTER_WIDTH, LINE_HEIGHT = 600, 370, 7, 13  # pixels, on paper
+WIDTH, HEIGHT, LETTER_WIDTH, LINE_HEIGHT = 520, 370, 7, 13  # pixels
 CASUALTIES = "now", "known"
 # In the order of drawing, so that a casualty lies on top.
 LOOKS = {
@@ -23,12 +23,29 @@ LOOKS = {
 }
 
 
-def fleet_figure(buoys: Sequence[Subject], homes: Mapping[str, np.ndarray]) -> Figure | None:
-    """`buoys` has the most pressing first. A dotted line leads to a casualty from its place in `homes`."""
-    buoys = [buoy for buoy in buoys if buoy.last is not None and np.isfinite(buoy.latest["lat"][-1])]
+def fleet_figures(buoys: Sequence[Subject], homes: Mapping[str, np.ndarray]) -> dict[str, Figure]:
+    """The whole fleet and, if a buoy that is far away would shrink the others to a speck, those others.
+
+    Args:
+        buoys: The most pressing first.
+        homes: The latitude and longitude at which each should be.
+    """
+    buoys = [buoy for buoy in buoys if buoy.last is not None and np.isfinite(_place(buoy)).all()]
     if not buoys:
-        return None
-    places = np.array([(buoy.latest["lat"][-1], buoy.latest["lon"][-1]) for buoy in buoys])
+        return {}
+    places = np.array([_place(buoy) for buoy in buoys])
+    due = np.array([homes.get(buoy.name, place) for buoy, place in zip(buoys, places, strict=True)])
+    width, away = course(*due[0], *due.T)[0].max(), course(*due.T, *places.T)[0]
+    near = [buoy for buoy, distance in zip(buoys, away, strict=True) if distance <= 2 * width]
+    return {"fleet": _plan(buoys, homes)} | ({"fleet-near": _plan(near, homes)} if 1 < len(near) < len(buoys) else {})
+
+
+def _place(buoy: Subject) -> tuple[float, float]:
+    return buoy.latest["lat"][-1], buoy.latest["lon"][-1]
+
+
+def _plan(buoys: Sequence[Subject], homes: Mapping[str, np.ndarray]) -> Figure:
+    places = np.array([_place(buoy) for buoy in buoys])
     away = [row for row, buoy in enumerate(buoys) if buoy.status.style in CASUALTIES and buoy.name in homes]
     ways = np.array([(homes[buoys[row].name], places[row], (np.nan, np.nan)) for row in away]).reshape(-1, 2)
     middle = Plane.around(*places.T)

@@ -112,7 +112,9 @@ async function seriesOf(wanted, range) {
   if (served) {
     const bounds = range ? range.map((time, end) => [end ? "to" : "from", stamp(instant(time))]) : [];
     try {
-      return await read(`series?${new URLSearchParams([...wanted.map((one) => ["of", one.join(":")]), ...bounds])}`);
+      return await read(
+        `series?${new URLSearchParams([...wanted.map(([role, name]) => ["of", `${role}:${name}`]), ...bounds])}`,
+      );
     } catch (error) {
       if (!(error instanceof Busy)) throw error;
       return wanted.map(([role, name]) => (role === "load" ? null : (unpacked.get(partOf(name))?.series ?? null)));

@@ -114,7 +114,14 @@ function overlaid(figure, others, range) {
     const look = { line: { color, width: 1 }, marker: { color, size: 3 }, meta: "overlay", yaxis: `y${3 + place}` };
     const text = label.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`); // Plotly reads tags
     figure.data.push({ ...data[0], ...look, name: text, hovertemplate: "%{x}<br>%{y}<extra>%{fullData.name}</extra>" });
-    const beside = { overlaying: "y", side: "right", anchor: "free", autoshift: true, showgrid: false };
+    const beside = {
+      overlaying: "y",
+      side: "right",
+      anchor: "free",
+      autoshift: true,
+      tickmode: "auto",
+      showgrid: false,
+    };
     figure.layout[`yaxis${3 + place}`] = { ...layout.yaxis, ...beside, title: { text: "" }, tickfont: { color } };
   });
   return figure;

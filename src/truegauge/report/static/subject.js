@@ -2,7 +2,7 @@
 
 const PAGE = 15;
 /** The matters in the order in which the reader set out through them, though deciding changes the list. */
-const walk = new Set();
+const walk = new Map();
 
 const overlaps = (one, other) => one.start <= other.end && other.start <= one.end;
 const mattersOf = (name) => report.matters.filter(({ parts }) => parts.some((part) => part.name === name));
@@ -180,11 +180,13 @@ function showFigures(subject, focus) {
 }
 
 /** Previous and next go through the matters if one is shown, and else down the table. */
-function offerSteps(subject, focus) {
-  for (const matter of report.matters) if (matter.state !== "closed") walk.add(matterAddress(matter));
-  const onList = walk.has(focus?.address);
-  const stops = onList ? [...walk] : [...byId("subjects").querySelectorAll("tbody th a")].map((link) => link.hash);
-  const here = stops.indexOf(onList ? focus.address : addressOf(subject.name));
+function offerSteps(subject, [type, number]) {
+  for (const matter of report.matters) if (matter.state !== "closed") walk.set(matter.number, matterAddress(matter));
+  const onList = type === "matter" && walk.has(Number(number));
+  const stops = onList
+    ? [...walk.values()]
+    : [...byId("subjects").querySelectorAll("tbody th a")].map((link) => link.hash);
+  const here = stops.indexOf(onList ? walk.get(Number(number)) : addressOf(subject.name));
   for (const [id, step] of Object.entries({ previous: -1, next: 1 })) {
     const href = stops[here + step];
     const textContent = `${words(id)} ${onList ? "matter" : report.name}`;
@@ -204,7 +206,8 @@ async function showSubject(name, rest, isCurrent) {
   byId("subject-name").textContent = name;
   byId("subject-about").replaceChildren(row?.querySelector(".badge").cloneNode(true) ?? "", " ", about);
   byId("own-series").hidden = !row;
-  offerSteps(subject, focus);
+  byId("gone").hidden = Boolean(focus) || !rest.length;
+  offerSteps(subject, rest);
   listRecords(subject);
   clear(byId("evidence-plots"));
   const evidence = focus && showEvidence(subject, focus);
