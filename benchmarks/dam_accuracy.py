@@ -1,15 +1,16 @@
 """How well the default dam method finds errors added to real series, and what each of its stages earns.
 
-    python benchmarks/dam_accuracy.py FOLDER [draws] [splits] [stages] [steadiness]
+    python benchmarks/dam_accuracy.py FOLDER [draws] [stages] [steadiness]
+    python benchmarks/dam_accuracy.py WELLS storms
 
 FOLDER holds one CSV file for each archive, with the columns point, time and value. Nobody has labelled the archives'
-own errors, so finding one counts as false; only flat runs and huge spikes are left unscored.
+own errors, so finding one counts as false; only flat runs and huge spikes are left unscored. A file in WELLS has the
+columns time, head and rainfall (mm a day), and perhaps temperature and river level.
 """
 
 import argparse
-import itertools
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -18,9 +19,11 @@ import numpy as np
 import pandas as pd
 
 import truegauge
-from truegauge.detectors.dam import zoned
-from truegauge.detectors.dam.score.lof import member_outlier_factor
-from truegauge.detectors.dam.settings import CandidateSettings, LimitSettings
+from truegauge.detectors.dam import record, zoned
+from truegauge.detectors.dam.classify import departures
+from truegauge.detectors.dam.score import candidates, network
+from truegauge.detectors.verdicts import Outcome
+from truegauge.simulate import training
 from truegauge.simulate.dam import simulate_dam
 
 Archives = dict[str, list[pd.DataFrame]]
@@ -29,7 +32,9 @@ ERROR_SHARE = 0.012
 ERROR_STEPS = (4, 10)
 FLAT_RUN = 5
 HUGE_SPIKE = 12  # usual steps
-TUNED = ("scatter", "nearby", "habit", "step", "across", "own_roughness", "contrary", "unrest", "line_unrest")
+SENSITIVITIES = (0.85, 1, 1.15)  # each variant is scored at its best
+SITES = 500  # to which each variant's score is fitted again
+ISOLATION = slice(-7, -4)  # the features that come from the confirmation stage
 
 
 def add_errors(readings: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -76,47 +81,72 @@ def draws(archives: Archives) -> pd.DataFrame:
     return pd.concat([table, table.mean().to_frame("mean").T])
 
 
-def splits(archives: Archives, trials: int = 30) -> pd.Series:
-    """Choose among random weights of the limit on half the archives, and score them on the other half."""
-    random, defaults = np.random.default_rng(0), LimitSettings()
-    limits = [{key: getattr(defaults, key) * 2 ** random.uniform(-1, 1) for key in TUNED} for _ in range(trials)]
-    f1 = pd.DataFrame({name: [score(cases, limit=one)["f1"] for one in limits] for name, cases in archives.items()})
-    halves = [list(half) for half in itertools.combinations(archives, len(archives) // 2)]
-    chosen = [(f1.loc[f1[half].mean(axis=1).idxmax()], half) for half in halves]
-    figures = {
-        "on the half tuned on": np.mean([row[half].mean() for row, half in chosen]),
-        "on the other half": np.mean([row.drop(half).mean() for row, half in chosen]),
-        "worst random weights": f1.mean(axis=1).min(),
-    }
-    return pd.Series(figures, name="mean F1")
-
-
 def stages(archives: Archives) -> pd.DataFrame:
-    small = [small_errors(seed) for seed in range(3)]
-    surges = [zone_surges(seed) for seed in range(8)]
+    small, surges = [small_errors(0)], [zone_surges(seed) for seed in range(4)]
     table = {}
-    for name, settings, patch in switched_off():
-        with patch:
-            surge = score(surges, **settings)
+    for name, settings, patches in switched_off():
+        with ExitStack() as stack:
+            for patch in [mock.patch.object(record, "_lasting", lambda *_: Outcome()), *patches]:
+                stack.enter_context(patch)
+            f1 = {level: mean_f1(archives, sensitivity=level, **settings) for level in SENSITIVITIES}
+            best = max(f1, key=lambda level: f1[level])
+            surge = score(surges, sensitivity=best, **settings)
             table[name] = {
-                "real, mean F1": mean_f1(archives, **settings),
-                "simulated small errors, F1": score(small, **settings)["f1"],
+                "real, mean F1": f1[best],
+                "at sensitivity": best,
+                "simulated small errors, F1": score(small, sensitivity=best, **settings)["f1"],
                 "simulated surges, rejected": surge["false"],
                 "for review": surge["for review"],
             }
     return pd.DataFrame(table).T
 
 
-def switched_off() -> Iterator[tuple[str, dict[str, Any], AbstractContextManager[Any]]]:
-    def among_all(plane: np.ndarray, chosen: np.ndarray, _: np.ndarray, settings: CandidateSettings) -> np.ndarray:
-        """With no candidates set apart, a reading's LOF is taken against all the others, errors included."""
-        return member_outlier_factor(plane, np.flatnonzero(chosen), k=settings.min_samples, floor=settings.cell)
+def switched_off() -> Iterator[tuple[str, dict[str, Any], list[Any]]]:
+    features, labels = map(np.concatenate, zip(*map(training.examples, range(SITES)), strict=True))
+    whole = training.fit(features, labels)
+    features[:, ISOLATION] = 0
+    blind = training.fit(features, labels)
+    blind[0][0][ISOLATION] = 0
 
-    yield "nothing", {}, nullcontext()
-    yield "FCM", {"witnesses": {"fewest_zones": 1, "most_zones": 1}}, nullcontext()
-    yield "witnesses", {"witnesses": {"pool": 0}}, nullcontext()
-    yield "OPTICS", {}, mock.patch.object(zoned, "confirm", among_all)
-    yield "LOF", {"candidates": {"least_lof": 0, "lof_weight": 0}}, nullcontext()
+    def by_size(shapes: np.ndarray, settings: Any) -> candidates.Candidates:
+        found = candidates.find_candidates(shapes, settings)
+        return found._replace(chosen=np.abs(shapes[:, 0] - shapes[:, 1]) > candidates.FAR)
+
+    def by_limit(predictions: Any, readings: np.ndarray, _: Any) -> np.ndarray:
+        """Log odds that are 0 at the best of the fixed limits that were tried."""
+        limit = np.hypot(5 * predictions.best.scale, 2.5 * predictions.point.step)
+        return departures.BAR_SLOPE * np.log(np.abs(predictions.best.residual / limit)[readings] + 1e-9)
+
+    fitted, without_lof = (mock.patch.object(network, "_layers", lambda own=layers: own) for layers in (whole, blind))
+    yield "nothing", {}, [fitted]
+    yield "FCM", {"witnesses": {"most_zones": 1}}, [fitted]
+    yield "witnesses", {"witnesses": {"pool": 0}}, [fitted]
+    yield "LOF", {}, [without_lof]
+    yield "OPTICS and LOF", {}, [without_lof, mock.patch.object(zoned, "find_candidates", by_size)]
+    yield "learned score", {}, [mock.patch.multiple(departures, features_of=by_limit, log_odds=lambda odds: odds)]
+
+
+def storms(folder: Path, seed: int) -> pd.Series:
+    """Each well and river alone. A storm reading is a rise after 20 mm of rain in two days."""
+    rows = []
+    for path in sorted(folder.glob("*.csv*")):
+        wide = pd.read_csv(path, parse_dates=["time"], index_col="time")
+        for name in wide.columns.intersection(["head", "river level"]):
+            level, loads = wide[name].dropna(), wide.drop(columns=["head", name]).reset_index()
+            readings = level.rename("value").reset_index().assign(point="P1")
+            storm = (wide["rainfall"].rolling("2D").sum()[level.index] >= 20) & (level.diff() > 0)
+            recedes = storm & (level.shift(-1) - level.shift() >= level.diff() / 4)
+            told, blind = (
+                truegauge.check_dam(readings, loads=given).flags["flag"].eq(4).to_numpy() for given in (loads, None)
+            )
+            row = {"storm readings": storm.sum(), "rejected": (storm & told).sum()}
+            row |= {"rejected without loads": (storm & blind).sum(), "of which recede": (recedes & blind).sum()}
+            if name == "head":
+                row |= {"heads rejected in 10,000": 1e4 * told.mean()}
+                row |= {"F1": score([add_errors(readings, seed)], loads=loads)["f1"]}
+            rows.append(row)
+    table = pd.DataFrame(rows)
+    return pd.concat([table.iloc[:, :4].sum(), table.iloc[:, 4:].mean()])
 
 
 def small_errors(seed: int) -> pd.DataFrame:
@@ -166,10 +196,13 @@ def steadiness(originals: dict[str, pd.DataFrame], months: int = 24) -> pd.DataF
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", default=["draws", "splits", "stages", "steadiness"])
+    parser.add_argument("parts", nargs="*", default=["draws", "stages", "steadiness"])
     parser.add_argument("--draws", type=int, default=5, help="draws of errors for each archive")
     parser.add_argument("--seed", type=int, default=100, help="of the first draw")
     arguments = parser.parse_args()
+    if arguments.parts == ["storms"]:
+        print(storms(arguments.folder, arguments.seed).round(3).to_string())
+        return
     originals = {
         path.name.split(".")[0]: pd.read_csv(path, parse_dates=["time"]).dropna().sort_values(["point", "time"])
         for path in sorted(arguments.folder.glob("*.csv*"))
@@ -178,7 +211,7 @@ def main() -> None:
         parser.error(f"{arguments.folder} holds no CSV file")
     seeds = range(arguments.seed, arguments.seed + arguments.draws)
     archives = {name: [add_errors(readings, seed) for seed in seeds] for name, readings in originals.items()}
-    parts = {"draws": draws, "splits": splits, "stages": stages, "steadiness": lambda _: steadiness(originals)}
+    parts = {"draws": draws, "stages": stages, "steadiness": lambda _: steadiness(originals)}
     for part in arguments.parts:
         print(f"\n{part}\n{parts[part](archives).round(3).to_string()}", flush=True)
 

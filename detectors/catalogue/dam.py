@@ -38,7 +38,8 @@ ENTRIES = (
     Entry("after-rain", "The reading is off in a storm, farther than rain is known to move the point.", (3,), DOUBT),
     Entry("not-alone", "The reading is off, and other points jumped with it, but do not explain it.", (3,), DOUBT),
     Entry("excursion", "A few readings go far beyond the point's usual moves, and come back.", (3,), DOUBT),
-    Entry("no-clean-return", "The reading is off, and a part of the move stays in the next one.", (3,), DOUBT),
+    Entry("no-clean-return", "The reading is off, and so is the one before or after it.", (3,), DOUBT),
+    Entry("recurring-peak", "The reading is off, in a way that the point often peaks.", (3,), DOUBT),
     Entry("borderline", "The reading is off, but the evidence does not settle that it is an error.", (3,), DOUBT),
     Entry("too-few-readings", "The point has too few usable readings to judge one.", (2,)),
     Entry("never-changes", "Every reading of the point is the same.", (2,)),
@@ -47,7 +48,7 @@ ENTRIES = (
           (1,), size="The move", unit=OWN_UNIT),
     Entry("zone-response", "The reading stands out, and its witnesses moved with it.",
           (1,), size="The move", unit=OWN_UNIT),
-    Entry("dry", "The piezometer was read and was dry.", (1,)),
+    Entry("dry", "The piezometer was read and was dry, or the point rests at zero or at a known floor.", (1,)),
     Entry("silent", "The point has missed several of its usual readings.", (), FAULT, "How long", "days"),
 )
 # fmt: on

@@ -1,8 +1,12 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from truegauge import check_dam
+from truegauge.detectors.dam.score import network
+from truegauge.simulate import training
 from truegauge.simulate.dam import simulate_dam
 
 
@@ -47,13 +51,16 @@ def test_two_errors_on_one_day_do_not_excuse_each_other(dam, flagged, second):
     assert list(flagged(dam.check(), 4)) == [66, 306]
 
 
-def test_a_line_does_not_excuse_itself(make_dam, flagged):
-    dam = make_dam(points=9)
-    dam.names = [f"PL{line}-{number}" for line in range(3) for number in range(3)]
+def test_only_a_registered_line_cannot_excuse_itself(make_dam, flagged):
+    dam = make_dam(points=12)
+    dam.names = [f"PL{line}-{number}" for line in range(4) for number in range(3)]
     dam.values[66, :3] += 5 * dam.gains[:3]
-    result = dam.check()
-    assert flagged(result, 4) == dict.fromkeys([66, 306, 546], "shared-fault")
-    assert result.events["kind"].tolist() == ["shared-fault"] * 3
+    guessed = dam.check()
+    assert not flagged(guessed, 4)
+    assert set(flagged(guessed, 3).values()) == {"not-alone"}
+    given = dam.check(register=pd.DataFrame({"point": dam.names[:3], "line": "PL0"}))
+    assert flagged(given, 4) == dict.fromkeys([66, 306, 546], "shared-fault")
+    assert given.events["kind"].tolist() == ["shared-fault"] * 3
 
 
 def test_a_round_out_of_all_proportion_is_rejected(dam, flagged):
@@ -110,6 +117,44 @@ def test_sensitivity_moves_the_limit(dam):
     dam.values[range(10, 230, 20), 0] += np.geomspace(0.2, 3, 11)
     counts = [dam.check(sensitivity=level).flags["flag"][:240].eq(4).sum() for level in (0.3, 1, 2.5)]
     assert counts[0] < counts[1] < counts[2]
+
+
+def test_an_error_of_a_few_counts_at_a_smooth_gauge(flagged):
+    values = (400 + np.sin(np.arange(1500) / 90)).round(2)
+    values[[200, 500, 900, 1200]] += [0.05, -0.05, 0.06, -0.01]
+    table = pd.DataFrame({"point": "W1", "time": pd.date_range("2020", periods=1500), "value": values})
+    assert flagged(check_dam(table), 4) == dict.fromkeys([200, 500, 900], "spike")
+
+
+def test_between_a_pass_and_a_rejection_lies_review(make_dam):
+    reasons = []
+    for sensitivity in np.geomspace(0.1, 10, 70):
+        dam = make_dam(points=1, readings=100)
+        dam.values[50, 0] += 0.8
+        reasons.append(str(dam.check(sensitivity=sensitivity).flags["reason"][50]))
+    assert list(dict.fromkeys(reasons)) == ["nan", "borderline", "spike"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"limit": {"gap": 0}}, "limit: removed in 0.3.0, so delete it"),
+        ({"movement": {"drift_days": 9}}, "drift_days: removed in 0.3.0"),
+        ({"witnesses": {"fewest_zones": 5, "most_zones": 3}}, "fewest_zones is above most_zones"),
+    ],
+)
+def test_a_removed_or_contradictory_setting_says_what_to_do(make_dam, settings, message):
+    with pytest.raises(ValueError, match=message):
+        make_dam().check(**settings)
+
+
+def test_the_score_can_be_fitted_again(tmp_path, monkeypatch, make_dam, flagged):
+    training.main(sites=40, path=tmp_path / "network.json")
+    layers = [tuple(map(np.array, layer)) for layer in json.loads((tmp_path / "network.json").read_text())]
+    monkeypatch.setattr(network, "_layers", lambda: layers)
+    dam = make_dam()
+    dam.values[100, 0] += 3
+    assert flagged(dam.check(), 4) == {100: "spike"}
 
 
 def test_on_simulated_dams():

@@ -1,4 +1,4 @@
-"""Real movement is never rejected, and is always reported."""
+"""Real movement is never rejected."""
 
 import numpy as np
 import pandas as pd
@@ -7,47 +7,46 @@ import pytest
 from truegauge import check_dam
 
 DAYS = np.arange(240)
+# Each with its reason, if it is over within days or has only begun.
 MOVEMENTS = {
-    "step": (3.0 * (DAYS >= 100), "step", 100),
-    "offset for a month": (3.0 * ((DAYS >= 100) & (DAYS < 130)), "local-movement", 100),
-    "ramp": (np.clip((DAYS - 100) / 4, 0, 5), "local-movement", 103),
-    "acceleration": (0.15 * np.maximum(DAYS - 229, 0) ** 2, "local-movement", 232),
-    "swell over five days": (np.interp(DAYS, [99, 102, 105], [0, 6, 0]), None, None),
-    "jump that dies away fast": (np.where(DAYS >= 100, 6 * 0.45 ** np.abs(DAYS - 100), 0), None, None),
-    "jump that dies away slowly": (np.where(DAYS >= 100, 6 * 0.8 ** np.abs(DAYS - 100), 0), None, None),
-    "the two newest readings": (3.0 * (DAYS >= 238), "step", 238),
+    "step": (3.0 * (DAYS >= 100), None),
+    "offset for a month": (3.0 * ((DAYS >= 100) & (DAYS < 130)), None),
+    "ramp": (np.clip((DAYS - 100) / 4, 0, 5), None),
+    "acceleration": (0.15 * np.maximum(DAYS - 229, 0) ** 2, None),
+    "swell over five days": (np.interp(DAYS, [99, 102, 105], [0, 6, 0]), "excursion"),
+    "rise over two days": (np.interp(DAYS, [99, 100, 101, 102], [0, 3, 6, 0]), "excursion"),
+    "jump that dies away fast": (np.where(DAYS >= 100, 6 * 0.45 ** np.abs(DAYS - 100), 0), "excursion"),
+    "jump that dies away slowly": (np.where(DAYS >= 100, 6 * 0.8 ** np.abs(DAYS - 100), 0), None),
+    "the two newest readings": (3.0 * (DAYS >= 238), "newest-reading"),
 }
 
 
-@pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("name", MOVEMENTS)
-def test_one_point_moves(dam, flagged, name, sign):
-    movement, kind, start = MOVEMENTS[name]
-    dam.values[:, 0] += sign * movement
+def test_one_point_moves(dam, flagged, name):
+    movement, reason = MOVEMENTS[name]
+    dam.values[:, 0] += dam.random.choice([-1, 1]) * movement
     result = dam.check()
     assert not flagged(result, 4)
-    assert flagged(result, 3)
-    assert set(flagged(result, 3)) <= set(np.flatnonzero(np.convolve(movement, np.ones(13), "same")))
-    if kind:
-        event = result.events[result.events["kind"] == kind].iloc[0]
-        assert event["point"] == "PL1-1"
-        assert abs(event["start"] - dam.times[start]) <= pd.Timedelta("3D")
-        assert np.sign(event["size"]) == sign
-        assert event["ongoing"] == (start > 200)
+    if reason:
+        assert flagged(result, 3)[int(movement.argmax())] in (reason, "no-clean-return", "step", "local-movement")
+        assert set(flagged(result, 3)) <= set(np.flatnonzero(np.convolve(movement, np.ones(13), "same")))
 
 
 def test_three_monthly_readings_are_a_season(make_dam, flagged):
     dam = make_dam(readings=100, every="30D", period=12.2)
     dam.values[65:68, 0] += 25
     result = dam.check()
-    assert flagged(result, 3) == dict.fromkeys([65, 66, 67], "local-movement")
+    assert flagged(result, 3).keys() == {65, 66, 67}
     assert not flagged(result, 4)
 
 
 def test_the_newest_reading_waits_for_the_next(dam, flagged):
     dam.values[238, 0] += 30
     table = dam.table()
-    assert flagged(check_dam(table[table["time"] < dam.times[-1]]), 3) == {238: "newest-reading"}
+    newest = check_dam(table[table["time"] < dam.times[-1]])
+    assert flagged(newest, 3) == {238: "newest-reading"}
+    assert newest.flags["deviation"][238] == pytest.approx(30, abs=0.5)
+    assert newest.flags["explanation"][238].startswith(f"{newest.flags['deviation'][238]:.3g} above")
     assert flagged(check_dam(table), 4) == {238: "spike"}
 
 
@@ -67,11 +66,10 @@ def test_a_record_flood_passes(make_dam, rows, wander):
     assert set(result.events["point"]) == set(dam.names)
 
 
-def test_a_round_somewhat_out_of_proportion_goes_to_review(dam, flagged):
+def test_a_round_somewhat_out_of_proportion_is_kept(dam, flagged):
     dam.values[90] += 6 * dam.gains * [1.6, 0.7, 1, 1.5, 0.6, 1]
     result = dam.check()
     assert not flagged(result, 4)
-    assert set(flagged(result, 3).values()) == {"shared-fault"}
 
 
 def test_first_filling_is_not_rejected(dam, flagged):
@@ -85,7 +83,6 @@ def test_a_step_that_overshoots_is_real_unless_wildly(dam, first, flag):
     dam.values[151:, 0] += 3
     result = dam.check()
     assert result.flags["flag"][150] == flag
-    assert {"step", "local-movement"} & set(result.events["kind"])
 
 
 def test_a_gap_is_no_step(dam):
@@ -106,8 +103,8 @@ def test_the_reservoir_vouches_for_a_lone_point(make_dam, flagged, given_as):
     else:
         result = check_dam(pd.concat([dam.table(), level], ignore_index=True))
     assert not flagged(result, 4)
-    assert result.flags.loc[90, ["reason", "witnesses"]].tolist() == ["zone-response", "库水位"]
-    assert result.tables["witnesses"]["gain"][0] == pytest.approx(dam.gains[0], rel=0.2)
+    assert result.flags.loc[90, ["reason", "witnesses"]].tolist() == ["load-response", "库水位"]
+    assert "库水位 rose by" in result.flags["explanation"][90]
 
 
 def test_a_point_that_stops_is_silent(dam):

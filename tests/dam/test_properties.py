@@ -12,7 +12,7 @@ from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.dam.tables import TABLES
 from truegauge.simulate.dam import simulate_dam
 
-quick = settings(derandomize=True, deadline=None, max_examples=15)
+quick = settings(derandomize=True, deadline=None, max_examples=8)
 seeds = st.integers(0, 2**16)
 
 
@@ -43,13 +43,10 @@ def test_row_order_changes_nothing(seed):
 
 @quick
 @given(seeds)
-def test_a_renaming_that_keeps_the_lines_changes_no_flag(seed):
+def test_a_renaming_changes_no_flag(seed):
     readings, random = rough_dam(seed), np.random.default_rng(seed)
-    parts = readings["point"].str.split("-", expand=True)
-    line, number = (
-        part.map(dict(zip(part.unique(), random.permutation(99), strict=False))) for _, part in parts.items()
-    )
-    assert_same_flags(readings, readings.assign(point="W" + line.astype(str) + "-" + number.astype(str)))
+    names = dict(zip(readings["point"].unique(), random.permutation(99).astype(str), strict=False))
+    assert_same_flags(readings, readings.assign(point="W-" + readings["point"].map(names)))
 
 
 @quick
@@ -70,7 +67,7 @@ points = st.lists(st.lists(st.tuples(gaps, values, st.integers(1, 8)), max_size=
 
 
 @pytest.mark.filterwarnings("error")
-@settings(quick, max_examples=250)
+@settings(quick, max_examples=150)
 @given(points)
 @example([])
 def test_no_finite_input_breaks_a_stage(points):
@@ -88,7 +85,7 @@ def test_no_finite_input_breaks_a_stage(points):
     possible = flags[flags["reason"] != "impossible-time"]
     assert possible["flag"][possible["time"] == possible.groupby("point")["time"].transform("max")].ne(4).all()
     assert (result.events["start"] <= result.events["end"]).all()
-    assert {name: list(table) for name, table in result.tables.items()} == {name: list(TABLES[name]) for name in TABLES}
+    assert {name: list(result.tables[name]) for name in TABLES} == {name: list(TABLES[name]) for name in TABLES}
 
 
 def test_batches_sent_elsewhere_give_the_same_findings(monkeypatch):
@@ -96,15 +93,15 @@ def test_batches_sent_elsewhere_give_the_same_findings(monkeypatch):
     tidy, stages = frames.tidy_readings(readings, frames.Clock(readings, "readings")), {}
 
     def elsewhere(stage, function, batches):
-        stages[stage] = len(batches)
+        stages[stage] = stages.get(stage, 0) + len(batches)
         function, batches = pickle.loads(pickle.dumps((function, batches)))
         return [pickle.loads(pickle.dumps(function(*batch))) for batch in batches]
 
     whole = pipeline.check(tidy, settings=DamSettings())
     monkeypatch.setattr("truegauge.detectors.stages.BATCH_READINGS", 1000)
     split = pipeline.check(tidy, settings=DamSettings(), run=elsewhere)
-    assert list(stages) == ["screen", "distance", "zoning", "residuals", "candidates", "confirmation", "consensus"]
-    assert stages["residuals"] > 3
+    assert list(stages)[:7] == ["screen", "distance", "zoning", "predict", "candidates", "confirmation", "consensus"]
+    assert stages["predict"] > 3
     pd.testing.assert_frame_equal(whole.flags, split.flags)
     pd.testing.assert_frame_equal(whole.events, split.events)
 

@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from truegauge import check_dam
+from truegauge import check_dam, frames
+from truegauge.detectors.dam import pipeline
 from truegauge.detectors.dam.points import line_of
+from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.quantities import load_named
 
 
@@ -72,6 +74,23 @@ def test_a_gauge_still_frozen_keeps_its_newest_reading_for_review(make_dam):
     assert result.events["ongoing"].tolist() == [True]
 
 
+def test_a_rounded_crest_is_not_stuck(flagged):
+    rise = np.minimum(np.arange(60) * 0.0167 + np.arange(60) % 3 * 0.003, 0.87)
+    values = np.concatenate([rise, rise[::-1], rise + 0.02, 0.9 + rise, 0.9 + rise[::-1], 0.9 + rise])
+    result = check_dam(one_point(values))
+    assert not flagged(result, 4)
+    assert "stuck" not in set(result.flags["reason"][:340])
+
+
+@pytest.mark.parametrize(("floor", "spells_reviewed"), [(0, 0), (54.1, 1)])
+def test_a_dry_spell_is_no_fault(make_dam, floor, spells_reviewed):
+    dam = make_dam(points=1, readings=600, period=200, wander=0.01)
+    dam.values = floor + np.maximum(dam.values - 18, 0)
+    result = dam.check()
+    assert result.events["kind"].eq("stuck").sum() == spells_reviewed
+    assert result.flags.loc[result.flags["reason"] == "dry", "flag"].eq(1).sum() > 100
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 def test_flat_at_the_extreme_is_never_rejected(dam, flagged, sign):
     ceiling = np.quantile(dam.values[:, 0], 0.6)
@@ -103,6 +122,16 @@ def test_a_rainy_day_is_no_error():
     random = np.random.default_rng(0)
     rain = (random.exponential(12, 700) * (random.random(700) < 0.25)).round(1)
     assert check_dam(one_point(rain)).flags["flag"].tolist() == np.where(rain > 0, 2, 1).tolist()
+
+
+def test_the_instruments_own_value_is_screened_whatever_the_correction(make_dam):
+    table = make_dam().table()
+    table.loc[[50, 70], "value"] = [-9999, 0]
+    tidy = frames.tidy_readings(table, frames.Clock(table, "readings")).assign(corrected=table["value"] + 2)
+    assert pipeline.check(tidy, settings=DamSettings()).flags["reason"][[50, 70]].tolist() == [
+        "no-data-code",
+        "false-zero",
+    ]
 
 
 def test_dry_is_neither_missing_nor_silent(dam):

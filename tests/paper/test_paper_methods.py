@@ -14,6 +14,7 @@ from truegauge.detectors.dam import pipeline
 from truegauge.detectors.dam.paper import methods as paper
 from truegauge.detectors.dam.paper.settings import PaperSettings
 from truegauge.detectors.dam.settings import DamSettings
+from truegauge.detectors.dam.tables import TABLES
 from truegauge.detectors.errors import InputError
 from truegauge.simulate.dam import simulate_dam
 
@@ -116,8 +117,7 @@ def test_stages_can_run_in_another_process_and_fill_the_same_tables(method):
     found = pipeline.check(tidy, settings=DamSettings(method=method), run=by_pickle)
     candidates = ["candidates"] if method == "paper" else []
     assert stages == ["screen", "distance", "zoning", *candidates, "confirmation", "consensus"]
-    for name, table in pipeline.check(tidy, settings=DamSettings()).tables.items():
-        assert list(found.tables[name]) == list(table)
+    assert {name: list(found.tables[name]) for name in TABLES} == {name: list(TABLES[name]) for name in TABLES}
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)

@@ -66,8 +66,13 @@ def excursion(case: Case) -> str | None:
 
 
 def no_clean_return(case: Case) -> str | None:
-    doubt = "the point does not come straight back, so it may have moved"
+    doubt = "a reading beside it is off the same way, so the point may have moved"
     return f"{case.off}; {doubt}." if case.in_doubt and case.count == 1 and case.lingers else None
+
+
+def recurring_peak(case: Case) -> str | None:
+    doubt = "the point often peaks this way, so it may be real"
+    return f"{case.off}; {doubt}." if case.in_doubt and case.recurs else None
 
 
 def borderline(case: Case) -> str | None:
@@ -86,7 +91,16 @@ def zone_response(case: Case) -> str | None:
 
 CHECKS: dict[int, tuple[Callable[[Case], str | None], ...]] = {
     GROSS_ERROR: (spike, sign_slip, decimal_slip, burst),
-    REVIEW: (newest_reading, first_reading, after_rain, not_alone, excursion, no_clean_return, borderline),
+    REVIEW: (
+        newest_reading,
+        first_reading,
+        after_rain,
+        not_alone,
+        excursion,
+        no_clean_return,
+        recurring_peak,
+        borderline,
+    ),
     PASSED: (load_response, zone_response),
 }
 

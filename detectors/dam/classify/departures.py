@@ -7,15 +7,18 @@ import numpy as np
 from truegauge.detectors.dam.classify.evidence import LIMIT, Evidence
 from truegauge.detectors.dam.predict.predictions import Predictions
 from truegauge.detectors.dam.robust import quantile, rolling_median
-from truegauge.detectors.dam.score.features import features_of
+from truegauge.detectors.dam.score.features import features_of, share_as_far
 from truegauge.detectors.dam.score.network import log_odds
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.runs import runs_of
 
-BAR = 0.5  # log odds from which a candidate is taken for an error
+BAR = -0.5  # log odds from which a candidate is taken for an error
+FITTED_SHARE, PRIOR_ERRORS = 0.008, 2
+COMMON_SHARE = 0.02  # of a point's readings: a residual that more of them reach is a habit of the gauge
 BAR_SLOPE = 6  # by which the bar falls as the logarithm of the sensitivity rises
 BORDERLINE = 0.5  # log odds below the bar
 LEAST_STEPS = 3  # usual steps by which a reading must be off to stand out
+FLICKER = 2.2  # counts of the gauge: less is never an error
 UNUSUAL = 2.0  # times as far as the point ever goes as a rule
 LEFT = 0.25  # share of a departure that may be left once it is over
 UNSETTLED = 3  # readings at either end of a record: a jump that has lasted longer is a step
@@ -50,13 +53,20 @@ def find_departures(evidence: Evidence, settings: DamSettings) -> tuple[list[Dep
     for one in (*short_runs(evidence.predictions, settings), *at_the_ends(evidence.predictions, settings, errors)):
         if resets & {one.start, one.stop}:  # the change across a reset is unknown
             continue
-        # An error beside a reading that is a little off is still one error.
-        size, wrong = np.abs(one.offsets), errors[one.start : one.stop]
-        if not (taken[one.start : one.stop].any() or (wrong.any() and size[~wrong].max(initial=0) < size.max() / 2)):
+        wrong = errors[one.start : one.stop]
+        if not (taken[one.start : one.stop].any() or _is_single_errors(one.offsets, wrong)):
             found.append(one._replace(rare=one.rare or wrong.any()))
             taken[one.start : one.stop] = True
     found += [one for one in singles if not taken[one.start]]
     return sorted(found, key=lambda one: one.start), errors
+
+
+def _is_single_errors(offsets: np.ndarray, wrong: np.ndarray) -> bool:
+    """Whether a run is only one error beside readings that are a little off, or two errors that go opposite ways."""
+    size = np.abs(offsets)
+    if len(size) == 2 and wrong.all() and offsets.prod() < 0:
+        return True
+    return bool(wrong[size.argmax()] and (size > size.max() / 2).sum() == 1)
 
 
 def single_readings(evidence: Evidence, settings: DamSettings) -> list[Departure]:
@@ -64,8 +74,10 @@ def single_readings(evidence: Evidence, settings: DamSettings) -> list[Departure
     predictions, chosen = evidence.predictions, np.flatnonzero(evidence.candidates.chosen)
     point, own, best = predictions.point, predictions.own, predictions.best
     odds = np.full(len(point), -np.inf)
-    odds[chosen] = log_odds(features_of(predictions, chosen, evidence.isolation)) - BAR
-    odds += BAR_SLOPE * np.log(settings.sensitivity)
+    odds[chosen] = log_odds(features_of(predictions, chosen, evidence.isolation))
+    common = share_as_far(own.residual, chosen, own.residual[chosen])[0] / COMMON_SHARE
+    odds[chosen] -= 0.7 * np.log(common.clip(0.4, 5))
+    odds += _prior(odds[chosen], len(point)) - BAR + BAR_SLOPE * np.log(settings.sensitivity)
     odds[(own.residual * best.residual <= 0) | (np.abs(best.residual) < _least(predictions))] = -np.inf
     # A reading at a bend is no spike, and at either end an error looks like a movement.
     changes = np.diff(predictions.steady, prepend=predictions.steady[0], append=predictions.steady[-1])
@@ -113,12 +125,22 @@ def at_the_ends(predictions: Predictions, settings: DamSettings, errors: np.ndar
     ends = [(0, 1, good[1])] + [(good[at], len(point), good[at - 1]) for at in range(-UNSETTLED, 0) if len(good) > -at]
     for start, stop, beside in ends:
         offsets, own = steady[start:stop] - steady[beside], point.level[start] - point.level[beside]
-        limit = largest[start] * max(point.gaps[min(start, beside) : max(start, beside)].sum(), 1) ** 0.5
+        limit = (
+            largest[start]
+            * (1 if start else UNUSUAL)
+            * max(point.gaps[min(start, beside) : max(start, beside)].sum(), 1) ** 0.5
+        )
         if abs(offsets[0]) > limit and (offsets / offsets[0]).min() > LEFT and own / offsets[0] > LEFT:
             found.append(Departure(start, stop, offsets, usual[start], rare=True))
             if start:
                 break
     return found
+
+
+def _prior(odds: np.ndarray, readings: int) -> float:
+    """The score was fitted to records with many errors. At a point that shows few, it takes more to convince."""
+    errors = (1 + np.tanh(odds / 2)).sum() / 2
+    return min(float(np.log((errors + PRIOR_ERRORS) / (FITTED_SHARE * readings + PRIOR_ERRORS))), 0)
 
 
 def _largest_change(predictions: Predictions, settings: DamSettings) -> np.ndarray:
@@ -129,4 +151,5 @@ def _largest_change(predictions: Predictions, settings: DamSettings) -> np.ndarr
 
 
 def _least(predictions: Predictions) -> float:
-    return predictions.point.point.least_error / abs(predictions.point.unit)
+    point = predictions.point
+    return max(point.point.least_error / abs(point.unit), FLICKER * point.resolution)

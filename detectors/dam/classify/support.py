@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from truegauge.detectors.dam.classify.departures import Departure
-from truegauge.detectors.dam.predict.causes import Cause
+from truegauge.detectors.dam.predict.causes import STORM_DAYS, Cause
 from truegauge.detectors.dam.predict.pool import around
 from truegauge.detectors.dam.predict.predictions import Predictions
 
@@ -25,6 +25,7 @@ class Support(NamedTuple):
     load: Cause | None  # this load explains the move
     others: int  # so many other points jumped with it, if they are enough to count
     left: float | None  # what is left of the move, if its witnesses or its zone explain it
+    record: bool  # it has support, but goes too far to pass unseen
 
     @property
     def any(self) -> bool:
@@ -43,7 +44,7 @@ def support_for(departures: Sequence[Departure], predictions: Predictions) -> li
     own = np.copysign(np.maximum(np.abs(own), 1e-6), own)
     others, share, loads = _jumps_with(predictions, places, own)
     left = np.where((others > 0) & (np.abs(1 - share) < np.abs(left / own)), (1 - share) * own, left)
-    ranges = np.abs(own) / (np.ptp(point.smooth) + point.resolution)
+    ranges = np.abs(own) / (np.ptp(np.sort(point.level)[3:-3]) + 2 * point.resolution)
     storms = [(cause, _storm_moves(cause, predictions)) for cause in predictions.causes if cause.load.load == "rain"]
 
     found = []
@@ -55,11 +56,13 @@ def support_for(departures: Sequence[Departure], predictions: Predictions) -> li
         load = storm if storm and storm.matters else None
         if not load and abs(with_loads[at]) < min(most, abs(own[at]) - 1e-6):
             load = _strongest(predictions.causes, departure.peak)
-        if not load and loads[:, at].any():
-            load = predictions.causes[loads[:, at].argmax()]
+        if not load:  # a flood may be the first sudden move that a load has made
+            jumped = zip(predictions.causes, loads[:, at], strict=False)
+            load = next((cause for cause, along in jumped if along and not cause.matters), None)
         ordinary = ranges[at] < RECORD_RANGES
         explained = float(left[at]) if ordinary and abs(left[at]) < most else None
-        found.append(Support(own[at], storm, load if ordinary else None, int(others[at]), explained))
+        record = not ordinary and bool(load or others[at])
+        found.append(Support(own[at], storm, load if ordinary else None, int(others[at]), explained, record))
     return found
 
 
@@ -88,11 +91,15 @@ def _jumps_with(
 
 
 def _storm_moves(rain: Cause, predictions: Predictions) -> np.ndarray:
-    """The readings that rise in a storm, or fall in one if that is what rain does to this point."""
+    """The readings that rise in a storm, or fall in one if that is what rain does to this point; and the next
+    reading, if it carries that move on.
+    """
     point = predictions.point
     change, response = np.diff(point.level, prepend=point.level[0]) * point.unit, rain.correlation * np.sign(point.unit)
     moved = (change > 0) & (response > FALLS_WITH_RAIN) | (change < 0) & (response < 0 and rain.matters)
-    return moved & (rain.amount >= rain.storm)
+    wet = moved & (rain.amount >= rain.storm)
+    carries_on = (np.diff(point.days) <= STORM_DAYS) & (np.abs(change[1:]) < 2 * np.abs(change[:-1]))
+    return wet | np.append(False, wet[:-1] & moved[1:] & carries_on)
 
 
 def _strongest(causes: Sequence[Cause], reading: int) -> Cause:

@@ -25,7 +25,7 @@ class Predictions:
     own: Prediction
     with_loads: Prediction
     best: Prediction
-    steady: np.ndarray  # what the best leaves unexplained, less its local trend
+    steady: np.ndarray  # what the witnesses leave unexplained, less its local trend
     change_scale: np.ndarray  # the usual size of the changes in that
     kept: np.ndarray  # the reading served as a neighbour to others
     pool: Pool
@@ -39,7 +39,8 @@ def predict(point: Scaled, members: Sequence[Scaled], rains: Sequence[Rain], set
     of_loads = [cause.changes for cause in causes if cause.matters]
     unexplained, gains = _follow(point, [witnesses.changes, *of_loads])
 
-    neighbours = Neighbours(point, unexplained)
+    # A load acts with a delay that varies, so only witnesses are exact enough to take out of a reading's shape.
+    neighbours = Neighbours(point, unexplained if len(witnesses.chosen) else point.level)
     own = with_loads = best = neighbours.predict(point.level)
     if of_loads:
         with_loads = best = neighbours.predict(_follow(point, of_loads)[0] if len(witnesses.chosen) else unexplained)

@@ -51,6 +51,13 @@ def features_of(predictions: Predictions, readings: np.ndarray, isolation: Isola
     return np.vstack([np.arcsinh(2 * np.clip(shares, -4, 4)), np.log(np.clip(sizes, 0, 10) + 0.02), rain]).T
 
 
+def share_as_far(residual: np.ndarray, readings: np.ndarray, way: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The shares of all residuals that go nearly as far as those of `readings`: with the sign of `way`, and against."""
+    ordered, similar = np.sort(residual), SIMILAR * np.abs(residual[readings])
+    below, above = np.searchsorted(ordered, -similar), len(ordered) - np.searchsorted(ordered, similar)
+    return np.where(way > 0, above, below) / len(ordered), np.where(way > 0, below, above) / len(ordered)
+
+
 def _shape(changes: np.ndarray) -> list[np.ndarray]:
     """The smaller of the jumps in and out, the change across them, and how rough the series is without the reading."""
     across = changes[2] + changes[3]
@@ -63,8 +70,7 @@ def _scatter(prediction: Prediction, readings: np.ndarray, off: np.ndarray) -> l
     size, ordered, count = np.abs(off), np.sort(prediction.residual), len(prediction.residual)
     nearby = np.sort(np.abs(prediction.residual.take(readings + NEARBY, mode="wrap")), axis=0)
     low, high = ordered[count // 20], ordered[-1 - count // 20]
-    similar = SIMILAR * np.abs(prediction.residual[readings])
-    below, above = np.searchsorted(ordered, -similar), count - np.searchsorted(ordered, similar)
+    same, opposite = share_as_far(prediction.residual, readings, off)
     return [
         prediction.scale[readings] / size,
         nearby[:-2].mean(axis=0) / size,
@@ -72,8 +78,8 @@ def _scatter(prediction: Prediction, readings: np.ndarray, off: np.ndarray) -> l
         np.where(off > 0, high, low) / off,
         np.where(off > 0, low, high) / -off,
         np.minimum(np.abs(ordered), 5).mean() / size,
-        20 * np.where(off > 0, above, below) / count,
-        20 * np.where(off > 0, below, above) / count,
+        20 * same,
+        20 * opposite,
     ]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from truegauge.detectors.dam.robust import quantile, rolling_median, usual_step
 from truegauge.detectors.dam.screen.values import Screen
-from truegauge.detectors.flags import GROSS_ERROR, NOT_EVALUATED, REVIEW
+from truegauge.detectors.flags import GROSS_ERROR, NOT_EVALUATED, PASSED, REVIEW
 from truegauge.detectors.runs import runs_of
 from truegauge.detectors.verdicts import Event
 
@@ -28,7 +28,7 @@ def screen_flat_runs(screen: Screen) -> None:
     step, resolution = usual_step(value)
     if not step:
         sentence = f"All {len(value)} readings are {screen.point.reading(value[0])}, so the gauge may be dry or dead."
-        _report(screen, 0, len(value), NOT_EVALUATED, "never-changes", sentence)
+        screen.take(np.arange(len(value)), NOT_EVALUATED, "never-changes", sentence)
     elif len(levels := np.unique(value)) == 2:
         _lone_departure(screen, levels)
     elif len(levels) >= FEW_LEVELS and (spells := _spells(value, levels)) is not None:
@@ -40,18 +40,34 @@ def screen_flat_runs(screen: Screen) -> None:
         smooth = rolling_median(value, SMOOTHING) if runs else np.empty(0)
         extremes = quantile(smooth, EXTREME_SHARE), -quantile(-smooth, EXTREME_SHARE)
         coarse = step <= COARSE * resolution or len(levels) < FEW_LEVELS
+        floors = {0.0}
         for start, stop in runs:
             at_extreme = not extremes[0] + step < value[start] < extremes[1] - step and _one_sided(value, start, stop)
             unlikely = _chance(steps, start, stop, resolution) < LEAST_CHANCE and not _rests(value, start, stop)
             if at_extreme and (unlikely or (stop - start >= settings.dry_readings and not coarse)):
-                sentence = f"{_repeats(screen, start, stop)}, the point's extreme, so it may be dry or over its range."
-                _report(screen, start, stop, REVIEW, "flat-at-extreme", sentence)
+                _at_extreme(screen, start, stop, floors, lowest=value[start] < np.mean(extremes))
             elif unlikely:
                 usual = screen.point.amount(step)
                 sentence = f"{_repeats(screen, start, stop)}, though the point usually moves {usual} between readings."
-                # The first of the run was a true reading. A load, such as a reservoir, may be held level.
-                _report(screen, start + 1, stop, REVIEW if screen.point.load else GROSS_ERROR, "stuck", sentence)
+                # A reservoir may be held level, a recession may have died out, and a crest may just have begun.
+                before = np.diff(value[max(0, start - 12) : start + 1])
+                crest = stop >= len(value) - 1 and _is_smooth(before)
+                crest |= np.abs(before[-4:]).sum() <= 3 * COARSE * resolution
+                flag = REVIEW if screen.point.load or crest else GROSS_ERROR
+                _report(screen, start + 1, stop, flag, "stuck", sentence)  # the first of the run was a true reading
     screen.sift()
+
+
+def _at_extreme(screen: Screen, start: int, stop: int, floors: set[float], *, lowest: bool) -> None:
+    """A point that sinks to zero or to a floor that it has shown before is dry. Any other such run is for review."""
+    value, repeats = screen.series.value, _repeats(screen, start, stop)
+    sinks = start == 0 or value[start - 1] - value[start] <= screen.settings.screen.jump_steps * usual_step(value)[0]
+    if lowest and sinks and (start == 0 or value[start] in floors):
+        screen.take(np.arange(start, stop), PASSED, "dry", f"{repeats}, the point's lowest, so it is taken to be dry.")
+    else:
+        sentence = f"{repeats}, the point's extreme, so it may be dry or over its range."
+        _report(screen, start, stop, REVIEW, "flat-at-extreme", sentence)
+    floors.add(value[start])
 
 
 def intermittent(screen: Screen, spells: np.ndarray) -> None:
@@ -100,8 +116,11 @@ def _rests(value: np.ndarray, start: int, stop: int) -> bool:
     before, after = np.diff(value[max(0, start - 6) : start + 1]), np.diff(value[stop - 1 : stop + 6])
     if len(after) < 2:
         return False
-    turns = sum((side[1:] * side[:-1] < 0).sum() for side in (before, after))
-    return bool(turns <= 1 and abs(after[0]) <= CATCH_UP * np.abs(np.r_[before, after[1:]]).mean())
+    return _is_smooth(before, after) and abs(after[0]) <= CATCH_UP * np.abs(np.r_[before, after[1:]]).mean()
+
+
+def _is_smooth(*changes: np.ndarray) -> bool:
+    return bool(sum((side[1:] * side[:-1] < 0).sum() for side in changes) <= 1)
 
 
 def _one_sided(value: np.ndarray, start: int, stop: int) -> bool:

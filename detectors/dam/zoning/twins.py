@@ -71,6 +71,9 @@ def _line(first: Series, second: Series, registered: bool) -> tuple[float, float
     x, y = first.value[place[common]], second.value[common]
     if len(x) < LEAST_COMMON:
         return (1.0, 0.0, -1.0) if registered else None
+    alike = np.sign(np.diff(x, 2) * np.diff(y, 2))
+    if not registered and abs(alike.sum()) <= 0.75 * np.abs(alike).sum():  # a quick way out for nearly all pairs
+        return None
     fitted = np.ones(len(x), bool)
     for _ in range(3):
         centred = x[fitted] - x[fitted].mean()
@@ -78,8 +81,6 @@ def _line(first: Series, second: Series, registered: bool) -> tuple[float, float
         datum = y[fitted].mean() - gain * x[fitted].mean()
         misfit = np.abs(y - gain * x - datum)
         usual = quantile(misfit, AGREEING)
-        if not registered and usual > y.std() / 3:
-            return None
         fitted = misfit <= usual
     if registered:
         return gain, datum, 3 * usual + _rounding(y)

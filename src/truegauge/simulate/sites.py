@@ -109,7 +109,9 @@ def _air(rng: Random, days: int) -> np.ndarray:
 
 def _noise(rng: Random, count: int) -> np.ndarray:
     """Heavy-tailed, and rougher in some spells than in others."""
-    scatter = rng.standard_t(_between(rng, 3, 20), count).clip(-5, 5) * _spells(rng, count, rng.uniform(0, 0.8))
+    scatter = rng.standard_t(_between(rng, 6, 30), count).clip(-4, 4) * _spells(rng, count, rng.uniform(0, 0.8))
+    rough = np.convolve(rng.random(count) < _maybe(rng, 0.5, 0.003, 0.03), np.ones(rng.integers(4, 16)))[:count] > 0
+    scatter *= np.where(rough & (rng.random(count) < 0.6), _between(rng, 2, 6), 1)
     return _lag(scatter, _between(rng, 0.1, 1.5))
 
 

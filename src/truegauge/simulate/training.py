@@ -15,7 +15,7 @@ from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.stages import on_threads
 from truegauge.simulate.sites import simulate_site
 
-SITES = 1200
+SITES = 1500
 LAYERS = (40, 20)
 EPOCHS = {3e-3: 12, 1e-3: 6, 2e-4: 4}  # at each learning rate
 
