@@ -24,7 +24,7 @@ class BehaviourSettings(BaseModel):
         description="Share of a point's usual range. A smaller step, movement or drift is not reported.",
     )
     noise_ratio: float = Field(
-        default=3.5,
+        default=3,
         gt=1,
         description="Times a point's usual scatter. Scatter that stays above this is reported as noise.",
     )

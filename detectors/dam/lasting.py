@@ -38,7 +38,7 @@ def judge(
 
     `witnesses` names the like points that zoning gave each point.
     """
-    loads = choose_loads(loads)
+    loads = choose_loads(loads, max((each.time[-1] for each in points if len(each) and not each.point.load), default=0))
     # A thermometer that the model does not need is an instrument like any other.
     needed = {load.point.name for load in loads}
     points = [

@@ -11,15 +11,16 @@ from itertools import pairwise
 import numpy as np
 
 from truegauge.detectors.dam.predict.load_terms import DAYS_A_YEAR, PARTS, Terms
-from truegauge.detectors.dam.robust import usual_step
+from truegauge.detectors.dam.robust import quantile, usual_step
 from truegauge.detectors.dam.series import Series
 from truegauge.detectors.times import DAY
 
 BLOCK_DAYS = 182
-FIRST_BLOCKS = 6  # a record's first blocks have too little before them, so they predict each other
-OWN_BLOCK = 1.0  # the weight of such a block in its own model
+FIRST_BLOCKS = 6  # a record's first blocks have too little before them, so they are fitted together
 LAGS = (1, 20, 180)  # days over which changes are taken
+SLOW = 5  # half-lives that a record under a year must span, for that delay to be used
 RIDGE = 7.0
+MOST_PASSES, SETTLED = 3, 0.95  # the fit is repeated with new weights until the misfit falls less than this
 HALF_WEIGHT = 4.0  # a change this many typical ones from the model counts half
 
 
@@ -54,16 +55,24 @@ def fit(series: Series, terms: Terms, odd: np.ndarray, memory_years: float) -> M
     step, resolution = usual_step(series.value)
     day, value = series.time // DAY, (series.value - series.value[0]) / step
     block = day // BLOCK_DAYS - day[0] // BLOCK_DAYS
-    resets = np.setdiff1d(np.searchsorted(series.time, series.point.resets), [0, len(day)])
-    odd = odd | np.isin(np.arange(len(day)), resets)
+    resets = np.array(sorted(set(np.searchsorted(series.time, series.point.resets)) - {0, len(day)}), int)
+    odd = odd.copy()
+    odd[resets] = True
     columns = terms.values[day - terms.first_day]
-    coefficients = _regress(day, np.column_stack([columns, value]), block, odd, terms.prior, memory_years)
+    # Until a season has come round again, it cannot be told from a movement. Nor can a slow response to a load.
+    length = day[-1] - day[0]
+    seen = np.clip(4 * (length / DAYS_A_YEAR - 1), 0.004, 1)
+    prior = terms.prior * np.where((terms.part == "season") | (SLOW * terms.half_life > length), seen, 1)
+    coefficients = _regress(day, np.column_stack([columns, value]), block, odd, prior, memory_years)
 
     # Adding up predicted changes joins the blocks without a jump.
     current = coefficients[block]
     changes = np.diff(columns, axis=0, prepend=columns[:1]) * current
     parts = np.cumsum(changes @ np.equal.outer(terms.part, PARTS).astype(float), axis=0)
-    doubt = np.sqrt(np.square(terms.unknown[day - terms.first_day] * current).sum(axis=1))
+    unknown = terms.unknown[day - terms.first_day] * current
+    # While a load is missing, all its terms err the same way. Afterwards, each forgets at its own pace.
+    missing = terms.unknown[:, terms.half_life == 0].any(axis=1)[day - terms.first_day]
+    doubt = np.sqrt(np.einsum("ij,ij->i", unknown, unknown)) + 2 * missing * np.abs(unknown.sum(axis=1))
     return Model(
         series, step, resolution / step, day, value, parts, parts.sum(axis=1), doubt, resets, block, coefficients
     )
@@ -80,7 +89,7 @@ def _regress(
 
     def typical(misfit: np.ndarray) -> np.ndarray:
         """By block and lag. A mean of roots is nearly as robust as a median, and adds up over blocks."""
-        cell, known = block * len(LAGS) + lag, weights + np.eye(count) * OWN_BLOCK
+        cell, known = block * len(LAGS) + lag, weights + np.eye(count)
         total, number = (
             known @ np.bincount(cell, each, count * len(LAGS)).reshape(count, -1)
             for each in (np.sqrt(np.abs(misfit)), None)
@@ -88,28 +97,22 @@ def _regress(
         return np.asarray(1.5 * (total / np.maximum(number, 1e-9)) ** 2 + 0.1)
 
     misfit = changes[:, -1]
-    variance = np.outer(typical(misfit).max(axis=1), prior) ** 2 / RIDGE
-    penalty = 1 / variance
     scale = typical(misfit)
-    for number in range(PASSES):
-        weight = share / (scale[block, lag] ** 2 + (misfit / HALF_WEIGHT) ** 2)
-        weighted = changes * np.sqrt(weight)[:, None]
+    variance = np.outer(scale.max(axis=1), prior) ** 2 / RIDGE
+    # The first pass takes all movement for misfit, so a full penalty would leave too little of the model.
+    penalty = 0.1 / variance
+    for number in range(MOST_PASSES):
+        weighted = changes * np.sqrt(share / (scale[block, lag] ** 2 + (misfit / HALF_WEIGHT) ** 2))[:, None]
         grams = np.array([weighted[start:stop].T @ weighted[start:stop] for start, stop in edges])
         grams = (weights @ grams.reshape(count, -1)).reshape(grams.shape)
-        normal = grams[:, :-1, :-1] + (penalty * (1 if number else FIRST_RIDGE))[:, None] * np.eye(len(prior))
+        normal = grams[:, :-1, :-1] + penalty[:, None] * np.eye(len(prior))
         coefficients = np.linalg.solve(normal, grams[:, :-1, -1:])[..., 0]
         misfit = changes[:, -1] - np.einsum("ij,ij->i", changes[:, :-1], coefficients[block])
-        penalty = 1 / (variance + HEAVY * coefficients**2)
+        penalty = 1 / (variance + coefficients**2)  # a term that proves strong is held back less
         scale, before = typical(misfit), scale
         if number and (scale[0] > SETTLED * before[0]).all():
             break
     return coefficients
-
-
-PASSES = 8
-SETTLED = 0.97
-FIRST_RIDGE = 0.1
-HEAVY = 1.0
 
 
 def _pairs(day: np.ndarray, odd: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -117,7 +120,7 @@ def _pairs(day: np.ndarray, odd: np.ndarray) -> tuple[np.ndarray, ...]:
 
     Pairs that overlap say much the same, so few of them are taken and each counts for a share.
     """
-    found, odd_so_far = [], np.cumsum(odd)
+    found, odd_so_far, interval = [], np.cumsum(odd), quantile(np.diff(day).astype(float), 0.5)
     for number, lag in enumerate(LAGS):
         spacing = max(lag // 6, 1)
         later = np.flatnonzero(np.diff(day // spacing)) + 1
@@ -129,7 +132,8 @@ def _pairs(day: np.ndarray, odd: np.ndarray) -> tuple[np.ndarray, ...]:
         apart = day[later] - day[earlier]
         share = np.minimum(np.maximum(day[later] - day[later - 1], spacing) / apart, 1)
         # A change across a gap is larger than its fellows, and the datum may have changed.
-        share *= np.minimum((2 * lag + 4 * np.median(np.diff(day))) / apart, 1) ** 2
+        share *= np.minimum((2 * lag + 4 * interval) / apart, 1) ** 2
+        share[odd[later] & (day[later] - day[0] < FIRST_BLOCKS * BLOCK_DAYS)] /= 100
         found.append((later, earlier, np.full(len(later), number), share))
     order = np.argsort(np.concatenate([each[0] for each in found]), kind="stable")
     return tuple(np.concatenate(column)[order] for column in zip(*found, strict=True))
@@ -141,4 +145,4 @@ def _block_weights(read: np.ndarray, memory_years: float) -> np.ndarray:
     age = number[:, None] - number
     weights = 0.5 ** (np.abs(age) * BLOCK_DAYS / DAYS_A_YEAR / memory_years)
     first = np.maximum(number[:, None], number) <= FIRST_BLOCKS
-    return np.asarray(weights * np.where(age > 0, 1, first * np.where(age == 0, OWN_BLOCK, 1)))
+    return np.asarray(weights * ((age > 0) | first))

@@ -13,9 +13,10 @@ YEARS, FIRST_YEARS = 4, 2
 # Among many points some agree by chance, so one that zoning did not name must agree better.
 NAMED_CORRELATION, OTHER_CORRELATION = 0.35, 0.45
 TWIN_CORRELATION = 0.9999
-LEAST_PAIRS = 12
-CLIP = 3.0
-HALF_WEIGHT = 4.0
+LEAST_PAIRS = 8
+CLIP = 3.0  # typical changes. A larger one counts as this much in a correlation
+HALF_WEIGHT = 4.0  # a week this many typical misfits from a witness's slope counts half
+# Witnesses of this weight together are close, and a point this many times its usual distance from them moves alone.
 CLOSE_WEIGHT, ALONE = 15.0, 5.0
 NO_MOVE_WEIGHT = 1.5  # "nothing is shared" has a vote too, as strong as a middling witness
 MIDDLE = 0.3  # the share of the votes, around their median, that is averaged

@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 
 from truegauge.detectors.dam.series import Series
 from truegauge.detectors.kernel import kernel
-from truegauge.detectors.times import DAY, YEAR
+from truegauge.detectors.times import DAY, YEAR, usual_interval
 
 PARTS = ("level", "temperature", "rain", "season")
 DAYS_A_YEAR = YEAR / DAY
@@ -17,6 +17,7 @@ DAYS_A_YEAR = YEAR / DAY
 HALF_LIVES = (0, 2, 8, 30, 100, 300)
 LOADS_OF_A_KIND = 2  # more gauges of one kind tell nothing new
 LEAST_LOAD_READINGS = 10
+STALE = 90 * DAY  # a load that stopped this long ago would blind the model, which does better with the season
 # The soil holds this many days of mean rain, and this share of the rain evaporates.
 SOIL_DAYS, EVAPORATED = 50, 0.6
 
@@ -29,8 +30,8 @@ class Term(NamedTuple):
     prior: float
     values: np.ndarray
     unknown: np.ndarray | float = 0.0
-    slope: float = 0.0
-    """How much the column rises in the end for a lasting rise of its load; 0 if it is not in proportion."""
+    plain: bool = False
+    """Whether it is the load itself, only delayed."""
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,13 @@ class Terms:
     part: np.ndarray
     half_life: np.ndarray
     prior: np.ndarray
-    slope: np.ndarray
+    plain: np.ndarray
 
 
-def choose_loads(loads: Sequence[Series]) -> list[Series]:
-    """The longest records of each kind of load."""
+def choose_loads(loads: Sequence[Series], until: int) -> list[Series]:
+    """The longest records of each kind of load, among those that are kept up to about the time `until`."""
     usable = [load for load in loads if len(load) >= LEAST_LOAD_READINGS and np.ptp(load.value) > 0]
+    usable = [load for load in usable if until - load.time[-1] < STALE + 2 * usual_interval(load.time)]
     kinds: dict[str, list[Series]] = {}
     for load in sorted(usable, key=lambda load: (-len(load), load.point.name)):
         kinds.setdefault(load.point.load, []).append(load)
@@ -73,7 +75,7 @@ def terms_of(loads: Sequence[Series], first_day: int, last_day: int) -> Terms:
         first_day,
         np.column_stack([term.values[kept] for term in terms]),
         np.column_stack([np.broadcast_to(term.unknown, days.shape)[kept] for term in terms]),
-        *(np.array([getattr(term, name) for term in terms]) for name in ("part", "half_life", "prior", "slope")),
+        *(np.array([getattr(term, name) for term in terms]) for name in ("part", "half_life", "prior", "plain")),
     )
 
 
@@ -89,13 +91,14 @@ def _load_terms(load: Series, days: np.ndarray, air: np.ndarray | None) -> Itera
             part, shapes = "level", [(value, HALF_LIVES[:-2], 0.2)]
         case _:
             # A dam answers more to a metre of water at the top of its reservoir than to one at the bottom.
-            head = np.clip(_standard(value)[0], -5, 5)
+            head = np.clip(_standard(value), -5, 5)
             part, shapes = "level", [(value, HALF_LIVES, 0.7), (head**2, (0, 8, 30), 0.5), (head**3, (0,), 0.25)]
     for shape, half_lives, prior in shapes:
         for half_life in half_lives:
-            share = _delayed(unknown, half_life) if unknown.any() else 0.0
-            column, slope = _standard(_delayed(shape, half_life))
-            yield Term(part, half_life, prior, column, share, slope * (shape is value and load.point.load == part))
+            # The days before the load's record are unknown too. For slow terms, the mean stands in well.
+            share = _delayed(unknown, half_life, before=float(half_life <= 8))
+            plain = shape is value and load.point.load == part
+            yield Term(part, half_life, prior, _standard(_delayed(shape, half_life)), share, plain)
 
 
 def _daily(load: Series, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -113,20 +116,20 @@ def _daily(load: Series, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.where(unknown, rain.sum() / max((~unknown).sum(), 1), rain), unknown.astype(float)
 
 
-def _delayed(values: np.ndarray, half_life: float) -> np.ndarray:
+def _delayed(values: np.ndarray, half_life: float, before: float | None = None) -> np.ndarray:
+    """`before` stands for all earlier days. By default it is the mean of the first year."""
     if not half_life:
         return values
-    kept, before = 0.5 ** (1 / half_life), values[: round(DAYS_A_YEAR)].mean()
+    kept, before = 0.5 ** (1 / half_life), values[: round(DAYS_A_YEAR)].mean() if before is None else before
     return np.asarray(lfilter([1 - kept], [1, -kept], values - before) + before)
 
 
-def _standard(values: np.ndarray) -> tuple[np.ndarray, float]:
-    """Freed of unit and datum, and the factor that did it. Quantiles keep a first filling from setting the scale."""
+def _standard(values: np.ndarray) -> np.ndarray:
+    """Freed of unit and datum. Quantiles keep a first filling from setting the scale."""
     ordered = np.sort(values)
     low, middle, high = ordered[len(values) // 10], ordered[len(values) // 2], ordered[-1 - len(values) // 10]
     scale = (high - low) / 2.5 + values.std() / 10
-    factor = 1 / scale if scale > 1e-12 else 0.0
-    return (values - middle) * factor, factor
+    return np.asarray((values - middle) / scale) if scale > 1e-12 else np.zeros(len(values))
 
 
 def _recharge(rain: np.ndarray, air: np.ndarray | None) -> np.ndarray:

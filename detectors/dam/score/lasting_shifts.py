@@ -1,5 +1,6 @@
 """How far each point's residual has left its earlier level, beside how far it has wandered in the same time before."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,14 +32,14 @@ class Span(NamedTuple):
 SPANS = [
     Span(1, 4, 5, 0.7, 7.0, 1.8, 1.5),
     Span(4, 13, 9, 0.7, 3.7, 1.45, 2.0),
-    Span(10, 34, 26, 0.85, 0.9, 0.8, 2.5),
+    Span(10, 34, 26, 0.85, 1.1, 0.85, 2.5),
     Span(26, 104, 52, 0.85, 1.8, 1.5, 2.5),
 ]
 WANDER_YEARS, TREND_YEARS = 8, 2
-RELATIVE = 0
-LOAD_SHARE = 0.2  # the model may be wrong by this share of the move that it predicts; witnesses halve that
+ORDINARY = 0.6  # the quantile of the predicted moves up to which they are ordinary
+LOAD_SHARE = 0.4  # the model may be wrong by this share of what it predicts beyond that; witnesses halve it
 OWN_MOVE = 0.7  # the point itself must have made this share of the move: a witness's move accuses nobody
-SHARED_TIMES = 2.0  # times the limit, for a move that the witnesses share
+SHARED_TIMES = 1.6  # times the limit, for a move that the witnesses share
 FLOOD_TIMES = 3.0  # and times that, if it is fast and no water level is recorded
 
 
@@ -59,25 +60,29 @@ def shifts(residuals: Residuals, whole: np.ndarray, left: np.ndarray, span: Span
 
     past, moved, predicted = (np.subtract(*ends(table)) for table in (whole, left, residuals.predicted))
     theirs = residuals.witnesses.shared(past)
-    slack = LOAD_SHARE * np.abs(predicted) + np.add(*ends(residuals.doubt))
     before, first = min(span.apart, 39), 2 * YEAR_WEEKS * span.fast
+    # The wandering holds the model's error in ordinary moves of the loads. Greater ones need more room.
+    ordinary = usual(np.abs(predicted), ORDINARY, years=4, before=before, first=YEAR_WEEKS)
+    slack, doubt = LOAD_SHARE * np.maximum(np.abs(predicted) - ordinary, 0), np.add(*ends(residuals.doubt))
     caution = 1 if span.fast else residuals.caution
 
-    def scored(past: np.ndarray, moved: np.ndarray, slack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def scored(past: np.ndarray, moved: np.ndarray, slack: np.ndarray) -> tuple[np.ndarray, ...]:
         trend = usual(past, 0.5, years=TREND_YEARS, before=before, first=max(first, YEAR_WEEKS))
-        # A first filling brings large moves and a large range, so slow wandering is taken as a share of the range.
-        unit = 1 if span.fast or not RELATIVE else residuals.range
-        wander = unit * usual(
-            np.abs(past - trend) / unit, span.quantile, years=WANDER_YEARS, before=before, first=first
-        )
-        limit = np.hypot(residuals.limit(wander, residuals.range, span.times, span.share), slack) * caution
+        strayed = partial(usual, np.abs(past - trend), years=WANDER_YEARS, before=before, first=first)
+        wander = strayed(span.quantile)
+        if span.fast and (short := residuals.age[-1] < 2).any():
+            # In a short record, the movement itself may fill a good part of the weeks.
+            wander = np.where(short, np.minimum(wander, 2.5 * strayed(span.quantile / 2)), wander)
+        limit = np.hypot(residuals.limit(wander, residuals.range, span.times, span.share), slack + doubt) * caution
         # A steady trend may go on or come to rest. Only what lies outside both is news.
         news = moved - np.clip(moved, np.minimum(trend, 0), np.maximum(trend, 0))
-        return news / limit, trend / (span.apart + (span.base - span.recent) / 2)
+        return news / limit, wander, trend / (span.apart + (span.base - span.recent) / 2)
 
-    own, own_trend = scored(past, moved, slack)
-    alone, trend = scored(past - theirs, moved - theirs, slack / 2)
-    is_alone = (np.abs(alone) > 1) & (own * alone > 0) & (moved / (moved - theirs) > OWN_MOVE)
+    own, wander, own_trend = scored(past, moved, slack)
+    alone, _, trend = scored(past - theirs, moved - theirs, slack / 2)
+    itself = (own * alone > 0) & (moved / (moved - theirs) > OWN_MOVE)
+    # Where the witnesses move no more than is usual, it is the point that has left them.
+    is_alone = (np.abs(alone) > 1) & (itself | (span.fast & (np.abs(theirs) < 2 * wander)))
     shared = ~is_alone & (np.abs(theirs) > np.abs(moved) / 2)
     if span.fast and "level" not in residuals.terms.part:
         own = np.where(shared, own / FLOOD_TIMES, own)

@@ -12,6 +12,9 @@ def write_samples(
 ) -> None:
     """Write a simulated dam and fleet as their owners would keep them: without the truth."""
     readings, loads = simulate_dam(points, days, weather=weather, lasting=True)
+    if weather:
+        units = {"PZ1": "m", "PZ2": "m", "Weir": "l/s"}
+        readings["unit"] = readings["point"].astype(str).map(units).fillna("mm")
     fleet, moorings = simulate_fleet(buoys, fixes)
     for name, table in {"dam": readings, "loads": loads, "fleet": fleet, "moorings": moorings}.items():
         table.drop(columns="truth", errors="ignore").to_csv(folder / f"{name}.csv", index=False, float_format="%.9g")

@@ -54,7 +54,7 @@ def _follow(
     # From here on, the readings start with the base, and the movement is upward.
     away = sign * (left[base.start :] - (0 if shared else residuals.shared(point, base)))
     away -= max(sign * found.trend[week, point], 0) * (day - day[0]) / WEEK_DAYS
-    smooth, seen = rolling_median(away, 3), int(np.searchsorted(row, week + span.recent // 2, "right"))
+    smooth, seen = rolling_median(away, 3), int(np.searchsorted(row, week + span.recent // 2, "right")) + NEWEST
     first, sudden = _onset(day[:seen], smooth[:seen])
     level = np.median(away[:first])
     away, smooth = away - level, smooth - level

@@ -11,7 +11,7 @@ from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 
 # Scatter over change between readings is 0.87 for pure noise, 0.5 for a random walk, and 0 for a smooth curve.
 ZIGZAG = 0.62
-LEAST_SCATTER = 0.8  # usual changes between readings. Less is lost in the point's own movement
+LEAST_SCATTER = 0.7  # usual changes between readings. Less is lost in the point's own movement
 DEVIATION = 1.4826 / np.sqrt(1.5)  # the standard deviation of pure noise, over its median scatter
 
 
@@ -35,18 +35,15 @@ def noise(residuals: Residuals, known: Sequence[Change]) -> Iterator[Change]:
         residuals.settings.noise_ratio * ratio.usual**2,
         LEAST_SCATTER * usual(change, 0.5, years=2.5, before=WINDOW) ** 2,
     )
-    score = ratio.now**2 / least * residuals.sensitivity / residuals.caution**YOUNG / (BASE + (FEW / ratio.weeks) ** 2)
+    # Few readings, or a young record, must show more.
+    limit = least * (1 + 1.2 * (LEAST_WEEKS / ratio.weeks) ** 2) * np.sqrt(residuals.caution)
+    score = ratio.now**2 / limit * residuals.sensitivity
     for point, first, stop, _ in spells(residuals, np.where(ratio.now**2 > ZIGZAG * change**2, score, 0), ratio):
         new, old = (
             DEVIATION * float(np.median(part)) for part in (scatters[point][first:stop], scatters[point][:first][-200:])
         )
         if new > 2 * old:
             yield Change(point, "noise", first, np.zeros(stop - first), size=new, usual=old)
-
-
-YOUNG = 0.5
-FEW = 7
-BASE = 0.85
 
 
 def _scatter(values: np.ndarray) -> np.ndarray:

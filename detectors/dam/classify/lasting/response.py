@@ -14,14 +14,10 @@ from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 LAGS = (1, 4, 12)  # weeks over which changes are compared
 LONGEST_GAP = 13  # weeks. No change is taken across a longer gap
 BLIND = 0.15  # share of the range. With more doubt about the loads than this, the response is not judged
-# Each limit is made of a multiple of the measure's own past wandering, and a least change.
-QUIET_TIMES, QUIET = 1.5, 0.75
-FEW = 3.0
-GAIN_TIMES, GAIN_UP, GAIN_DOWN, GAIN_ERRORS = 2.0, 0.45, 0.8, 4.0
-SLOW_QUIET = 0.5
-GAIN_ACTIVE = 0.2
-ACTIVE_WEIGHT = 0.3
-LIVELY = 1.0
+# Each limit is made of a multiple of the measure's own past wandering, a least change, and its sampling error.
+ACTIVITY_TIMES, LEAST_ACTIVITY, ACTIVITY_ERROR = 1.5, 0.75, 3.0  # for the logarithm of the ratio
+GAIN_TIMES, GAIN_UP, GAIN_DOWN, GAIN_ERROR = 2.0, 0.45, 0.8, 4.0
+ESTABLISHED = 0.4  # a point whose usual ratio is lower rests at one value, or does not follow its model
 
 
 class Moves(NamedTuple):
@@ -64,25 +60,8 @@ def responses(residuals: Residuals, known: Sequence[Change]) -> Iterator[Change]
         misfit = usual(np.abs(change - due), 0.6, years=2, before=WINDOW, first=YEAR_WEEKS)
         moves.append(Moves(change, due, np.maximum(misfit, 0.05)))
 
-    def score(news: np.ndarray, times: float, least: float | np.ndarray) -> np.ndarray:
-        wander = np.nan_to_num(usual(np.abs(news), 0.7, years=5, before=WINDOW), nan=0.25)
-        return np.asarray(news / np.hypot(times * wander, least) * residuals.sensitivity / residuals.caution)
-
-    activity, slow, gain = Ratio(*_activity(moves)), Ratio(*_activity(moves[1:])), Ratio(*_gain(moves))
-    more, more_slowly = (2 * np.log((each.now + 0.05) / (each.usual + 0.05)) for each in (activity, slow))
-    # A point that mostly rests at one value has no response to speak of.
-    least = np.where(activity.usual > 0.4, np.sqrt(QUIET**2 + FEW**2 / activity.weeks), np.nan)
-    # A gauge that only scatters less than it did is no worse for it.
-    active = score(more, QUIET_TIMES, least)
-    quiet = -np.maximum(active, score(more_slowly, QUIET_TIMES, least) / SLOW_QUIET)
-    lively = np.minimum(active, score(more_slowly, QUIET_TIMES, least)) / LIVELY
-    error = GAIN_ERRORS / np.sqrt(mean_over(np.nan_to_num(gain.below), WINDOW) * WINDOW)
-    gained = score(gain.now - gain.usual, GAIN_TIMES, np.hypot(np.where(gain.now > 1, GAIN_UP, GAIN_DOWN), error))
-    gained = np.where(
-        gained < 0, -gained, np.where(more > GAIN_ACTIVE, gained + ACTIVE_WEIGHT * np.minimum(active, 2 * gained), 0)
-    )
-
-    gained = np.where(gain.usual > 0.4, gained + 0 * least, 0)
+    activity, gain = Ratio(*_activity(moves)), Ratio(*_gain(moves))
+    quiet, gained, lively = _scores(residuals, activity, Ratio(*_activity(moves[1:])), gain)
 
     def frozen(measure: Measure, point: int, week: int) -> tuple[np.ndarray, np.ndarray]:
         old = residuals.models[point].as_fitted_at(weeks.reading(point, week - WINDOW), residuals.terms)
@@ -106,6 +85,26 @@ def responses(residuals: Residuals, known: Sequence[Change]) -> Iterator[Change]
             departure = away[first:stop] - np.median(away[max(first - 5, 0) : first])
             size = times**2 if measure is _activity else times
             yield Change(point, "response-change", first, departure, size=size, quiet=scores is quiet)
+
+
+def _scores(residuals: Residuals, weekly: Ratio, monthly: Ratio, gain: Ratio) -> tuple[np.ndarray, ...]:
+    """Over their limits: how much less a point moves, how far its gain has changed, and how much more it moves."""
+
+    def score(news: np.ndarray, times: float, least: np.ndarray) -> np.ndarray:
+        wander = np.nan_to_num(usual(np.abs(news), 0.7, years=5, before=WINDOW), nan=0.25)
+        limit = np.hypot(times * wander, least) * residuals.caution / residuals.sensitivity
+        return np.where(weekly.usual > ESTABLISHED, news / limit, np.nan)
+
+    least = np.sqrt(LEAST_ACTIVITY**2 + ACTIVITY_ERROR**2 / weekly.weeks)
+    more, more_slowly = (
+        score(2 * np.log((each.now + 0.05) / (each.usual + 0.05)), ACTIVITY_TIMES, least) for each in (weekly, monthly)
+    )
+    error = GAIN_ERROR / np.sqrt(mean_over(np.nan_to_num(gain.below), WINDOW) * WINDOW)
+    gained = score(gain.now - gain.usual, GAIN_TIMES, np.hypot(np.where(gain.now > 1, GAIN_UP, GAIN_DOWN), error))
+    # A greater gain must show as more movement, which then adds to the evidence.
+    gained = np.where(gained < 0, -gained, (more > 0.2) * (gained + 0.3 * np.minimum(more, 2 * gained)))
+    # Slow moves must agree: a gauge that only scatters less than it did is no worse for it.
+    return -np.maximum(more, 2 * more_slowly), gained * (gain.usual > ESTABLISHED), np.minimum(more, more_slowly)
 
 
 def _changes(table: np.ndarray) -> list[np.ndarray]:

@@ -10,7 +10,11 @@ from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 
 WINDOW, LEAST_WEEKS = 30, 7  # a ratio is taken over this many weeks, of which so many must have been read
 LEARNED = 2 * YEAR_WEEKS  # after this time, a new behaviour has become the usual one
-CLEAR = 2.0  # times the limit. A fainter spell is forgotten if it ends by itself, and ends once it has been learned
+CLEAR = 1.4  # times the limit. A fainter spell ends once it has been learned
+RETURNED = 2.0  # times the limit. A fainter spell is forgotten if it soon ends by itself
+LEAST_AGE = 1.7  # years of readings, before which a point has no behaviour to depart from
+REACH = 40  # weeks. A spell began no longer before it showed
+CLIP = 2.0  # no week weighs more than this many ordinary ones
 LOST = 0.4  # a spell is over when the weeks since its height undo this share of the evidence that raised it
 
 
@@ -22,10 +26,7 @@ class Ratio:
         self.above, self.below = np.where(known, above, np.nan), np.where(known, below, np.nan)
         self.now = mean_over(self.above, WINDOW, LEAST_WEEKS) / mean_over(self.below, WINDOW, LEAST_WEEKS)
         self.weeks = mean_over(known.astype(float), WINDOW) * WINDOW
-        self.usual = usual(self.now, 0.5, years=USUAL_YEARS, before=WINDOW)
-
-
-USUAL_YEARS = 2.5
+        self.usual = usual(self.now, 0.5, years=2.5, before=WINDOW)
 
 
 class Spell(NamedTuple):
@@ -65,17 +66,12 @@ def spells(
             gathered = total[week] - total[start - 1]
             lost = np.maximum.accumulate(total[week:]) - total[week:] > LOST * gathered
             end = week + int(total[week : week + lost.argmax() + 1].argmax()) if lost.any() else last
-            clear = score[week : min(end, week + LEARNED) + WINDOW, point].max() > CLEAR
-            matters = clear or end == last or end >= start + LEARNED
-            end = end if clear else min(end, start + LEARNED)
+            height = score[week : min(end, week + LEARNED) + WINDOW, point].max()
+            matters = height > RETURNED or end == last or end >= start + LEARNED
+            end = end if height > CLEAR else min(end, start + LEARNED)
             first, stop = (residuals.weeks.reading(point, each) for each in (start, end + 1))
             free = end + 4
             if matters and residuals.age[start - 1, point] > LEAST_AGE and stop - first >= LEAST_WEEKS:
                 free = min(end + WINDOW, start + LEARNED)
                 during = slice(start, min(end + 1, start + YEAR_WEEKS))
                 yield Spell(point, first, stop, np.nansum(above[during]) / np.nansum(below[during]) / old)
-
-
-CLIP = 2.0
-REACH = 40
-LEAST_AGE = 1.7

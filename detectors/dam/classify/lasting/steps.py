@@ -21,6 +21,7 @@ RARE, RARE_YEARS, JUMP_TIMES, JUMP_SHARE, AROUND_TIMES = 0.99, 5, 3.0, 0.8, 8.0
 GAP_DAYS, GAP_INTERVALS, GAP_WEEKS, GAP_TIMES, GAP_SHARE = 20, 3, 6, 1.0, 0.5
 GAP_SIDES = (6, 24)  # weeks on each side: few suit a point that wanders, and many a point that scatters
 GAP_OWN = 0.6  # the point itself must have moved this share of its limit: a witness's move accuses nobody
+GAP_SHARED = 3.0  # times the limit, for a step that the witnesses share
 
 
 def step(residuals: Residuals, point: int, first: int, size: float, *, shared: bool = False) -> Change:
@@ -75,7 +76,8 @@ def _after_jump(residuals: Residuals, point: int, first: int, limit: float) -> t
     ahead = max(int(np.searchsorted(day, day[first] + RETURN_DAYS)), first + SIDE)
     whole = own[first:ahead] - np.median(own[base])
     alone = whole - residuals.shared(point, base, ahead)[SIDE:]
-    shared = bool(abs(np.median(alone[:NEWEST])) < abs(np.median(whole[:NEWEST])) / 2)
+    # The witnesses' ordinary moves are taken off. If they jumped too, the whole jump is told.
+    shared = bool(abs(np.median((whole - alone)[:NEWEST])) > limit / 2)
     departure = whole if shared else alone
     if departure[0] * np.sign(own[first] - own[first - 1]) < 0.7 * limit:
         return None, first  # the way back from something brief
@@ -155,6 +157,3 @@ def _across_gap(residuals: Residuals, point: int, first: int, side: int, wander:
     if (shared or (alone > 1 and own > GAP_OWN)) and edge / size[view] > 0.5:
         return step(residuals, point, first, float(size[view]), shared=shared)
     return None
-
-
-GAP_SHARED = 3.0

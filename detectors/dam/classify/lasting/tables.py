@@ -10,7 +10,7 @@ from truegauge.detectors.dam.classify.lasting.change import Change
 from truegauge.detectors.dam.lasting_weeks import WEEK_DAYS, YEAR_WEEKS, mean_over, usual
 from truegauge.detectors.dam.predict.behaviour import Model
 from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
-from truegauge.detectors.dam.predict.load_terms import HALF_LIVES, PARTS, Terms
+from truegauge.detectors.dam.predict.load_terms import PARTS, Terms
 from truegauge.detectors.tables import TIME, typed_table
 
 LOADS = PARTS[:-1]
@@ -32,6 +32,8 @@ class Expected(NamedTuple):
     trend: np.ndarray
     witnesses: np.ndarray
     band: np.ndarray
+    miss: np.ndarray
+    """What neither the model nor a lasting change accounts for."""
 
     def value(self, model: Model) -> np.ndarray:
         """The expected value in the point's unit."""
@@ -65,7 +67,7 @@ def expectations(residuals: Residuals, changes: Sequence[Sequence[Change]]) -> l
             away[covered], inside[covered] = change.departure, True
         shared = theirs[rows[point], point]
         trend = model.value - model.predicted - shared - np.where(inside, away, miss)
-        found.append(Expected(trend, shared, np.hypot(band[weeks.of[point], point], BAND * model.doubt)))
+        found.append(Expected(trend, shared, np.hypot(band[weeks.of[point], point], BAND * model.doubt), miss))
     return found
 
 
@@ -99,26 +101,23 @@ def _line(model: Model, expected: Expected, terms: Terms, witnesses: list[str]) 
     spread = model.value.std()
     parts = {**dict(zip(PARTS, model.parts.T, strict=True)), "trend": expected.trend}
     used = [name for name, part in parts.items() if part.std() > LEAST_PART * spread]
-    coefficients = model.coefficients[-1]
-    unexplained = np.var(model.value - model.predicted - expected.trend - expected.witnesses) / spread**2
     return (
         model.series.point.name,
         ", ".join(used),
         ";".join(witnesses),
-        *(
-            _delay(coefficients * terms.slope * (terms.part == load), terms) if load in used else np.nan
-            for load in LOADS
-        ),
-        coefficients[0] * model.step,
+        *(_delay(model, load, terms) if load in used else np.nan for load in LOADS),
+        model.coefficients[-1, 0] * model.step,
         expected.band[-1] / BAND * model.step,
-        max(1 - unexplained, 0),
+        max(1 - np.mean(expected.miss**2) / spread**2, 0),
     )
 
 
-_DAYS = np.unique(np.geomspace(1, 3 * HALF_LIVES[-1], 60).round()) - 1
-
-
-def _delay(gains: np.ndarray, terms: Terms) -> float:
-    """The days after a lasting rise of a load in which the point makes half of its greatest response."""
-    response = np.abs((1 - 0.5 ** ((_DAYS[:, None] + 1) / terms.half_life)) @ gains)
-    return float(_DAYS[(response >= response.max() / 2).argmax()]) if gains.any() else np.nan
+def _delay(model: Model, load: str, terms: Terms) -> float:
+    """The half-life with which the load, delayed, changes most like its part in the latest model."""
+    values, plain = terms.values[-4 * 365 :: 10], terms.plain & (terms.part == load)
+    if not plain.any() or len(values) < 3:
+        return np.nan
+    changes = np.diff(values, axis=0)
+    part = changes @ (model.coefficients[-1] * (terms.part == load))
+    likeness = np.abs(part @ changes[:, plain]) / np.linalg.norm(changes[:, plain], axis=0)
+    return float(terms.half_life[plain][np.nan_to_num(likeness).argmax()])
