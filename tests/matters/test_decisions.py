@@ -158,3 +158,12 @@ def test_decisions_made_in_format_1_carry_over(tmp_path):
         assert matters.listed(archive).waiting.sum() == waiting
         matters.decide(archive, [matters.Request(action="undo", undoes=1, who="Ana", why="wrong day")])
         assert archive.rows(decided) == []
+
+
+def test_an_accepted_fix_conflicts_only_with_its_own_feed(fleet):
+    fleet.take("a.csv", "buoy,time,lat,lon,source\nP,2020-01-01,10,118,ais\n")
+    fleet.find()
+    fleet.decide("accept", **on(fleet, 0))
+    fleet.take("b.csv", "buoy,time,lat,lon,source\nP,2020-01-01,11,118,ais\nP,2020-01-01,12,118,argos\n")
+    fleet.find()
+    assert fleet.flags() == "131"

@@ -42,7 +42,7 @@ def _overrides(kind: Kind, names: Names) -> str:
     """
     table, name, feed = kind.readings.table, kind.name, same_feed(kind)
     values = ", ".join(f"{{0}}.{column}" for column in kind.values)
-    beside = f"(SELECT r.*, {', '.join(feed)} FROM {kind.kind}_results r JOIN {table} USING (reading_id))"
+    beside = f"(SELECT r.*, {', '.join(feed)} FROM rivals r JOIN {table} USING (reading_id))"
     return f"""
         WITH decided AS MATERIALIZED (
             SELECT reading_id, if(superseded, successor_id, reading_id) AS heir, decision_id, decision, who, why,
@@ -58,6 +58,9 @@ def _overrides(kind: Kind, names: Names) -> str:
             JOIN {kind.kind}_results r ON r.reading_id = heir
             WHERE {among(f"r.{name}", names)} AND NOT (unseen AND (r.flag = {GROSS_ERROR} OR NOT same))
             QUALIFY row_number() OVER (PARTITION BY heir ORDER BY same DESC, decision_id DESC) = 1
+        ), rivals AS MATERIALIZED (
+            SELECT reading_id, {name}, time, flag FROM {kind.kind}_results r
+            SEMI JOIN direct d ON d.name = r.{name} AND d.time = r.time WHERE {among(f"r.{name}", names)}
         )
         SELECT reading_id, if(same, decision_id, NULL) AS decision_id,
                if(same, if(decision = 'accept', {PASSED}, {GROSS_ERROR}), {REVIEW})::TINYINT AS flag,
@@ -70,7 +73,7 @@ def _overrides(kind: Kind, names: Names) -> str:
         SELECT r.reading_id, NULL, {REVIEW}::TINYINT, 'conflicts-with-decision',
                'Another value at the same time was accepted by ' || arg_max(who, decision_id) || '.',
                '{kind.kind}', name
-        FROM {beside if feed else f"{kind.kind}_results"} r JOIN direct d ON d.name = r.{name} AND d.time = r.time
+        FROM {beside if feed else "rivals"} r JOIN direct d ON d.name = r.{name} AND d.time = r.time
              {"".join(f" AND d.{column} IS NOT DISTINCT FROM r.{column}" for column in feed)}
         WHERE same AND decision = 'accept' AND r.flag = {PASSED} AND r.reading_id NOT IN (SELECT reading_id FROM direct)
         GROUP BY r.reading_id, name
