@@ -50,8 +50,8 @@ def check(
     parts: dict[str, list[Part]] = defaultdict(list)
     for buoys in _groups(fixes["buoy"]):
         stage = partial(Batched(run, [len(rows) for rows in buoys.values()]), settings=settings)
-        registers, works = [laid.get(buoy) for buoy in buoys], [planned.get(buoy, []) for buoy in buoys]
         screened = stage("screen", screen, [reports(buoy, rows) for buoy, rows in buoys.items()])
+        registers, works = [laid.get(buoy) for buoy in buoys], [each.works for each in screened]
         cleaned = stage("adbscan", clean, screened)
         incidents = stage("incidents", find_incidents, cleaned, registers, works)
         stations = [each.station for each in incidents]

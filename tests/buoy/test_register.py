@@ -100,6 +100,13 @@ def test_an_aid_that_is_not_back_when_the_log_says_is_reported(swing, as_fixes):
     assert check_buoys(quiet, service=log("2024-01-05", None)).events.empty
 
 
+@pytest.mark.parametrize(("metres", "events"), [(500, [["adrift", True]]), (3000, [])])
+def test_a_drift_during_planned_work_is_reported_and_a_tow_is_not(swing, as_fixes, metres, events):
+    places = swing() + metres * np.clip(np.arange(-569, 31), 0, None)
+    result = check_buoys(as_fixes(places), service=log("2024-01-10", None, "withdrawn"))
+    assert result.events[["kind", "ongoing"]].values.tolist() == events
+
+
 def test_an_aid_is_missed_from_when_it_is_laid_until_it_is_retired(swing, as_fixes, register):
     laid, retired = [None, None, "2024-01-09", "2024-03-01", None, None], [None] * 4 + ["2023-01-01", "2024-01-05"]
     moorings = register(*[0] * 6, buoy=list("ABCDEF"), laid=laid, retired=retired)

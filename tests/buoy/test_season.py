@@ -56,7 +56,8 @@ def simulate_season(seed):
         columns=["buoy", "from", "to", "state"],
     )
     # Two wrong fixes in a row can happen to agree, and then cannot be told from a real absence.
-    doubled = ~good & ~good.shift(fill_value=True)
+    near = fixes.truth.isin(["error:jump", "error:repeated"])
+    doubled = near & near.shift(fill_value=False)
     return fixes[~switched_off & ~doubled].drop(columns="truth"), moorings, service
 
 

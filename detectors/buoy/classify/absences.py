@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from truegauge.detectors.buoy.classify.presence import PASSING, presence
+from truegauge.detectors.buoy.drift import broke_away, is_drifting
 from truegauge.detectors.buoy.moorings import Moorings, watch
 from truegauge.detectors.buoy.predict.adbscan import NOISE
-from truegauge.detectors.buoy.predict.drift import broke_away, is_drifting
 from truegauge.detectors.buoy.predict.stations import STRIDE, Stations, Stay
 from truegauge.detectors.buoy.score.cleaning import Cleaned
 from truegauge.detectors.buoy.score.jumps import AROUND, RECOVERY

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from truegauge.detectors.buoy.drift import LEAST_STEPS
 from truegauge.detectors.buoy.moorings import Watch
 from truegauge.detectors.buoy.predict.adbscan import LEAST_EPSILON
-from truegauge.detectors.buoy.predict.drift import LEAST_STEPS
 from truegauge.detectors.buoy.predict.stations import STRIDE, Stay
 from truegauge.detectors.buoy.projection import quantile
 from truegauge.detectors.buoy.settings import BuoySettings

@@ -12,9 +12,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
+from truegauge.detectors.buoy.drift import LEAST_STEPS, broke_away
 from truegauge.detectors.buoy.moorings import Watch
 from truegauge.detectors.buoy.predict.adbscan import LEAST_EPSILON, NOISE
-from truegauge.detectors.buoy.predict.drift import LEAST_STEPS, broke_away
 from truegauge.detectors.buoy.predict.swing import TIDAL_DAY, WIDEST_SWING
 from truegauge.detectors.buoy.projection import quantile, thinned
 from truegauge.detectors.buoy.settings import BuoySettings

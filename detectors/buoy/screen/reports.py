@@ -8,6 +8,7 @@ from truegauge.detectors import times
 from truegauge.detectors.buoy import weather
 from truegauge.detectors.buoy.projection import Plane
 from truegauge.detectors.buoy.screen import positions, repeats
+from truegauge.detectors.buoy.screen.planned import after_any_drift
 from truegauge.detectors.buoy.screen.telemetry import alarms
 from truegauge.detectors.buoy.service import PlannedWork
 from truegauge.detectors.buoy.settings import BuoySettings
@@ -41,6 +42,7 @@ class Screened:
     second: np.ndarray
     usable: np.ndarray
     """The fixes that make the track: with a time and a position, and in none of the four masks above."""
+    works: list[PlannedWork]
     outcome: Outcome
 
 
@@ -53,7 +55,10 @@ def screen(given: Reports, settings: BuoySettings) -> Screened:
     verdicts += [*doubts, *newest]
 
     planned = np.zeros(len(reports), bool)
-    for work in given.planned:
+    works = sorted(
+        after_any_drift(work, reports, timed & ~np.isnan(reports.places), settings) for work in given.planned
+    )
+    for work in works:
         during = timed & (reports.time >= work.start) & (reports.time <= work.end)
         planned |= during
         said = f"The aid was not expected on station at this time: {work.state}."
@@ -76,7 +81,7 @@ def screen(given: Reports, settings: BuoySettings) -> Screened:
     )
     outcome = Outcome(verdicts, events, [("wind_used", reports.rows, reports.wind)])
     outcome.evidence.append(("wave_used", reports.rows, reports.wave))
-    return Screened(reports, reports.rows[report_of_row], timed, planned, fixed, frozen, second, usable, outcome)
+    return Screened(reports, reports.rows[report_of_row], timed, planned, fixed, frozen, second, usable, works, outcome)
 
 
 def _distinct(given: Reports, settings: BuoySettings) -> tuple[Track, np.ndarray, list[Verdict]]:
