@@ -96,7 +96,7 @@ class BuoySettings(BaseModel):
     @classmethod
     def _none_removed(cls, given: Any) -> Any:
         if isinstance(given, dict) and (removed := sorted(REMOVED & given.keys())):
-            raise ValueError(f"{', '.join(removed)}: no longer a setting, as the check now sets it itself. Delete it")
+            raise ValueError(f"{', '.join(removed)}: removed in 0.3.0, so delete it. `jump_spans` sets the least jump")
         return given
 
     @field_validator("alarms", mode="before")

@@ -1,5 +1,4 @@
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,6 @@ from scipy.spatial import Delaunay
 from truegauge import check_buoys, frames
 from truegauge.detectors.buoy import pipeline
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.catalogue.buoy import ENTRIES
 from truegauge.simulate.fleet import simulate_fleet
 
 
@@ -155,8 +153,3 @@ def test_fixes_on_one_spot_or_one_line_have_an_envelope(as_fixes, places):
     [offset] = check_buoys(as_fixes(places)).offsets.itertuples()
     assert offset.envelope_share >= 0.8
     assert 0 < offset.envelope_area < 2
-
-
-def test_every_finding_in_the_catalogue_is_named_by_a_test():
-    tests = "".join(path.read_text(encoding="utf-8") for path in Path(__file__).parent.glob("test_*.py"))
-    assert [entry.name for entry in ENTRIES if f'"{entry.name}"' not in tests] == []

@@ -68,7 +68,7 @@ def test_an_unclear_register_is_refused(swing, as_fixes, register, sinkers, chai
 
 
 def test_a_removed_setting_says_what_to_do(swing, as_fixes):
-    with pytest.raises(InputError, match=r"move_ratio: no longer a setting.*Delete it"):
+    with pytest.raises(InputError, match=r"move_ratio: removed.*delete it"):
         check_buoys(as_fixes(swing()), move_ratio=2)
 
 

@@ -103,7 +103,7 @@ def moved(absence: Absence) -> Outcome | None:
     size, heading = course(*plane.unproject(origin), *plane.unproject(target))
     said = f"The buoy moved {length(size)} on a bearing of {bearing(heading)}{sentences.weather(*_weather(absence))}."
     if len(absence.outside):
-        said += " It lay outside its watch circle. If it was laid there, add the mooring to the register."
+        said += " It lay outside its watch circle."
     event = _event(absence, "moved", said, size, origin, target, {})
     # A move is over once the buoy has a new station that the register does not contradict.
     event = event._replace(ongoing=False) if absence.after and not len(absence.outside) else event
