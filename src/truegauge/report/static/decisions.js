@@ -137,6 +137,8 @@ function choose(action) {
   if (chosen) (who.value.trim() ? why : who).focus();
 }
 
+byId("correction").addEventListener("focusin", () => choose(null));
+
 /** Quoted, and with the apostrophe that keeps a spreadsheet from running it as a formula. */
 const textCell = (text = "") => `"${text.replace(/^(?='*[-=+@])/, "'").replaceAll('"', '""')}"`;
 
