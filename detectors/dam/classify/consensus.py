@@ -67,7 +67,7 @@ def excursion(case: Case) -> str | None:
 
 def no_clean_return(case: Case) -> str | None:
     doubt = "a reading beside it is off the same way, so the point may have moved"
-    return f"{case.off}; {doubt}." if case.in_doubt and case.count == 1 and case.lingers else None
+    return f"{case.off}; {doubt}." if case.in_doubt and case.lingers else None
 
 
 def recurring_peak(case: Case) -> str | None:

@@ -55,7 +55,7 @@ def find_departures(evidence: Evidence, settings: DamSettings) -> tuple[list[Dep
             continue
         wrong = errors[one.start : one.stop]
         if not (taken[one.start : one.stop].any() or _is_single_errors(one.offsets, wrong)):
-            found.append(one._replace(rare=one.rare or wrong.any()))
+            found.append(one._replace(rare=one.rare or bool(wrong.any())))
             taken[one.start : one.stop] = True
     found += [one for one in singles if not taken[one.start]]
     return sorted(found, key=lambda one: one.start), errors

@@ -36,7 +36,8 @@ def support_for(departures: Sequence[Departure], predictions: Predictions) -> li
     if not departures:
         return []
     point = predictions.point
-    places = around(*np.array([(one.start, one.stop, one.peak) for one in departures]).T, len(point))
+    start, stop, peak = np.array([(one.start, one.stop, one.peak) for one in departures]).T
+    places = around(start, stop, peak, len(point))
     own, with_loads, left = (
         level[places[1]] - (level[places[0]] + level[places[2]]) / 2
         for level in (point.level, predictions.with_loads.unexplained, predictions.best.unexplained)
@@ -45,7 +46,7 @@ def support_for(departures: Sequence[Departure], predictions: Predictions) -> li
     others, share, loads = _jumps_with(predictions, places, own)
     left = np.where((others > 0) & (np.abs(1 - share) < np.abs(left / own)), (1 - share) * own, left)
     ranges = np.abs(own) / (np.ptp(np.sort(point.level)[3:-3]) + 2 * point.resolution)
-    storms = [(cause, _storm_moves(cause, predictions)) for cause in predictions.causes if cause.load.load == "rain"]
+    storms = [(cause, _storm_moves(cause, predictions)) for cause in predictions.rains]
 
     found = []
     for at, departure in enumerate(departures):
@@ -96,7 +97,7 @@ def _storm_moves(rain: Cause, predictions: Predictions) -> np.ndarray:
     """
     point = predictions.point
     change, response = np.diff(point.level, prepend=point.level[0]) * point.unit, rain.correlation * np.sign(point.unit)
-    moved = (change > 0) & (response > FALLS_WITH_RAIN) | (change < 0) & (response < 0 and rain.matters)
+    moved = (change > 0) & (response > FALLS_WITH_RAIN) | (change < 0) & (response < FALLS_WITH_RAIN and rain.matters)
     wet = moved & (rain.amount >= rain.storm)
     carries_on = (np.diff(point.days) <= STORM_DAYS) & (np.abs(change[1:]) < 2 * np.abs(change[:-1]))
     return wet | np.append(False, wet[:-1] & moved[1:] & carries_on)

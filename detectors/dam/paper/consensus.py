@@ -100,7 +100,7 @@ def _judge(found: Outliers, witnesses: Sequence[np.ndarray], compared: int, lag_
     for _, group in groupby(enumerate(kept), lambda pair: found.numbers[pair[1]] - pair[0]):
         run = [index for _, index in group]
         peak = max(run, key=lambda index: abs(found.deviation[index]))
-        start, end, sentence = found.time[run[0]], found.time[run[-1]], outcome.verdicts[peak].explanation
+        start, end, sentence = found.time[run[0]], found.time[run[-1]], str(outcome.verdicts[peak].explanation)
         outcome.events.append(
             Event(found.point.name, "zone-response", start, end, found.deviation[peak], False, sentence)
         )

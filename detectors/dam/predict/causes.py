@@ -60,7 +60,7 @@ def rain_of(series: Series, storm_rain: float) -> Rain:
 
 def causes_of(point: Scaled, pool: Pool, rains: Sequence[Rain]) -> list[Cause]:
     own, causes = np.diff(point.level), []
-    for row in np.flatnonzero(pool.is_cause):
+    for row in np.flatnonzero(pool.is_cause).tolist():
         load, change = pool.members[row], np.nan_to_num(np.diff(pool.level[row]))
         changes = np.array([change, np.append(0, change[:-1])]) / (np.abs(change).mean() + 1e-9)
         correlation = likeness(np.diff(own), np.diff(changes))[0]

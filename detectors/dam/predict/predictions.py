@@ -32,6 +32,10 @@ class Predictions:
     witnesses: dict[int, tuple[float, float]]  # for some rows of the pool: the gain, and the correlation
     causes: list[Cause]
 
+    @property
+    def rains(self) -> list[Cause]:
+        return [cause for cause in self.causes if cause.load.load == "rain"]
+
 
 def predict(point: Scaled, members: Sequence[Scaled], rains: Sequence[Rain], settings: DamSettings) -> Predictions:
     pool = pool_of(point, members)

@@ -109,7 +109,7 @@ def _pool(predictions: Predictions, readings: np.ndarray, off: np.ndarray) -> li
 
 def _rain(predictions: Predictions, readings: np.ndarray, off: np.ndarray) -> np.ndarray:
     """Whether rain moves the point the way that this reading went, and how much of a storm there was."""
-    rains = [cause for cause in predictions.causes if cause.load.load == "rain" and cause.matters]
+    rains = [cause for cause in predictions.rains if cause.matters]
     if not rains:
         return np.zeros((3, len(off)))
     rain = max(rains, key=lambda cause: abs(cause.correlation))

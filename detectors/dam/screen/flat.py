@@ -51,7 +51,7 @@ def screen_flat_runs(screen: Screen) -> None:
                 sentence = f"{_repeats(screen, start, stop)}, though the point usually moves {usual} between readings."
                 # A reservoir may be held level, a recession may have died out, and a crest may just have begun.
                 before = np.diff(value[max(0, start - 12) : start + 1])
-                crest = stop >= len(value) - 1 and _is_smooth(before)
+                crest = stop >= len(value) - 1 and start > 0 and _is_smooth(before)
                 crest |= np.abs(before[-4:]).sum() <= 3 * COARSE * resolution
                 flag = REVIEW if screen.point.load or crest else GROSS_ERROR
                 _report(screen, start + 1, stop, flag, "stuck", sentence)  # the first of the run was a true reading
@@ -116,11 +116,18 @@ def _rests(value: np.ndarray, start: int, stop: int) -> bool:
     before, after = np.diff(value[max(0, start - 6) : start + 1]), np.diff(value[stop - 1 : stop + 6])
     if len(after) < 2:
         return False
-    return _is_smooth(before, after) and abs(after[0]) <= CATCH_UP * np.abs(np.r_[before, after[1:]]).mean()
+    return (
+        len(before) > 0
+        and _is_smooth(before, after)
+        and abs(after[0]) <= CATCH_UP * np.abs(np.r_[before, after[1:]]).mean()
+    )
 
 
 def _is_smooth(*changes: np.ndarray) -> bool:
-    return bool(sum((side[1:] * side[:-1] < 0).sum() for side in changes) <= 1)
+    """Whether the changes hardly ever turn round. A spike among them does not count."""
+    most = CATCH_UP * np.median(np.abs(np.concatenate(changes)))
+    sides = (side[np.abs(side) <= most] for side in changes)
+    return bool(sum((side[1:] * side[:-1] < 0).sum() for side in sides) <= 1)
 
 
 def _one_sided(value: np.ndarray, start: int, stop: int) -> bool:

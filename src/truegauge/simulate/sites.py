@@ -55,7 +55,11 @@ def simulate_site(seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
             value += size * (wander * _lag(_noise(rng, count), 30) * 30 + _movements(rng, count))
             value = np.maximum(value, np.quantile(value, _maybe(rng, 0.1, 0.02, 0.4)))  # it runs dry
         value, error = _read(
-            rng, value * rng.choice([-1, 1, 1, 1]), share, size * noise * plain, plain and points > 2 and count > 500
+            rng,
+            value * rng.choice([-1, 1, 1, 1]),
+            share,
+            size * noise * plain,
+            bool(plain and points > 2 and count > 500),
         )
         table = pd.DataFrame({"point": f"P{point}", "time": time, "value": value, "error": error})
         tables.append(table[rng.random(count) >= rng.choice([0, 0, 0.02, 0.1])])
