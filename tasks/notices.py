@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 import httpx
@@ -43,7 +43,7 @@ def announce(archive: Archive, run_id: int) -> list[str]:
     if not matters:
         return []
     try:
-        failures = run_coro_as_sync(_send(matters, archive)) or {}
+        failures = cast("dict[int, str]", run_coro_as_sync(_send(matters, archive)))
     except (httpx.HTTPError, OSError, WebSocketException) as error:
         return [f"Prefect's server did not take the notices ({error}). The next run sends them again."]
     mark_delivered(archive, run_id, [matter["matter"] for matter in matters if matter["matter"] not in failures])
