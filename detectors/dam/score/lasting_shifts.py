@@ -30,16 +30,16 @@ class Span(NamedTuple):
 
 
 SPANS = [
-    Span(1, 4, 5, 0.7, 7.0, 1.8, 1.5),
+    Span(1, 4, 5, 0.7, 7.0, 2.2, 1.5),
     Span(4, 13, 9, 0.7, 3.7, 1.45, 2.0),
-    Span(10, 34, 26, 0.85, 1.1, 0.85, 2.5),
+    Span(10, 34, 26, 0.85, 0.6, 0.8, 2.5),
     Span(26, 104, 52, 0.85, 1.8, 1.5, 2.5),
 ]
 WANDER_YEARS, TREND_YEARS = 8, 2
 ORDINARY = 0.6  # the quantile of the predicted moves up to which they are ordinary
 LOAD_SHARE = 0.4  # the model may be wrong by this share of what it predicts beyond that; witnesses halve it
 OWN_MOVE = 0.7  # the point itself must have made this share of the move: a witness's move accuses nobody
-SHARED_TIMES = 1.6  # times the limit, for a move that the witnesses share
+SHARED_FAST, SHARED_SLOW = 1.6, 2.2  # times the limit, for a move that the witnesses share
 FLOOD_TIMES = 3.0  # and times that, if it is fast and no water level is recorded
 
 
@@ -86,5 +86,5 @@ def shifts(residuals: Residuals, whole: np.ndarray, left: np.ndarray, span: Span
     shared = ~is_alone & (np.abs(theirs) > np.abs(moved) / 2)
     if span.fast and "level" not in residuals.terms.part:
         own = np.where(shared, own / FLOOD_TIMES, own)
-    score = np.where(is_alone, alone, own / SHARED_TIMES)
+    score = np.where(is_alone, alone, own / (SHARED_FAST if span.fast else SHARED_SLOW))
     return Shifts(np.where(np.isfinite(left + score), score, 0), shared, np.where(shared, own_trend, trend))

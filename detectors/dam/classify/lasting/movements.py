@@ -12,6 +12,7 @@ from truegauge.detectors.dam.robust import rolling_median
 from truegauge.detectors.dam.score.lasting_shifts import SPANS, Shifts, Span, shifts
 
 SLOWED = 0.25  # a movement has stopped when it keeps less than this share of its first speed
+FAINT, HOLDS = 1.6, 0.8  # times the limit, and the share of its peak
 SUDDEN = 0.6  # a move of which one reading makes this share is a step
 DRIFT_DAYS = 120  # a movement that takes longer is a drift
 
@@ -62,11 +63,19 @@ def _follow(
     weekly = weeks.column(point, np.r_[np.full(base.start, np.nan), smooth])
     course = held(mean_over(weekly, span.recent))[week : row[-1] + 1]
     peak, taken = np.maximum.accumulate(course), max(week - row[first] + 1, 1)
-    if not peak[0] > 0:
+    if not peak[0] > 0 or base.start + first < 2:
         return None, week + 1
     patience = int(min(max(taken, span.apart, 3 * np.median(np.diff(row[:seen]))), YEAR_WEEKS))
     stopped = _first(peak - earlier(peak, patience) < SLOWED * peak[0] / taken * patience)
     returned = _first(course < BACK * peak)
+    # A faint drift must hold what it has gained, or it was wandering.
+    slipped = _first(course < HOLDS * peak)
+    if (
+        not span.fast
+        and slipped < min(stopped, returned)
+        and np.abs(found.score[week : week + slipped + 1, point]).max() < FAINT
+    ):
+        return None, week + slipped + 1
     stop, offset = len(away), 0.0
     if came_back := returned < min(len(course), stopped + RETURN_DAYS // WEEK_DAYS):
         if np.abs(found.score[week : week + returned + 1, point]).max() < span.returned:

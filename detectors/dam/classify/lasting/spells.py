@@ -15,7 +15,7 @@ RETURNED = 2.0  # times the limit. A fainter spell is forgotten if it soon ends 
 LEAST_AGE = 1.7  # years of readings, before which a point has no behaviour to depart from
 REACH = 40  # weeks. A spell began no longer before it showed
 CLIP = 2.0  # no week weighs more than this many ordinary ones
-LOST = 0.4  # a spell is over when the weeks since its height undo this share of the evidence that raised it
+LOST = 0.3  # a spell is over when the weeks since its height undo this share of the evidence that raised it
 
 
 class Ratio:
