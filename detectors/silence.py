@@ -54,5 +54,6 @@ def past_silences(name: str, time: np.ndarray, patience: Patience) -> list[Event
 
 def _silence(name: str, start: int, end: int, quiet: float, interval: float, patience: Patience) -> Event:
     came = "has come" if start == end else "came"
-    sentence = f"No reading {came} for {duration(quiet)}, though one usually came every {duration(interval)}."
+    every = duration(interval).removeprefix("1 ")
+    sentence = f"No reading {came} for {duration(quiet)}, though one usually came every {every}."
     return Event(name, "silent", start, end, quiet / patience.unit, start == end, sentence)

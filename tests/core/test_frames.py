@@ -51,3 +51,11 @@ def test_a_registers_times_are_in_the_zone_of_the_readings(readings, zone):
 def test_a_unit_beside_the_readings_reaches_the_sentences(readings):
     flags = truegauge.check_dam(readings.assign(unit="kPa")).flags
     assert flags.explanation[flags.reason == "spike"].str.contains(" kPa").tolist().count(True) > 0
+
+
+def test_an_aid_may_carry_two_transponders(fleet):
+    fixes, mooring = fleet[0].query("buoy == 'B01'"), fleet[1].query("buoy == 'B01'")[:1]
+    numbers = ["992351001", "992351002"]
+    register = pd.concat([mooring.assign(mmsi=number) for number in numbers])
+    result = truegauge.check_buoys(fixes.assign(mmsi=np.resize(numbers, len(fixes))), register)
+    assert result.tables["cadences"].buoy.tolist() == ["B01"]

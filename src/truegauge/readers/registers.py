@@ -89,7 +89,7 @@ def _tidy_moorings(grid: Grid) -> pd.DataFrame:
     _account_for_other_columns(grid, MOORINGS)
     refuse(grid, moorings["radius"] == 0, "radius is 0. Give it in metres, or leave it blank")
     refuse(grid, moorings["retired"] < moorings["laid"], "it is retired before it is laid. Mend one of the dates")
-    different = pd.DataFrame(moorings)[grid.kept].drop_duplicates()
+    different = pd.DataFrame(moorings)[grid.kept].drop(columns="mmsi").drop_duplicates()  # an aid may have two
     rivals = different.index[different.duplicated(["buoy", "laid"])]
     fix = "Date each under `laid`, or give two aids two names"
     refuse(grid, np.isin(np.arange(len(grid)), rivals), f"an earlier row moors this buoy too. {fix}")
