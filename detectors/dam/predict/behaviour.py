@@ -105,7 +105,9 @@ def _regress(
         weighted = changes * np.sqrt(share / (scale[block, lag] ** 2 + (misfit / HALF_WEIGHT) ** 2))[:, None]
         grams = np.array([weighted[start:stop].T @ weighted[start:stop] for start, stop in edges])
         grams = (weights @ grams.reshape(count, -1)).reshape(grams.shape)
-        normal = grams[:, :-1, :-1] + penalty[:, None] * np.eye(len(prior))
+        normal = grams[:, :-1, :-1]
+        diagonal = np.einsum("ijj->ij", normal)
+        diagonal += penalty + 1e-9 * diagonal  # a penalty far below the sums would be lost in rounding
         coefficients = np.linalg.solve(normal, grams[:, :-1, -1:])[..., 0]
         misfit = changes[:, -1] - np.einsum("ij,ij->i", changes[:, :-1], coefficients[block])
         penalty = 1 / (variance + coefficients**2)  # a term that proves strong is held back less

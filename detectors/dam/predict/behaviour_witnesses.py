@@ -12,7 +12,7 @@ CHANGE_WEEKS = 3  # residuals are compared by their changes over this time
 YEARS, FIRST_YEARS = 4, 2
 # Among many points some agree by chance, so one that zoning did not name must agree better.
 NAMED_CORRELATION, OTHER_CORRELATION = 0.35, 0.45
-TWIN_CORRELATION = 0.9999
+TWIN_CORRELATION = 1 - 1e-9  # only the same numbers in other units agree so well
 LEAST_PAIRS = 8
 CLIP = 3.0  # typical changes. A larger one counts as this much in a correlation
 HALF_WEIGHT = 4.0  # a week this many typical misfits from a witness's slope counts half
@@ -34,6 +34,16 @@ class Witnesses:
         """For a table of moves, the move that each point's witnesses lead one to expect. `week` is that of each row."""
         year = (np.arange(len(table)) if week is None else week) // YEAR_WEEKS
         return _vote(np.ascontiguousarray(table), year, self.column, self.gain, self.weight)
+
+    def absent(self, table: np.ndarray) -> np.ndarray:
+        """The weeks in which most of a point's witnesses, by weight, have no value."""
+        absent = np.zeros(table.shape, bool)
+        for year, (column, weight) in enumerate(zip(self.column, self.weight, strict=True)):
+            weeks = slice(year * YEAR_WEEKS, (year + 1) * YEAR_WEEKS)
+            absent[weeks] = np.einsum("wpk,pk->wp", np.isnan(table[weeks])[:, column], weight) > 0.8 * weight.sum(
+                axis=1
+            )
+        return absent
 
     def of(self, point: int, week: int) -> np.ndarray:
         """The columns of one point's witnesses at that time."""
@@ -79,7 +89,9 @@ def moves_alone(value: np.ndarray, named: np.ndarray) -> np.ndarray:
     """The weeks in which a point's readings move far from those of close witnesses. It needs no model."""
     witnesses, change = choose_witnesses(value, named), value - earlier(held(value), CHANGE_WEEKS)
     alone = np.abs(change - witnesses.shared(change))
-    close = witnesses.weight[np.arange(len(value)) // YEAR_WEEKS].sum(axis=2) > CLOSE_WEIGHT
+    # In a record of under a year, the very movement that is sought makes the witnesses look less close.
+    least = np.where(np.isfinite(value).sum(axis=0) < YEAR_WEEKS, CLOSE_WEIGHT / 4, CLOSE_WEIGHT)
+    close = witnesses.weight[np.arange(len(value)) // YEAR_WEEKS].sum(axis=2) > least
     return np.asarray(close & (alone > ALONE * usual(alone, 0.6, years=YEARS, before=0, first=3 * YEAR_WEEKS)))
 
 

@@ -59,7 +59,7 @@ def shifts(residuals: Residuals, whole: np.ndarray, left: np.ndarray, span: Span
         return recent, earlier(base, span.apart)
 
     past, moved, predicted = (np.subtract(*ends(table)) for table in (whole, left, residuals.predicted))
-    theirs = residuals.witnesses.shared(past)
+    theirs = np.where(residuals.witnesses.absent(past), np.nan, residuals.witnesses.shared(past))
     before, first = min(span.apart, 39), 2 * YEAR_WEEKS * span.fast
     # The wandering holds the model's error in ordinary moves of the loads. Greater ones need more room.
     ordinary = usual(np.abs(predicted), ORDINARY, years=4, before=before, first=YEAR_WEEKS)

@@ -62,6 +62,8 @@ def _ordinary_in_hindsight(residuals: Residuals, change: Change, changes: Sequen
     later = slice(change.stop, int(np.searchsorted(residuals.age[week, change.point], age[1] + FIRST_YEARS)))
     drifts = sum(each.effect(len(day)) for each in changes if each.kind == "drift" and each is not change)
     since, own = day[later], (residuals.own[change.point] - drifts)[later]
+    if not change.shared:
+        own = own - residuals.shared(change.point, slice(later.start - 1, later.start), later.stop)[1:]
     moves = np.abs(own - np.interp(since + days, since, own))
     return bool(np.abs(change.departure).max() < HINDSIGHT * np.quantile(moves, 0.9))
 

@@ -16,7 +16,7 @@ BRIEF_READINGS, BRIEF_DAYS = 6, 7  # what is back within both is an error or an 
 RETURN_DAYS = 120  # a jump that is undone within this time was a movement
 BACK = 1 / 3  # a point is back when less than this share of its departure is left
 # A jump must pass a limit made from the point's rare changes, and be many times the changes around it.
-RARE, RARE_YEARS, JUMP_TIMES, JUMP_SHARE, AROUND_TIMES = 0.99, 5, 3.0, 1.1, 8.0
+RARE, RARE_YEARS, JUMP_TIMES, JUMP_SHARE, AROUND_TIMES = 0.99, 5, 3.0, 0.8, 8.0
 # A gap is so many days and usual intervals. Its limit is made from the wandering across GAP_WEEKS.
 GAP_DAYS, GAP_INTERVALS, GAP_WEEKS, GAP_TIMES, GAP_SHARE = 20, 3, 6, 1.0, 0.44
 GAP_SIDES = (6, 24)  # weeks on each side: few suit a point that wanders, and many a point that scatters
