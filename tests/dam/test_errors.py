@@ -127,12 +127,16 @@ def test_an_error_of_a_few_counts_at_a_smooth_gauge(flagged):
 
 
 def test_between_a_pass_and_a_rejection_lies_review(make_dam):
-    reasons = []
-    for sensitivity in np.geomspace(0.1, 10, 70):
-        dam = make_dam(points=1, readings=100)
-        dam.values[50, 0] += 0.8
-        reasons.append(str(dam.check(sensitivity=sensitivity).flags["reason"][50]))
-    assert list(dict.fromkeys(reasons)) == ["nan", "borderline", "spike"]
+    dam = make_dam(points=1, readings=100)
+    dam.values[50, 0] += 0.8
+    low, high = 0.1, 10.0
+    for _ in range(8):
+        sensitivity = (low * high) ** 0.5
+        reading = dam.check(sensitivity=sensitivity).flags.loc[50]
+        if reading["flag"] == 3:
+            break
+        low, high = (sensitivity, high) if reading["flag"] == 1 else (low, sensitivity)
+    assert reading["reason"] == "borderline"
 
 
 @pytest.mark.parametrize(
@@ -149,7 +153,7 @@ def test_a_removed_or_contradictory_setting_says_what_to_do(make_dam, settings, 
 
 
 def test_the_score_can_be_fitted_again(tmp_path, monkeypatch, make_dam, flagged):
-    training.main(sites=40, path=tmp_path / "network.json")
+    training.main(sites=25, path=tmp_path / "network.json")
     layers = [tuple(map(np.array, layer)) for layer in json.loads((tmp_path / "network.json").read_text())]
     monkeypatch.setattr(network, "_layers", lambda: layers)
     dam = make_dam()

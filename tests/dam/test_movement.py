@@ -32,6 +32,11 @@ def test_one_point_moves(dam, flagged, name):
         assert set(flagged(result, 3)) <= set(np.flatnonzero(np.convolve(movement, np.ones(13), "same")))
 
 
+def test_a_swell_of_five_days_is_an_excursion(dam, flagged):
+    dam.values[:, 0] += MOVEMENTS["swell over five days"][0]
+    assert flagged(dam.check(behaviour={"least_change": 10}), 3) == dict.fromkeys(range(100, 105), "excursion")
+
+
 def test_three_monthly_readings_are_a_season(make_dam, flagged):
     dam = make_dam(readings=100, every="30D", period=12.2)
     dam.values[65:68, 0] += 25

@@ -115,13 +115,16 @@ def test_one_flicker_of_a_still_gauge_passes():
 
 def test_what_cannot_be_judged_is_not_shown_as_a_pass():
     assert check_dam(one_point([1.0, 1.1, 1.2])).flags["reason"].eq("too-few-readings").all()
-    assert check_dam(one_point([7.0] * 40)).flags["flag"].eq(2).all()
+    still = check_dam(one_point([7.0] * 40)).flags
+    assert set(zip(still["flag"], still["reason"], strict=True)) == {(2, "never-changes")}
 
 
 def test_a_rainy_day_is_no_error():
     random = np.random.default_rng(0)
     rain = (random.exponential(12, 700) * (random.random(700) < 0.25)).round(1)
-    assert check_dam(one_point(rain)).flags["flag"].tolist() == np.where(rain > 0, 2, 1).tolist()
+    flags = check_dam(one_point(rain)).flags
+    assert flags["flag"].tolist() == np.where(rain > 0, 2, 1).tolist()
+    assert set(flags["reason"].dropna()) == {"intermittent"}
 
 
 def test_the_instruments_own_value_is_screened_whatever_the_correction(make_dam):
