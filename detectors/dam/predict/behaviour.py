@@ -71,7 +71,7 @@ def fit(series: Series, terms: Terms, odd: np.ndarray, memory_years: float) -> M
     parts = np.cumsum(changes @ np.equal.outer(terms.part, PARTS).astype(float), axis=0)
     unknown = terms.unknown[day - terms.first_day] * current
     # While a load is missing, all its terms err the same way. Afterwards, each forgets at its own pace.
-    missing = terms.unknown[:, terms.half_life == 0].any(axis=1)[day - terms.first_day]
+    missing = terms.unknown[:, terms.half_life == 0].max(axis=1)[day - terms.first_day]
     doubt = np.sqrt(np.einsum("ij,ij->i", unknown, unknown)) + 2 * missing * np.abs(unknown.sum(axis=1))
     return Model(
         series, step, resolution / step, day, value, parts, parts.sum(axis=1), doubt, resets, block, coefficients
