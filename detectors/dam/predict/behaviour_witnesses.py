@@ -14,6 +14,7 @@ YEARS, FIRST_YEARS = 4, 2
 NAMED_CORRELATION, OTHER_CORRELATION = 0.35, 0.45
 TWIN_CORRELATION = 1 - 1e-9  # only the same numbers in other units agree so well
 LEAST_PAIRS = 8
+WITNESS_ERROR = 0.25  # the witnesses may be wrong by this share of the move that they predict
 CLIP = 3.0  # typical changes. A larger one counts as this much in a correlation
 HALF_WEIGHT = 4.0  # a week this many typical misfits from a witness's slope counts half
 # Witnesses of this weight together are close, and a point this many times its usual distance from them moves alone.

@@ -7,6 +7,7 @@ import numpy as np
 
 from truegauge.detectors.dam.lasting_weeks import YEAR_WEEKS, earlier, mean_over, usual
 from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
+from truegauge.detectors.dam.predict.behaviour_witnesses import WITNESS_ERROR
 
 
 class Span(NamedTuple):
@@ -44,11 +45,12 @@ FLOOD_TIMES = 3.0  # and times that, if it is fast and no water level is recorde
 
 
 class Shifts(NamedTuple):
-    """For each week and point: the move over its limit, with its sign; whether it is shared; the usual trend a week."""
+    """For each week and point: the move over its limit; whether it is shared; the trend a week; the move."""
 
     score: np.ndarray
     shared: np.ndarray
     trend: np.ndarray
+    move: np.ndarray
 
 
 def shifts(residuals: Residuals, whole: np.ndarray, left: np.ndarray, span: Span) -> Shifts:
@@ -79,7 +81,7 @@ def shifts(residuals: Residuals, whole: np.ndarray, left: np.ndarray, span: Span
         return news / limit, wander, trend / (span.apart + (span.base - span.recent) / 2)
 
     own, wander, own_trend = scored(past, moved, slack)
-    alone, _, trend = scored(past - theirs, moved - theirs, slack / 2)
+    alone, _, trend = scored(past - theirs, moved - theirs, slack / 2 + WITNESS_ERROR * np.abs(theirs) * span.fast)
     itself = (own * alone > 0) & (moved / (moved - theirs) > OWN_MOVE)
     # Where the witnesses move no more than is usual, it is the point that has left them.
     is_alone = (np.abs(alone) > 1) & (itself | (span.fast & (np.abs(theirs) < 2 * wander)))
@@ -87,4 +89,5 @@ def shifts(residuals: Residuals, whole: np.ndarray, left: np.ndarray, span: Span
     if span.fast and "level" not in residuals.terms.part:
         own = np.where(shared, own / FLOOD_TIMES, own)
     score = np.where(is_alone, alone, own / (SHARED_FAST if span.fast else SHARED_SLOW))
-    return Shifts(np.where(np.isfinite(left + score), score, 0), shared, np.where(shared, own_trend, trend))
+    score, move = np.where(np.isfinite(left + score), score, 0), np.where(is_alone, moved - theirs, moved)
+    return Shifts(score, shared, np.where(shared, own_trend, trend), move)

@@ -63,7 +63,8 @@ def _follow(
     weekly = weeks.column(point, np.r_[np.full(base.start, np.nan), smooth])
     course = held(mean_over(weekly, span.recent))[week : row[-1] + 1]
     peak, taken = np.maximum.accumulate(course), max(week - row[first] + 1, 1)
-    if not peak[0] > 0 or base.start + first < 2:
+    # Beside a gap, a point's weekly means and its witnesses' cover different days. The readings must confirm the move.
+    if not peak[0] > abs(found.move[week, point]) / 4 or base.start + first < 2:
         return None, week + 1
     patience = int(min(max(taken, span.apart, 3 * np.median(np.diff(row[:seen]))), YEAR_WEEKS))
     stopped = _first(peak - earlier(peak, patience) < SLOWED * peak[0] / taken * patience)

@@ -17,7 +17,6 @@ BLIND = 0.15  # share of the range. With more doubt about the loads than this, t
 # Each limit is made of a multiple of the measure's own past wandering, a least change, and its sampling error.
 ACTIVITY_TIMES, LEAST_ACTIVITY, ACTIVITY_ERROR = 1.5, 0.75, 3.0  # for the logarithm of the ratio
 GAIN_TIMES, GAIN_UP, GAIN_DOWN, GAIN_ERROR = 2.0, 0.35, 0.8, 4.0
-WANDERS = 4.0  # the misfit over the longest lag, as a multiple of the shortest's. A random walk has 3.5
 ESTABLISHED = 0.4  # a point whose usual ratio is lower rests at one value, or does not follow its model
 
 
@@ -62,9 +61,7 @@ def responses(residuals: Residuals, known: Sequence[Change]) -> Iterator[Change]
         moves.append(Moves(change, due, np.maximum(misfit, 0.05)))
 
     activity, gain = Ratio(*_activity(moves)), Ratio(*_gain(moves))
-    # Where the misfit grows with the lag, one week's error repeats the last one's, and a window tells less.
-    persistence = np.fmax(moves[-1].misfit / moves[0].misfit / WANDERS, 1)
-    quiet, gained, lively = _scores(residuals, activity, Ratio(*_activity(moves[1:])), gain, persistence)
+    quiet, gained, lively = _scores(residuals, activity, Ratio(*_activity(moves[1:])), gain)
 
     def frozen(measure: Measure, point: int, week: int) -> tuple[np.ndarray, np.ndarray]:
         old = residuals.models[point].as_fitted_at(weeks.reading(point, week - WINDOW), residuals.terms)
@@ -90,9 +87,7 @@ def responses(residuals: Residuals, known: Sequence[Change]) -> Iterator[Change]
             yield Change(point, "response-change", first, departure, size=size, quiet=scores is quiet)
 
 
-def _scores(
-    residuals: Residuals, weekly: Ratio, monthly: Ratio, gain: Ratio, persistence: np.ndarray
-) -> tuple[np.ndarray, ...]:
+def _scores(residuals: Residuals, weekly: Ratio, monthly: Ratio, gain: Ratio) -> tuple[np.ndarray, ...]:
     """Over their limits: how much less a point moves, how far its gain has changed, and how much more it moves."""
 
     def score(news: np.ndarray, times: float, least: np.ndarray) -> np.ndarray:
@@ -104,7 +99,7 @@ def _scores(
     more, more_slowly = (
         score(2 * np.log((each.now + 0.05) / (each.usual + 0.05)), ACTIVITY_TIMES, least) for each in (weekly, monthly)
     )
-    error = GAIN_ERROR * persistence / np.sqrt(mean_over(np.nan_to_num(gain.below), WINDOW) * WINDOW)
+    error = GAIN_ERROR / np.sqrt(mean_over(np.nan_to_num(gain.below), WINDOW) * WINDOW)
     gained = score(gain.now - gain.usual, GAIN_TIMES, np.hypot(np.where(gain.now > 1, GAIN_UP, GAIN_DOWN), error))
     # A greater gain must show as more movement, which then adds to the evidence.
     gained = np.where(gained < 0, -gained, (more > 0.2) * (gained + 0.3 * np.minimum(more, 2 * gained)))

@@ -8,6 +8,7 @@ import numpy as np
 from truegauge.detectors.dam.classify.lasting.change import Change
 from truegauge.detectors.dam.lasting_weeks import WEEK_DAYS, YEAR_WEEKS, earlier, mean_over, usual
 from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
+from truegauge.detectors.dam.predict.behaviour_witnesses import WITNESS_ERROR
 from truegauge.detectors.dam.robust import quantile
 
 SIDE = 5  # readings on each side of a jump that give the levels
@@ -149,6 +150,7 @@ def _across_gap(residuals: Residuals, point: int, first: int, side: int, wander:
     size = np.median(after, axis=1) - np.median(before, axis=1)
     longer = max((day[first] - day[first - 1] + reach) / (WEEK_DAYS * GAP_WEEKS + reach), 1)
     limit = residuals.limit(wander[week, point] * longer, residuals.range[week, point], GAP_TIMES, GAP_SHARE)
+    limit = np.hypot(limit, WITNESS_ERROR * (size[0] - size[1]))
     own, alone = size * np.sign(size[1]) / np.hypot(limit * residuals.caution[week, point] ** 0.3, model.doubt[first])
     shared = not alone > 1 and abs(own) > GAP_SHARED
     view = 0 if shared else 1
