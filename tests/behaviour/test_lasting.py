@@ -90,7 +90,7 @@ def test_witnesses_that_accelerate_together_are_no_excuse():
     assert set(events["point"][events["ongoing"]]) == set(site.readings["point"])
 
 
-@pytest.mark.parametrize(("years", "start", "days"), [(0.66, 150, 20), (2, 380, 60), (6, 1500, 60)])
+@pytest.mark.parametrize(("years", "start", "days"), [(0.66, 100, 20), (2, 380, 60), (6, 1500, 60)])
 @pytest.mark.parametrize("loads", [True, False])
 def test_a_ramp_is_one_movement_and_is_marked_whole(years, start, days, loads):
     site = Site(years, every=1, points=15, weather=False)
