@@ -1,7 +1,7 @@
 """Statistics that a few wild readings cannot move."""
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.linalg.lapack import dposv
 
 from truegauge.detectors.kernel import kernel
 
@@ -35,7 +35,32 @@ def quantile(values: np.ndarray, share: float) -> float:
 
 def rolling_median(values: np.ndarray, window: int) -> np.ndarray:
     """The median of a centred window, which is mirrored at the ends and no longer than the series."""
-    return median_filter(values, min(window, max(len(values) - 1, 0)) | 1, mode="reflect")
+    half = min(window, max(len(values) - 1, 0)) // 2
+    mirrored = np.concatenate([values[:half][::-1], values, values[::-1][:half]], dtype=float)
+    _slide_median(mirrored, *np.full((2, 2 * half + 2), np.inf))
+    return mirrored[: len(values)]
+
+
+@kernel
+def _slide_median(values: np.ndarray, ordered: np.ndarray, rest: np.ndarray) -> None:
+    """Write each window's median over its first value. SciPy's heaps take several times as long on short windows.
+
+    `ordered` holds the sorted window, and `rest` the same without the value that leaves. Neither loop has to branch.
+    """
+    window, leaving = len(ordered) - 1, np.inf
+    rest[0] = -np.inf
+    for at in range(len(values)):
+        entering = values[at]
+        for place in range(window):
+            here, above = ordered[place], ordered[place + 1]
+            rest[place + 1] = here if here < leaving else above
+        for place in range(window):
+            below, here = rest[place], rest[place + 1]
+            raised = entering if entering > below else below
+            ordered[place] = raised if raised < here else here
+        first = at + 1 - window
+        if first >= 0:
+            leaving, values[first] = values[first], ordered[window // 2]
 
 
 def usual_step(value: np.ndarray) -> tuple[float, float]:
@@ -51,12 +76,12 @@ def fit(predictors: np.ndarray, target: np.ndarray, ridge: float) -> np.ndarray:
     Both are in usual steps. A single huge move counts no more than a large one.
     """
     leverage = 1 + np.einsum("ij,ij->j", predictors, predictors) / (36 * len(predictors))
-    misfit, spread = np.abs(target), 4.0
-    for _ in range(3):
-        weighted = predictors / (leverage * (1 + (misfit / spread) ** 2))
-        products = weighted @ predictors.T
-        products.flat[:: len(products) + 1] = products.diagonal() * (1 + ridge) + 1
-        coefficients = np.linalg.solve(products, weighted @ target)
-        misfit = np.abs(target - coefficients @ predictors)
-        spread = 4.5 * quantile(misfit, 0.5) + 0.15
+    weights, unit = 1 / (leverage * (1 + (target / 4) ** 2)), np.eye(len(predictors))
+    for passes_left in (2, 1, 0):
+        weighted = predictors * weights
+        # The ridge makes the matrix positive definite. NumPy's solver spends far longer on its checks than on this.
+        coefficients = dposv(weighted @ predictors.T * (1 + ridge * unit) + unit, weighted @ target)[1]
+        if passes_left:
+            misfit = np.abs(target - coefficients @ predictors)
+            weights = 1 / (leverage * (1 + (misfit / (4.5 * quantile(misfit, 0.5) + 0.15)) ** 2))
     return coefficients

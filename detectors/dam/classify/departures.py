@@ -1,5 +1,6 @@
 """The places at which a point leaves its expected course for one reading or a few."""
 
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ class Departure(NamedTuple):
 
     @property
     def peak(self) -> int:
-        return self.start + int(np.abs(self.offsets).argmax())
+        return self.start + (int(np.abs(self.offsets).argmax()) if len(self.offsets) > 1 else 0)
 
     @property
     def size(self) -> float:
@@ -75,7 +76,7 @@ def single_readings(evidence: Evidence, settings: DamSettings) -> list[Departure
     point, own, best = predictions.point, predictions.own, predictions.best
     odds = np.full(len(point), -np.inf)
     odds[chosen] = log_odds(features_of(predictions, chosen, evidence.isolation))
-    common = share_as_far(own.residual, chosen, own.residual[chosen])[0] / COMMON_SHARE
+    common = share_as_far(own, chosen, own.residual[chosen])[0] / COMMON_SHARE
     odds[chosen] -= 0.7 * np.log(common.clip(0.4, 5))
     odds += _prior(odds[chosen], len(point)) - BAR + BAR_SLOPE * np.log(settings.sensitivity)
     odds[(own.residual * best.residual <= 0) | (np.abs(best.residual) < _least(predictions))] = -np.inf
@@ -103,7 +104,7 @@ def short_runs(predictions: Predictions, settings: DamSettings) -> list[Departur
     runs, resume = [], 0
     for first, last in runs_of(size > least).tolist():
         start, stop = first, last
-        edge = max(LEFT * np.median(size[first:last]), least[first] / 3)
+        edge = max(LEFT * median(size[first:last].tolist()), least[first] / 3)
         while start > 0 and size[start - 1] > edge:
             start -= 1
         while stop < len(size) and size[stop] > edge:

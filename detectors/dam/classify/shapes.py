@@ -71,8 +71,9 @@ def _clear(reading: int, predictions: Predictions) -> float:
 
 def _often(peak: Departure, predictions: Predictions, least: float, most: float, *, receding: bool) -> bool:
     """Whether peaks of these shares of its size are far more common this way up than the other."""
-    changes = np.diff(predictions.steady) / (peak.size or np.inf)
-    into, out = changes[:-1], changes[1:]
+    changes = (predictions.steady[1:] - predictions.steady[:-1]) / (peak.size or np.inf)
+    large = (np.abs(changes[:-1]) > least).nonzero()[0]
+    into, out = changes[large], changes[large + 1]
     alike = (into * out < 0) & ((np.abs(out) < (1 - LEFT) * np.abs(into)) == receding)
     size = np.abs(into) if receding else np.minimum(np.abs(into), np.abs(out))
     signs = np.sign(into[alike & (size > least) & (size < most)])

@@ -1,7 +1,7 @@
 """What the readings before and after a reading predict for it. Every other predictor builds on this one."""
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +13,23 @@ TREND_WINDOW = 15  # changes over which a point's own trend is taken
 SET_ASIDE = 4  # median changes: a spike so far from the readings around it is no neighbour to others
 
 
-class Prediction(NamedTuple):
+@dataclass(frozen=True)
+class Prediction:
     """For each reading of a point, in its usual steps."""
 
     unexplained: np.ndarray  # the level, less the movement that the predictor accounts for
     residual: np.ndarray  # the reading less its expected value
-    scale: np.ndarray  # the usual size of the residuals there
+    resolution: float
+
+    @cached_property
+    def scale(self) -> np.ndarray:
+        """The usual size of the residuals around each reading."""
+        size = np.abs(self.residual)
+        return np.sqrt(rolling_median(size, WINDOW) ** 2 + (quantile(size, 0.5) ** 2 + self.resolution**2) / 4)
+
+    @cached_property
+    def ordered(self) -> np.ndarray:
+        return np.sort(self.residual)
 
 
 class Neighbours:
@@ -26,9 +37,13 @@ class Neighbours:
 
     def __init__(self, point: Scaled, unexplained: np.ndarray) -> None:
         self.point, self.steady = point, without_trend(point, unexplained)
-        off, changes = self.steady - rolling_median(self.steady, SMOOTHING), np.diff(self.steady)
-        into, out = np.append(-changes[0], changes) * np.sign(off), np.append(changes, -changes[-1]) * -np.sign(off)
-        self.kept = np.minimum(np.abs(off), np.minimum(into, out)) <= SET_ASIDE * self.change_scale
+        off, changes = self.steady - rolling_median(self.steady, SMOOTHING), self.steady[1:] - self.steady[:-1]
+        changes, way = np.concatenate([-changes[:1], changes, -changes[-1:]]), np.sign(off)
+        jump = np.minimum(changes[:-1] * way, changes[1:] * -way)
+        # The usual size of the unexplained changes around each reading.
+        sizes = np.abs(changes[1:])
+        self.change_scale = np.maximum(rolling_median(sizes, WINDOW), max(quantile(sizes, 0.5), point.resolution / 2))
+        self.kept = np.minimum(np.abs(off), jump) <= SET_ASIDE * self.change_scale
         if self.kept.sum() < 2 * RINGS:
             self.kept[:] = True
         places, passed = self.kept.nonzero()[0], self.kept.cumsum()
@@ -38,12 +53,6 @@ class Neighbours:
         self.before, self.after = places.take(before, mode="clip"), places.take(after, mode="clip")
         start = point.days[self.before]
         self.share = self.inside * (point.days - start) / np.maximum(point.days[self.after] - start, 1e-12)
-
-    @cached_property
-    def change_scale(self) -> np.ndarray:
-        """The usual size of the unexplained changes around each reading."""
-        sizes = np.abs(np.diff(self.steady, append=self.steady[-2]))
-        return np.maximum(rolling_median(sizes, WINDOW), max(quantile(sizes, 0.5), self.point.resolution / 2))
 
     def predict(self, unexplained: np.ndarray) -> Prediction:
         """The line through the nearest two neighbours, mended by the next four as far as that helps at this point.
@@ -55,11 +64,9 @@ class Neighbours:
         offsets = unexplained - start - self.share * (unexplained[self.after] - start)
         wider = np.clip(self.inside[1:] * (offsets[1:] - offsets[0]) / step, -3, 3)
         residual = offsets[0] - step * (fit(wider, offsets[0] / step, 0.02) @ wider)
-        first = self.before[0] >= np.arange(len(step))
-        residual[first] = (unexplained - unexplained[self.after[0]])[first]
-        size = np.abs(residual)
-        scale = np.hypot(rolling_median(size, WINDOW), np.hypot(quantile(size, 0.5), self.point.resolution) / 2)
-        return Prediction(unexplained, residual, scale)
+        first = slice(self.before[0, 0] + 1)  # up to the first that is kept, none has a neighbour before it
+        residual[first] = unexplained[first] - unexplained[self.after[0, first]]
+        return Prediction(unexplained, residual, self.point.resolution)
 
 
 def without_trend(point: Scaled, level: np.ndarray) -> np.ndarray:

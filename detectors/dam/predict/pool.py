@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from truegauge.detectors.dam.screen.scaled import Scaled
+from truegauge.detectors.kernel import kernel
 
 LONGEST_SPAN = 30  # readings over which proportions are taken
 MOST_SPANS = 200
@@ -29,15 +30,16 @@ class Pool(NamedTuple):
 def pool_of(point: Scaled, members: Sequence[Scaled]) -> Pool:
     span = min(max(len(point) // 8, 2), LONGEST_SPAN)
     ends = np.arange(span, len(point), max(1, len(point) // MOST_SPANS))
-    level, slow = np.empty((len(members), len(point))), np.empty((len(members), len(ends)))
+    spans = np.array([ends - span, ends])
+    time, span_times = point.time.copy(), point.time[spans].astype(float)
+    level, smooth = np.empty((len(members), len(point))), np.empty((len(members), *spans.shape))
     for row, member in enumerate(members):
-        if len(member) == len(point) and (member.time == point.time).all():
-            level[row], smooth = member.level, member.smooth
+        if len(member) == len(point) and (member.time == time).all():
+            level[row], smooth[row] = member.level, member.smooth[spans]
         else:
-            level[row] = in_same_round(point.time, member.time, member.level)
-            smooth = np.interp(point.time, member.time, member.smooth)
-        slow[row] = smooth[ends] - smooth[ends - span]
-    kinship, proportion = likeness(point.smooth[ends] - point.smooth[ends - span], slow)
+            _in_same_round(time, member.time.copy(), member.level, level[row])
+            smooth[row] = np.interp(span_times, member.time, member.smooth)
+    kinship, proportion = likeness(point.smooth[ends] - point.smooth[ends - span], smooth[:, 1] - smooth[:, 0])
     line = point.point.line if point.point.line_is_given else None
     same_line = np.array([member.point.line_is_given and member.point.line == line for member in members], bool)
     is_cause = np.array([member.point.load not in ("", point.point.load) for member in members], bool)
@@ -49,13 +51,17 @@ def around(start: np.ndarray, stop: np.ndarray, peak: np.ndarray, count: int) ->
     return np.where(start > 0, start - 1, stop), peak, np.where(stop < count, stop, start - 1)
 
 
-def in_same_round(time: np.ndarray, theirs: np.ndarray, values: np.ndarray) -> np.ndarray:
+@kernel
+def _in_same_round(time: np.ndarray, theirs: np.ndarray, values: np.ndarray, found: np.ndarray) -> None:
     """Two readings are of one round if they are nearer in time than half the way to this point's next or last."""
-    later = np.searchsorted(theirs, time).clip(1, len(theirs) - 1)
-    nearest = later - (time - theirs[later - 1] <= theirs[later] - time)
-    gaps = np.diff(time)
-    reach = np.minimum(np.append(gaps, gaps[-1]), np.append(gaps[0], gaps))
-    return np.where(2 * np.abs(theirs[nearest] - time) <= reach, values[nearest], np.nan)
+    nearest, last = 0, len(time) - 1
+    for at in range(len(time)):
+        now = time[at]
+        while nearest + 1 < len(theirs) and theirs[nearest + 1] - now < now - theirs[nearest]:
+            nearest += 1
+        before, after = time[at - 1 if at else 1], time[at + 1 if at < last else at - 1]
+        reach = min(abs(now - before), abs(after - now))
+        found[at] = values[nearest] if 2 * abs(theirs[nearest] - now) <= reach else np.nan
 
 
 def likeness(own: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -63,11 +69,13 @@ def likeness(own: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
     A move counts as no more than twice the mean, so that an error or a step decides nothing.
     """
-    read = others == others
-    others = np.where(read, others, 0)
-    most = 2 * np.abs(others).sum(axis=1, keepdims=True) / np.maximum(read.sum(axis=1, keepdims=True), 1)
-    others = np.minimum(np.maximum(others, -most), most)
-    own = own.clip(-2 * np.abs(own).mean(), 2 * np.abs(own).mean())
-    mine, theirs = np.sqrt(read @ own**2) + 1e-9, np.sqrt(np.einsum("ij,ij->i", others, others)) + 1e-9
+    unread, others = np.isnan(others), others.copy()
+    others[unread] = 0
+    read = 1.0 - unread
+    most = (2 * np.abs(others).sum(axis=1) / np.maximum(read.sum(axis=1), 1))[:, None]
+    others.clip(-most, most, out=others)
+    own_most = 2 * np.abs(own).sum() / len(own)
+    own = own.clip(-own_most, own_most)
+    mine, theirs = np.sqrt(read @ own**2) + 1e-9, np.sqrt(np.vecdot(others, others)) + 1e-9
     correlation = (others @ own / mine / theirs).round(6)  # so that ties fall the same way in any unit
     return correlation, np.sign(correlation) * mine / theirs

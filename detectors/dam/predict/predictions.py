@@ -63,7 +63,7 @@ def _follow(point: Scaled, predictors: Sequence[np.ndarray]) -> tuple[np.ndarray
     if len(changes) == 1:
         return point.level, np.empty(0)
     # Any two points share the seasons, so each change is taken less the mean of the five around it.
-    around = sum(changes[:, start : changes.shape[1] - 4 + start] for start in range(5)) / 5
-    quick = (changes[:, 2:-2] - around) / point.step[3:-2]
+    pairs = changes[:, :-1] + changes[:, 1:]
+    quick = (4 * changes[:, 2:-2] - pairs[:, :-3] - pairs[:, 3:]) / (5 * point.step[3:-2])
     gains = fit(quick[:-1], quick[-1], RIDGE)
     return point.level - np.append(0, (gains @ changes[:-1]).cumsum()), gains

@@ -53,7 +53,7 @@ def find_candidates(shapes: np.ndarray, settings: CandidateSettings) -> Candidat
     stand_in = _thin(shapes)
     sampled = stand_in == np.arange(len(shapes))
     sample = np.flatnonzero(sampled)
-    centre = (shapes[sample] ** 2).sum(axis=1).argmin()
+    centre = (shapes[:, 0] ** 2 + shapes[:, 1] ** 2)[sample].argmin()
     sample[[0, centre]] = sample[[centre, 0]]
     ordering, reach = optics(shapes[sample], NEIGHBOURS)
     reach[0] = reach[ordering[1]]  # the walk starts there, so OPTICS gives it none

@@ -51,11 +51,12 @@ def features_of(predictions: Predictions, readings: np.ndarray, isolation: Isola
     return np.vstack([np.arcsinh(2 * np.clip(shares, -4, 4)), np.log(np.clip(sizes, 0, 10) + 0.02), rain]).T
 
 
-def share_as_far(residual: np.ndarray, readings: np.ndarray, way: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def share_as_far(prediction: Prediction, readings: np.ndarray, way: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The shares of all residuals that go nearly as far as those of `readings`: with the sign of `way`, and against."""
-    ordered, similar = np.sort(residual), SIMILAR * np.abs(residual[readings])
-    below, above = np.searchsorted(ordered, -similar), len(ordered) - np.searchsorted(ordered, similar)
-    return np.where(way > 0, above, below) / len(ordered), np.where(way > 0, below, above) / len(ordered)
+    ordered, similar = prediction.ordered, SIMILAR * np.abs(prediction.residual[readings])
+    below, above = ordered.searchsorted(-similar), len(ordered) - ordered.searchsorted(similar)
+    same = np.where(way > 0, above, below)
+    return same / len(ordered), (above + below - same) / len(ordered)
 
 
 def _shape(changes: np.ndarray) -> list[np.ndarray]:
@@ -67,10 +68,10 @@ def _shape(changes: np.ndarray) -> list[np.ndarray]:
 
 def _scatter(prediction: Prediction, readings: np.ndarray, off: np.ndarray) -> list[np.ndarray]:
     """How large the residuals are nearby and in the whole record, and how often they go as far either way."""
-    size, ordered, count = np.abs(off), np.sort(prediction.residual), len(prediction.residual)
+    size, ordered, count = np.abs(off), prediction.ordered, len(prediction.residual)
     nearby = np.sort(np.abs(prediction.residual.take(readings + NEARBY, mode="wrap")), axis=0)
     low, high = ordered[count // 20], ordered[-1 - count // 20]
-    same, opposite = share_as_far(prediction.residual, readings, off)
+    same, opposite = share_as_far(prediction, readings, off)
     return [
         prediction.scale[readings] / size,
         nearby[:-2].mean(axis=0) / size,
