@@ -1,6 +1,6 @@
 """The one way in which a loop is compiled, and a way to hear that compiling has begun."""
 
-import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -12,7 +12,7 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-if os.name == "nt" and not numba.config.CACHE_LOCATOR_CLASSES:
+if sys.platform == "win32" and not numba.config.CACHE_LOCATOR_CLASSES:
     # numba would first try the package's own folder, and on Windows that hangs where an access list denies writing.
     numba.config.CACHE_LOCATOR_CLASSES = "UserProvidedCacheLocator,UserWideCacheLocator"
 

@@ -5,6 +5,7 @@ import signal
 import sqlite3
 import threading
 from contextlib import closing
+from functools import partial
 
 import pytest
 from prefect import flow
@@ -58,8 +59,12 @@ def test_a_socks_proxy_is_no_obstacle_and_an_unknown_kind_is_named(server, tools
         pass
 
 
-def test_ctrl_c_during_a_query_ends_the_run_and_rolls_it_back(server, tmp_path):
+def test_ctrl_c_during_a_query_ends_the_run_and_rolls_it_back(server, tmp_path, request):
     attempts = []
+    # A job that a shell starts in the background ignores Ctrl-C.
+    request.addfinalizer(
+        partial(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
+    )
 
     @retryable("publish")
     def publish(archive):
@@ -68,7 +73,7 @@ def test_ctrl_c_during_a_query_ends_the_run_and_rolls_it_back(server, tmp_path):
             with archive.transaction():
                 archive.record("notices", matter=1)
                 threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
-                while True:
+                for _ in range(100):
                     archive.value("SELECT max(hash(n)) FROM range(100_000_000) numbers(n)")
 
     with open_archive(tmp_path / "archive.duckdb", write=True, create=True) as archive:
