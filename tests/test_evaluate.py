@@ -83,7 +83,9 @@ def test_scores_follow_the_seed_and_the_settings_but_not_order_or_repeats():
 def test_bad_fixes_are_found_anywhere_on_earth(place):
     scores = evaluate_buoys(fixes_round(*place), settings=BuoySettings()).set_index("method")
     assert list(scores.index) == ["adaptive", "dbscan"]
-    assert scores.loc["adaptive", "f1"] > 0.9
+    assert scores.loc["adaptive", "precision"] == 1
+    assert scores.loc["adaptive", "recall"] > 0.8  # a run of fixes that a buoy could have reached goes to review
+    assert scores.loc["adaptive", ["found", "to_review"]].sum() == scores.loc["adaptive", "added"]
 
 
 def test_errors_have_their_stated_sizes():

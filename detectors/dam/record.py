@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 
 from truegauge.detectors.blocks import day_of
+from truegauge.detectors.catalogue import CATALOGUE
 from truegauge.detectors.dam import block, lasting
 from truegauge.detectors.dam.context import Dam
 from truegauge.detectors.dam.days import days_of, without_unfinished_day
 from truegauge.detectors.dam.series import Series, split_points
 from truegauge.detectors.tables import stacked
-from truegauge.detectors.verdicts import Event, Outcome, events_table, flags_table
+from truegauge.detectors.times import DAY
+from truegauge.detectors.verdicts import Event, Outcome, Verdict, events_table, flags_table
 
+RECENT = 14 * DAY
 EVENT_DETAILS = {"rate": "float64"}
 
 
@@ -34,6 +37,7 @@ def check_record(days: pd.DataFrame, block_events: pd.DataFrame, witnesses: pd.D
     judged = [without_unfinished_day(one, readings) for one in points if one.point.name not in set(twins["point"])]
     outcome = _lasting(judged, witnesses.drop(twins.index), dam) if dam.settings.method == "zoned" else Outcome()
 
+    outcome.verdicts += _older_days(outcome.verdicts, days, {series.rows[-1] for series in judged})
     # A day that has only begun is taken to be like the day before it.
     stands_for = np.arange(count, dtype=np.int32)
     for series in judged:
@@ -63,6 +67,16 @@ def _lasting(points: list[Series], witnesses: pd.DataFrame, dam: Dam) -> Outcome
     for point, witness in zip(witnesses["point"].tolist(), witnesses["witness"].tolist(), strict=True):
         like.setdefault(point, []).append(witness)
     return lasting.judge(points, loads, like, dam.settings, dam.run)
+
+
+def _older_days(verdicts: list[Verdict], days: pd.DataFrame, last_rows: set[int]) -> list[Verdict]:
+    """The figures of what still goes on change every night. Its older readings get a sentence that holds still."""
+    time, older = days["time"].to_numpy().view(np.int64), []
+    for verdict in verdicts:
+        if len(rows := verdict.rows) and rows[-1] in last_rows:
+            sentence = f"{CATALOGUE['dam'][verdict.reason].meaning} It still goes on, and its event has the figures."
+            older.append(verdict._replace(rows=rows[time[rows] < time[rows[-1]] - RECENT], explanation=sentence))
+    return older
 
 
 def _daily(load: Series) -> Series:

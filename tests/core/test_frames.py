@@ -54,8 +54,8 @@ def test_a_unit_beside_the_readings_reaches_the_sentences(readings):
 
 
 def test_an_aid_may_carry_two_transponders(fleet):
-    fixes, mooring = fleet[0].query("buoy == 'B01'"), fleet[1].query("buoy == 'B01'")[:1]
+    fixes, mooring = fleet[0].query("buoy == 'B1'"), fleet[1].query("buoy == 'B1'")[:1]
     numbers = ["992351001", "992351002"]
     register = pd.concat([mooring.assign(mmsi=number) for number in numbers])
     result = truegauge.check_buoys(fixes.assign(mmsi=np.resize(numbers, len(fixes))), register)
-    assert result.tables["cadences"].buoy.tolist() == ["B01"]
+    assert result.tables["cadences"].buoy.tolist() == ["B1"]

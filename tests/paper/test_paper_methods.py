@@ -58,6 +58,10 @@ def test_an_outlier_is_kept_only_with_a_witness(spikes, flag):
     assert [verdict["flag"] for verdict in verdicts_on(spikes)[0]] == [flag] * len(spikes)
 
 
+def test_an_outlier_with_no_witness_says_so():
+    assert verdicts_on({"A1-1": 50})[0][0]["reason"] == "outlier"
+
+
 def test_a_kept_outlier_names_its_witness_and_is_an_event():
     (first, _), result = verdicts_on({"A1-1": 50, "A2-1": 51})
     assert (first["reason"], first["witnesses"]) == ("zone-response", "A2-1")
