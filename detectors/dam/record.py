@@ -1,6 +1,7 @@
 """Judging the whole record, from one value a day: what lasts, and which of the blocks' events still go on."""
 
 from collections.abc import Iterator
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from truegauge.detectors.dam.days import days_of, without_unfinished_day
 from truegauge.detectors.dam.series import Series, split_points
 from truegauge.detectors.tables import stacked
 from truegauge.detectors.times import DAY
-from truegauge.detectors.verdicts import Event, Outcome, Verdict, events_table, flags_table
+from truegauge.detectors.verdicts import EVENT_COLUMNS, Event, Outcome, Verdict, events_table, flags_table
 
 RECENT = 14 * DAY
 EVENT_DETAILS = {"rate": "float64"}
@@ -105,9 +106,8 @@ def _marks_of_twins(marks: pd.DataFrame, twins: pd.DataFrame, by_name: dict[str,
 def _joined(events: pd.DataFrame) -> Iterator[Event]:
     """An event that crosses from one block into the next was found in both, and is one."""
     held: Event | None = None
-    table = events.assign(start=events["start"].astype(np.int64), end=events["end"].astype(np.int64))
-    table = table.astype({"point": str, "kind": str}).sort_values(["point", "kind", "start", "end"])
-    for event in map(Event._make, table.assign(rate=[{}] * len(table)).itertuples(index=False)):
+    table = events[["point", *EVENT_COLUMNS]].astype({"start": np.int64, "end": np.int64})
+    for event in starmap(Event, sorted(zip(*(table[column].tolist() for column in table), strict=True))):
         if held and held[:2] == event[:2] and event.start <= held.end:
             larger = max(event, held, key=lambda each: abs(each.size))
             event = larger._replace(

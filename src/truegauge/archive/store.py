@@ -28,7 +28,6 @@ MIGRATIONS = [
 # Users' older clients can open this storage version. Small blocks keep a small site's many tables small.
 NEW_FILE = "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 65536"
 SESSION = "USE archive; SET TimeZone = 'UTC'; SET enable_progress_bar = false"
-SPARING_MEMORY = "500MB"
 CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,  # nothing reaches the network
     "memory_limit": "1500MB",  # larger sorts and joins spill to disk
@@ -93,13 +92,6 @@ class Archive:
         with self.connection.cursor() as cursor:
             cursor.execute(SESSION)
             yield Archive(self.path, cursor)
-
-    @contextmanager
-    def sparing_memory(self) -> Iterator[None]:
-        """Leave the memory to a check, whose readings and findings must all be held at once."""
-        self.execute(f"SET memory_limit = '{SPARING_MEMORY}'")
-        yield
-        self.execute(f"SET memory_limit = '{CONFIG['memory_limit']}'")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
