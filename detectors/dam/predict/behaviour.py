@@ -17,7 +17,9 @@ from truegauge.detectors.times import DAY
 
 BLOCK_DAYS = 182
 FIRST_BLOCKS = 6  # a record's first blocks have too little before them, so they are fitted together
-LAGS = (1, 20, 180)  # days over which changes are taken
+# The days over which changes are taken, and the weight of each. Short changes are so many that they would
+# decide the slow terms too, of which they show little.
+LAGS = {1: 0.4, 20: 1.0, 365: 8.0}
 SLOW = 5  # half-lives that a record under a year must span, for that delay to be used
 RIDGE = 7.0
 MOST_PASSES, SETTLED = 3, 0.95  # the fit is repeated with new weights until the misfit falls less than this
@@ -123,7 +125,7 @@ def _pairs(day: np.ndarray, odd: np.ndarray) -> tuple[np.ndarray, ...]:
     Pairs that overlap say much the same, so few of them are taken and each counts for a share.
     """
     found, odd_so_far, interval = [], np.cumsum(odd), quantile(np.diff(day).astype(float), 0.5)
-    for number, lag in enumerate(LAGS):
+    for number, (lag, weight) in enumerate(LAGS.items()):
         spacing = max(lag // 6, 1)
         later = np.flatnonzero(np.diff(day // spacing)) + 1
         earlier = np.searchsorted(day, day[later] - lag, "right") - 1
@@ -132,7 +134,7 @@ def _pairs(day: np.ndarray, odd: np.ndarray) -> tuple[np.ndarray, ...]:
             usable &= odd_so_far[later] == odd_so_far[earlier]
         later, earlier = later[usable], earlier[usable]
         apart = day[later] - day[earlier]
-        share = np.minimum(np.maximum(day[later] - day[later - 1], spacing) / apart, 1)
+        share = weight * np.minimum(np.maximum(day[later] - day[later - 1], spacing) / apart, 1)
         # A change across a gap is larger than its fellows, and the datum may have changed.
         share *= np.minimum((2 * lag + 4 * interval) / apart, 1) ** 2
         share[odd[later] & (day[later] - day[0] < FIRST_BLOCKS * BLOCK_DAYS)] /= 100

@@ -12,7 +12,7 @@ from truegauge.detectors.dam.predict.load_terms import Terms
 
 YOUNG_YEARS = 2.3  # the age of a record at which the limits of slow changes are twice their later size
 RANGE_YEARS = 3
-LEAST_STEPS = 2.0  # usual steps. No limit is lower
+LEAST_STEPS = 3.0  # usual steps. No limit is lower
 BEYOND_DOUBT = 14  # times a point's wandering. No limit needs to be higher
 
 

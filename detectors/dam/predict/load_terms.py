@@ -19,7 +19,8 @@ LOADS_OF_A_KIND = 2  # more gauges of one kind tell nothing new
 LEAST_LOAD_READINGS = 10
 STALE = 90 * DAY  # a load that stopped this long ago would blind the model, which does better with the season
 # The soil holds this many days of mean rain, and this share of the rain evaporates.
-SOIL_DAYS, EVAPORATED = 50, 0.6
+SOIL_DAYS, EVAPORATED = 100, 0.6
+WETNESS_POWER = 5  # little rain passes until the soil is nearly full
 
 
 class Term(NamedTuple):
@@ -143,6 +144,6 @@ def _drain(rain: np.ndarray, evaporation: np.ndarray) -> np.ndarray:
     passed, held = np.empty(len(rain)), SOIL_DAYS / 2
     for day in range(len(rain)):
         wetness = min(held / SOIL_DAYS, 1.0)
-        passed[day] = rain[day] * wetness**2
+        passed[day] = rain[day] * wetness**WETNESS_POWER
         held = max(held + rain[day] - passed[day] - evaporation[day] * min(2 * wetness, 1.0), 0.0)
     return passed

@@ -32,11 +32,14 @@ class Span(NamedTuple):
 
 SPANS = [
     Span(1, 4, 5, 0.7, 7.0, 2.2, 1.5),
-    Span(4, 13, 9, 0.7, 3.7, 1.45, 2.0),
-    Span(10, 34, 26, 0.85, 0.6, 0.8, 2.5),
-    Span(26, 104, 52, 0.85, 1.8, 1.5, 2.5),
+    Span(4, 13, 9, 0.7, 4.5, 1.7, 2.5),
+    Span(6, 38, 26, 0.85, 0.6, 0.85, 2.5),
+    Span(26, 104, 52, 0.85, 2.6, 1.0, 2.5),
 ]
-WANDER_YEARS, TREND_YEARS = 8, 2
+WANDER_YEARS = 15
+# Years that give the trend. They must hold many spans, or one wet year would pass for a trend.
+FAST_TREND_YEARS, SLOW_TREND_YEARS = 2, 8
+SLOW_DOUBT = 0.3  # the share of the doubt about missing loads that counts over a slow span
 ORDINARY = 0.6  # the quantile of the predicted moves up to which they are ordinary
 LOAD_SHARE = 0.4  # the model may be wrong by this share of what it predicts beyond that; witnesses halve it
 OWN_MOVE = 0.7  # the point itself must have made this share of the move: a witness's move accuses nobody
@@ -66,10 +69,11 @@ def shifts(residuals: Residuals, whole: np.ndarray, left: np.ndarray, span: Span
     # The wandering holds the model's error in ordinary moves of the loads. Greater ones need more room.
     ordinary = usual(np.abs(predicted), ORDINARY, years=4, before=before, first=YEAR_WEEKS)
     slack, doubt = LOAD_SHARE * np.maximum(np.abs(predicted) - ordinary, 0), np.add(*ends(residuals.doubt))
-    caution = 1 if span.fast else residuals.caution
+    caution, trend_years = (1, FAST_TREND_YEARS) if span.fast else (residuals.caution, SLOW_TREND_YEARS)
+    doubt *= 1 if span.fast else SLOW_DOUBT
 
     def scored(past: np.ndarray, moved: np.ndarray, slack: np.ndarray) -> tuple[np.ndarray, ...]:
-        trend = usual(past, 0.5, years=TREND_YEARS, before=before, first=max(first, YEAR_WEEKS))
+        trend = usual(past, 0.5, years=trend_years, before=before, first=max(first, YEAR_WEEKS))
         strayed = partial(usual, np.abs(past - trend), years=WANDER_YEARS, before=before, first=first)
         wander = strayed(span.quantile)
         if span.fast and (short := residuals.age[-1] < 2).any():

@@ -13,6 +13,7 @@ from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 ZIGZAG = 0.62
 LEAST_SCATTER = 0.7  # usual changes between readings. Less is lost in the point's own movement
 DEVIATION = 1.4826 / np.sqrt(1.5)  # the standard deviation of pure noise, over its median scatter
+LEAST_DEVIATION = 1.5  # usual steps of the whole record. Less is only the end of a quiet time
 
 
 def noise(residuals: Residuals, known: Sequence[Change]) -> Iterator[Change]:
@@ -42,7 +43,7 @@ def noise(residuals: Residuals, known: Sequence[Change]) -> Iterator[Change]:
         new, old = (
             DEVIATION * float(np.median(part)) for part in (scatters[point][first:stop], scatters[point][:first][-200:])
         )
-        if new > 2 * old:
+        if new > max(2 * old, LEAST_DEVIATION / residuals.sensitivity):
             yield Change(point, "noise", first, np.zeros(stop - first), size=new, usual=old)
 
 
