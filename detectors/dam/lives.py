@@ -79,10 +79,8 @@ def lives_of(register: pd.DataFrame | None, first_times: Mapping[str, int], unit
         name = main_names.get(raw, raw)
         first[name] = min(time, first.get(name, time))
     replaced = {(main_names.get(old, old), new) for new, old in _given(register, "replaces")}
-    joins = sorted((Join(old, new, first[new]) for old, new in replaced if new in first), key=lambda j: (j.time, j))
-    for old, new, since in joins:
-        if first.get(old, since - 1) >= since:
-            raise InputError(f"The register says that {new} replaces {old}, but {old} was not read before {new}.")
+    found = (_join(old, new, first, register) for old, new in replaced if new in first)
+    joins = sorted(found, key=lambda join: (join.time, join))
     if not joins:
         return Lives(register, main_names, ())
     lives = Lives(register, main_names, tuple(joins))
@@ -94,6 +92,18 @@ def lives_of(register: pd.DataFrame | None, first_times: Mapping[str, int], unit
     resets["point"] = resets["point"].map(lives.latest_name)
     ended = pd.DataFrame({"point": old_names, "retired": moments - 1})
     return replace(lives, register=pd.concat([ended, register, resets], ignore_index=True))
+
+
+def _join(old: str, new: str, first: Mapping[str, int], register: pd.DataFrame) -> Join:
+    """The new gauge begins at its first reading. If a wrong clock or a shared file hides that, its reset tells."""
+    resets = register["reset"][register["point"] == new].dropna().to_numpy(TIME).view(np.int64).tolist()
+    for time in (first[new], *sorted(resets)):
+        if time > first.get(old, time - 1):
+            return Join(old, new, time)
+    raise InputError(
+        f"The register says that {new} replaces {old}, but {old} was not read before {new}. "
+        f"Swap the names, or give the date of the change as the `reset` of {new}."
+    )
 
 
 def in_service(series: Series) -> tuple[list[Verdict], Series]:

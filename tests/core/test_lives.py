@@ -39,6 +39,13 @@ def test_a_replacement_on_another_datum_is_a_join_and_no_step(wide):
     assert result.flags.query("flag != 1").reason.tolist() == ["retired"] * 20
 
 
+def test_a_reset_dates_the_join_where_the_new_gauge_was_logged_as_no_data_before(wide):
+    wide["new A"], wide["A"] = (wide.A - 40).where(wide.index >= wide.index[300], -9999), wide.A[:300]
+    result = check(wide, {"point": "new A", "replaces": "A", "reset": wide.index[300]})
+    assert result.events.query("kind == 'replaced'").start.tolist() == [wide.index[300]]
+    assert concerns(result) == [["new A", "replaced"]]
+
+
 def test_a_retired_point_raises_nothing(wide):
     wide["A"], wide.loc[wide.index[400] :, "B"] = wide.A[:400], 0.0
     result = check(wide, *({"point": name, "retired": wide.index[399]} for name in "AB"))
