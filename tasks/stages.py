@@ -19,6 +19,21 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
+class _Parcel:
+    """A task's result, to be taken out once. Prefect keeps each task's arguments and result until the flow ends."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], *batch: Any) -> "_Parcel":
+        return cls(function(*batch))
+
+    def opened(self) -> Any:
+        content, self.content = self.content, None
+        return content
+
+
 @contextmanager
 def stage_tasks(dask_scheduler: str | None) -> Iterator[Runner]:
     """Give the runner that a pipeline uses within a flow."""
@@ -26,16 +41,18 @@ def stage_tasks(dask_scheduler: str | None) -> Iterator[Runner]:
 
         def run(stage: str, function: Callable[..., T], batches: Sequence[tuple[Any, ...]]) -> list[T]:
             task = TASKS[stage]
-            futures = [workers.submit(task, {"call": Call(function, *batch)}) for batch in batches]
+            calls = [Call(_Parcel.of, function, *batch) for batch in batches]
+            futures = [workers.submit(task, {"call": call}) for call in calls]
             results: list[T] = []
-            for future in futures:
+            for call, future in zip(calls, futures, strict=True):
                 log.info(stage, extra={"progress": (len(results), len(batches))})
                 try:
-                    results.append(future.result())
+                    results.append(future.result().opened())
                 except (InputError, RunError):
                     raise
                 except Exception as error:  # It has had its retries, so the check around it must not have them too.
                     raise RunError(f"The {stage} stage failed again and again: {error!r}") from error
+                call.arguments = ()
             return results
 
         yield run
