@@ -35,11 +35,10 @@ def screen_flat_runs(screen: Screen) -> None:
         intermittent(screen, spells)
     else:
         steps = np.abs(np.diff(value))
-        repeats = runs_of(steps == 0).tolist()
-        runs = [(start, end + 1) for start, end in repeats if end + 1 - start >= settings.flat_readings]
+        coarse = step <= COARSE * resolution or len(levels) < FEW_LEVELS
+        runs = _flat_runs(steps, resolution, settings.flat_readings, np.inf if coarse else settings.dry_readings)
         smooth = rolling_median(value, SMOOTHING) if runs else np.empty(0)
         extremes = quantile(smooth, EXTREME_SHARE), -quantile(-smooth, EXTREME_SHARE)
-        coarse = step <= COARSE * resolution or len(levels) < FEW_LEVELS
         floors = {0.0}
         for start, stop in runs:
             at_extreme = not extremes[0] + step < value[start] < extremes[1] - step and _one_sided(value, start, stop)
@@ -56,6 +55,15 @@ def screen_flat_runs(screen: Screen) -> None:
                 flag = REVIEW if screen.point.load or crest else GROSS_ERROR
                 _report(screen, start + 1, stop, flag, "stuck", sentence)  # the first of the run was a true reading
     screen.sift()
+
+
+def _flat_runs(steps: np.ndarray, resolution: float, least: int, long: float) -> list[list[int]]:
+    """The runs of one value that need a closer look. A finely sampled record has thousands amid mere flicker."""
+    runs = runs_of(steps == 0) + np.array([0, 1])
+    start, stop = runs.T
+    moves = np.append(0, np.cumsum(steps > COARSE * resolution))
+    amid_moves = moves[np.minimum(stop + 2, len(steps))] > moves[np.maximum(start - 3, 0)]
+    return runs[(stop - start >= least) & (amid_moves | (stop - start >= long))].tolist()
 
 
 def _at_extreme(screen: Screen, start: int, stop: int, floors: set[float], *, lowest: bool) -> None:
