@@ -117,6 +117,17 @@ def fleet():
     return fixes.drop(columns="truth").astype({"buoy": str}).round({"lat": 6, "lon": 6}), moorings.round(6)
 
 
+@pytest.fixture(scope="session")
+def empty_archive(tmp_path_factory):
+    """The bytes of a new archive, which are quicker to copy than the migrations are to run."""
+    from truegauge.archive.store import open_archive
+
+    path = tmp_path_factory.mktemp("empty") / "archive.duckdb"
+    with open_archive(path, write=True, create=True):
+        pass
+    return path.read_bytes()
+
+
 @pytest.fixture
 def sql():
     """Ask an archive a question as a user would, with plain DuckDB."""

@@ -60,14 +60,6 @@ class Folder:
         return {readings[old]: readings[new] for old, new, _ in self.archive.rows("FROM successors")}
 
 
-@pytest.fixture(scope="session")
-def empty_archive(tmp_path_factory):
-    path = tmp_path_factory.mktemp("empty") / "archive.duckdb"
-    with open_archive(path, write=True, create=True):
-        pass
-    return path.read_bytes()
-
-
 @pytest.fixture
 def folder(tmp_path, empty_archive):
     (tmp_path / "archive.duckdb").write_bytes(empty_archive)

@@ -92,17 +92,9 @@ class Desk:
         return "".join(map(str, self.archive.column(query, name=name)))
 
 
-@pytest.fixture(scope="session")
-def empty(tmp_path_factory):
-    path = tmp_path_factory.mktemp("empty") / "archive.duckdb"
-    with open_archive(path, write=True, create=True):
-        pass
-    return path.read_bytes()
-
-
 @pytest.fixture
-def archive(tmp_path, empty):
-    (tmp_path / "archive.duckdb").write_bytes(empty)
+def archive(tmp_path, empty_archive):
+    (tmp_path / "archive.duckdb").write_bytes(empty_archive)
     with open_archive(tmp_path / "archive.duckdb", write=True) as archive:
         yield archive
 
