@@ -9,6 +9,7 @@ import numpy as np
 
 from truegauge.detectors.flags import GROSS_ERROR, MISSING, REVIEW
 from truegauge.detectors.verdicts import Verdict
+from truegauge.detectors.wording import counted
 
 SECOND = 1_000_000
 HOUR = 3600 * SECOND
@@ -32,8 +33,7 @@ def duration(length: float) -> str:
     """
     units = ("year", YEAR, 3), ("day", DAY, 1), ("hour", HOUR, 1), ("minute", 60 * SECOND, 0)
     unit, size, _ = next(each for each in units if length >= each[1] * each[2])
-    count = max(round(length / size), 1)
-    return f"{count:,} {unit}{'' if count == 1 else 's'}"
+    return counted(max(round(length / size), 1), unit)
 
 
 def usual_interval(time: np.ndarray) -> float:

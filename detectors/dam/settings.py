@@ -3,30 +3,20 @@
 A "usual step" is a point's median change from one reading to the next.
 """
 
-from typing import Any, ClassVar, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from truegauge.detectors.dam.behaviour_settings import BehaviourSettings
 from truegauge.detectors.dam.paper.settings import PaperSettings, zones_in_order
+from truegauge.detectors.settings import Settings
 
 
-class _Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-    removed: ClassVar[str] = ""  # keys that earlier releases had
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_removed(cls, given: Any) -> Any:
-        if isinstance(given, dict) and (keys := [key for key in cls.removed.split() if key in given]):
-            raise ValueError(
-                f"{', '.join(keys)}: removed in 0.3.0, so delete it. For more or fewer flags, set `sensitivity`, "
-                "or give a point a `least_error` in the register"
-            )
-        return given
+class _DamGroup(Settings):
+    instead = "For more or fewer flags, set `sensitivity`, or give a point a `least_error` in the register"
 
 
-class ScreenSettings(_Settings):
+class ScreenSettings(_DamGroup):
     """Faults that show in one point's raw readings."""
 
     removed = "earliest_year latest_year stray_days stray_share flat_chance rest_share extreme_share"
@@ -43,7 +33,7 @@ class ScreenSettings(_Settings):
     )
 
 
-class WitnessSettings(_Settings):
+class WitnessSettings(_DamGroup):
     """Zones, and the points that confirm each other's moves."""
 
     removed = (
@@ -63,7 +53,7 @@ class WitnessSettings(_Settings):
         return zones_in_order(self)
 
 
-class CandidateSettings(_Settings):
+class CandidateSettings(_DamGroup):
     """The readings that OPTICS passes on to be scored."""
 
     removed = "min_samples widest_reach cell least_lof clear_lof lof_weight borderline"
@@ -73,7 +63,7 @@ class CandidateSettings(_Settings):
     )
 
 
-class MovementSettings(_Settings):
+class MovementSettings(_DamGroup):
     """What is never rejected, and when a point is silent."""
 
     removed = (
@@ -94,7 +84,7 @@ class MovementSettings(_Settings):
     )
 
 
-class DamSettings(_Settings):
+class DamSettings(_DamGroup):
     """How dam readings are checked."""
 
     removed = "limit"

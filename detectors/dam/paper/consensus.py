@@ -14,6 +14,7 @@ from truegauge.detectors.errors import InputError
 from truegauge.detectors.flags import GROSS_ERROR, PASSED
 from truegauge.detectors.times import DAY
 from truegauge.detectors.verdicts import Event, Outcome, Verdict
+from truegauge.detectors.wording import counted
 
 WITNESSES_NAMED = 5
 
@@ -82,13 +83,13 @@ def compare_times(
 
 
 def _judge(found: Outliers, witnesses: Sequence[np.ndarray], compared: int, lag_days: float) -> Outcome:
-    within, outcome = f"within {_count(lag_days, 'day')}", Outcome()
-    alone = f"none was found {within} at the {_count(compared, 'point')} compared with it"
+    within, outcome = f"within {counted(lag_days, 'day')}", Outcome()
+    alone = f"none was found {within} at the {counted(compared, 'point')} compared with it"
     for rows, deviation, names in zip(found.rows[:, None], found.deviation, witnesses, strict=True):
         side = "above" if deviation > 0 else "below"
         off = f"An outlier {found.point.amount(deviation)} {side} the line through the readings around it"
         if len(names):
-            sentence = f"{off}, but {_count(len(names), 'point')} compared with it also had one {within}."
+            sentence = f"{off}, but {counted(len(names), 'point')} compared with it also had one {within}."
             verdict = Verdict(rows, PASSED, "zone-response", sentence, ", ".join(names[:WITNESSES_NAMED]))
         else:
             sentence = f"{off}; {alone if compared else 'its zone has no other point to compare it with'}."
@@ -105,7 +106,3 @@ def _judge(found: Outliers, witnesses: Sequence[np.ndarray], compared: int, lag_
             Event(found.point.name, "zone-response", start, end, found.deviation[peak], False, sentence)
         )
     return outcome
-
-
-def _count(number: float, noun: str) -> str:
-    return f"{number:g} {noun}{'' if number == 1 else 's'}"

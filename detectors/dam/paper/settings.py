@@ -2,13 +2,13 @@
 
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
+
+from truegauge.detectors.settings import Settings
 
 
-class PaperSettings(BaseModel):
+class PaperSettings(Settings):
     """The paper's values where it gives them, and our reading where it does not."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     pairs: tuple[tuple[str, str], ...] = Field(
         default=(),
