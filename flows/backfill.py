@@ -19,9 +19,10 @@ from truegauge.archive.publication import Scope
 from truegauge.archive.series import KINDS, Kind
 from truegauge.archive.store import Archive, open_archive
 from truegauge.detectors.errors import InputError
+from truegauge.detectors.wording import counted
 from truegauge.flows.checking import check_and_publish, site_run, write_outputs
 from truegauge.flows.sources import origins_of
-from truegauge.flows.summary import Summary, counted
+from truegauge.flows.summary import Summary
 from truegauge.readers.period import period_of
 from truegauge.readers.site import Site, locate
 from truegauge.tasks import ingest, notices

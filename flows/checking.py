@@ -7,20 +7,21 @@ from dataclasses import dataclass
 import pandas as pd
 from prefect.runtime import flow_run
 
-from truegauge.archive import matters, recheck
-from truegauge.archive.correction_check import check_corrected
+from truegauge.archive import matters
 from truegauge.archive.intake.batches import Outcome
 from truegauge.archive.publication import Scope
 from truegauge.archive.runs import logged_run, mark_killed
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive, open_archive
-from truegauge.flows.summary import Summary, counted
+from truegauge.detectors.wording import counted
+from truegauge.flows.summary import Summary
 from truegauge.readers.site import Site
 from truegauge.tasks import notices, outputs, weather
-from truegauge.tasks.expectations import Audit
+from truegauge.tasks.checks import check
+from truegauge.tasks.correction_check import check_corrected
 from truegauge.tasks.retrying import retryable
 from truegauge.tasks.stages import stage_tasks
-from truegauge.tasks.validation import InvariantBroken, findings_of, validate
+from truegauge.tasks.validation import findings_of, validate
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,7 @@ def site_run(site: Site, command: str, *, create: bool = False) -> Iterator[Run]
 def check_and_publish(run: Run, kind: Kind, scope: Scope) -> None:
     """Check what has changed, or all of a narrower scope. The results become current only if they are valid."""
     archive, summary = run.archive, run.summary
-    try:
-        results = _check(run, kind, scope)
-    except InvariantBroken as broken:
-        archive.insert("validations", broken.results, run_id=run.run_id, kind=kind.kind)
-        raise
+    results = _check(run, kind, scope)
     summary.tell_of_flags(archive, kind)
     summary.tell_of_unused(archive, kind)
     summary.lines += [f"Finding: {finding}." for finding in findings_of(results)]
@@ -89,9 +86,5 @@ def write_outputs(run: Run, kind: Kind) -> None:
 
 @retryable("check")
 def _check(run: Run, kind: Kind, scope: Scope) -> pd.DataFrame:
-    archive, audit = run.archive, Audit(kind, run.site.section(kind.kind).settings)
-    with stage_tasks(run.site.dask_scheduler) as stages, archive.transaction():
-        recheck.publish(archive, run.run_id, kind, run.site, scope, stages, audit)
-        results = validate(audit.suites(archive, whole=scope == Scope()))
-        archive.insert("validations", results, run_id=run.run_id, kind=kind.kind)
-    return results
+    with stage_tasks(run.site.dask_scheduler) as stages:
+        return check(run.archive, run.run_id, kind, run.site, scope, stages, retryable("validation")(validate))

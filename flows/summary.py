@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from truegauge.archive import matters
+from truegauge.archive import flag_counts, matters
 from truegauge.archive.checks import changed_settings
 from truegauge.archive.inputs import names_checked, names_held, register_file
 from truegauge.archive.intake.batches import Outcome
@@ -15,6 +15,7 @@ from truegauge.archive.intake.receipt import Receipt
 from truegauge.archive.series import BUOY, KINDS, SERIES, Kind
 from truegauge.archive.store import Archive
 from truegauge.detectors.flags import FLAG_NAMES, GROSS_ERROR
+from truegauge.detectors.wording import counted
 from truegauge.readers.site import Site
 
 PARTS_SHOWN = 8
@@ -66,7 +67,8 @@ class Summary:
     def tell_of_flags(self, archive: Archive, kind: Kind) -> None:
         """Say how the whole archive stands."""
         rows = archive.rows(
-            f"SELECT flag, if(flag = {GROSS_ERROR}, reason, NULL), count(*) FROM {kind.kind}_current GROUP BY ALL"
+            f"""SELECT flag, if(flag = {GROSS_ERROR}, reason, NULL), sum(readings)
+            FROM {flag_counts.with_decisions(kind)} GROUP BY ALL HAVING sum(readings) > 0"""
         )
         by_flag = {flag: sum(count for of, _, count in rows if of == flag) for flag in FLAG_NAMES}
         names = len(names_checked(archive, kind))
@@ -125,10 +127,6 @@ def _notes(outcome: Outcome, receipt: Receipt) -> list[str]:
 
 def _listed(names: Sequence[str]) -> str:
     return ", ".join(names[:PARTS_SHOWN]) + ", ..." * (len(names) > PARTS_SHOWN)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _by_reason(counts: Counter[str], *, in_order: bool = False) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from truegauge.archive import flag_counts
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive
 from truegauge.detectors.buoy.settings import BuoySettings
@@ -71,7 +72,12 @@ class Audit:
 
     def see_stages(self, tables: Mapping[str, pd.DataFrame]) -> None:
         fleet = isinstance(self.settings, BuoySettings) and self.settings
-        self.parts += _buoy_stages(tables, fleet.envelope_share) if fleet else _dam_stages(tables)
+        if fleet:
+            self.parts += _buoy_stages(tables, fleet.envelope_share)
+        if "weights" in tables:
+            self.parts += _dam_stages(tables)
+        if "models" in tables:
+            self.parts += _behaviour(tables["behaviour"], tables["models"])
 
     def suites(self, archive: Archive, *, whole: bool) -> list[Suite]:
         """The parts' suites, and those of what the archive now holds. Only a `whole` check flags every reading."""
@@ -86,16 +92,19 @@ class Audit:
 
 
 def _stored(archive: Archive, kind: Kind, whole: bool) -> list[Suite]:
+    def count(where: str) -> str:
+        return f"coalesce(sum(readings) FILTER ({where}), 0)::BIGINT"
+
     by_name = archive.frame(f"""
-        SELECT {kind.name}, count(*) AS flags, countif(flag NOT IN {tuple(FLAG_NAMES)})::INTEGER AS unknown,
-               countif(flag <> {PASSED} AND (coalesce(reason, '') = '' OR coalesce(explanation, '') = ''))::INTEGER
-               AS unexplained,
-               avg((flag = {MISSING})::INTEGER) AS blank, avg((flag = {GROSS_ERROR})::INTEGER) AS rejected,
-               avg((flag = {NOT_EVALUATED} AND reason NOT IN {NOT_DUE})::INTEGER) AS unevaluated
-        FROM {kind.kind}_results GROUP BY ALL ORDER BY 1
-    """).set_index(kind.name)
+        SELECT name, {count("true")} AS flags, {count(f"flag NOT IN {tuple(FLAG_NAMES)}")} AS unknown,
+               sum(if(flag = {PASSED}, 0, if(reason <> '', unexplained, readings)))::BIGINT AS unexplained,
+               {count(f"flag = {MISSING}")} / flags AS blank, {count(f"flag = {GROSS_ERROR}")} / flags AS rejected,
+               {count(f"flag = {NOT_EVALUATED} AND reason NOT IN {NOT_DUE}")} / flags AS unevaluated
+        FROM {flag_counts.of(kind)} GROUP BY name ORDER BY name
+    """).set_index("name")
     events = archive.frame(f'SELECT {kind.name}, kind, start, "end" FROM {kind.kind}_events')
-    held = archive.value(f"SELECT count(*) FROM {kind.readings.table} ANTI JOIN superseded USING (reading_id)")
+    raw = f"SELECT count(*) FROM {kind.readings.table}"
+    held = archive.value(f"SELECT ({raw}) - ({raw} SEMI JOIN superseded USING (reading_id))")
     shape = {
         "surplus": by_name["flags"].sum() - held,
         "reversed": (~(events["start"] <= events["end"])).sum(),
@@ -138,7 +147,7 @@ def _dam_stages(tables: Mapping[str, pd.DataFrame]) -> list[Suite]:
         totals = tables["memberships"].groupby("point", observed=True)[["membership"]].sum(skipna=False)
         sum_to_one = Expectation("Each point's memberships sum to 1", "membership", 1 - ROUNDING, 1 + ROUNDING)
         suites.append(Suite("stages", totals, [sum_to_one]))
-    return suites + (_behaviour(tables["behaviour"], tables["models"]) if "models" in tables else [])
+    return suites
 
 
 def _behaviour(days: pd.DataFrame, models: pd.DataFrame) -> list[Suite]:

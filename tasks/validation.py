@@ -11,7 +11,6 @@ from great_expectations.data_context.types.base import (
 
 from truegauge.detectors.errors import RunError
 from truegauge.tasks.expectations import Expectation, Suite
-from truegauge.tasks.retrying import retryable
 
 NAMES_SHOWN = 5
 
@@ -25,7 +24,6 @@ class InvariantBroken(RunError):
         self.results = results
 
 
-@retryable("validation")
 def validate(suites: list[Suite]) -> pd.DataFrame:
     """Each expectation's result. A broken invariant fails the run."""
     results = run_suites(suites)

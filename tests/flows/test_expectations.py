@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from truegauge.archive import intake, recheck
+from truegauge.archive import flag_counts, intake, recheck
 from truegauge.archive.runs import logged_run
 from truegauge.archive.series import BUOY, DAM
 from truegauge.archive.store import open_archive
@@ -24,7 +24,7 @@ class Seen:
         self.readings, self.flags = readings, flags
 
     def see_stages(self, tables):
-        self.tables = dict(tables)
+        self.tables = getattr(self, "tables", {}) | dict(tables)
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +44,7 @@ def results(readings, fleet, tmp_path_factory):
             run, audit = deepcopy(seen[kind]), Audit(kind, site.section(kind.kind).settings)
             with recheck.rolled_back(archive):
                 archive.rows(damage) if isinstance(damage, str) else damage(run)
+                flag_counts.recount(archive, kind, everything=True)
                 audit.see_flags(run.readings, run.flags)
                 audit.see_stages(run.tables)
                 return run_suites(audit.suites(archive, whole=True))

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from truegauge.archive import intake, matters
+from truegauge.archive import flag_counts, intake, matters
 from truegauge.archive.recheck import recheck
 from truegauge.archive.runs import logged_run
 from truegauge.archive.series import BUOY, DAM
@@ -65,6 +65,7 @@ class Desk:
             archive.record("checks", run_id=run_id, kind=kind.kind, changed_settings="{}", timezone="UTC")
             archive.execute(f"""DELETE FROM checked WHERE kind = '{kind.kind}'; INSERT INTO checked BY NAME
                 SELECT DISTINCT '{kind.kind}' AS kind, {kind.name} AS name FROM {kind.kind}_results""")
+            flag_counts.recount(archive, kind, everything=True)
             matters.align_corrections(archive, run_id)
             matters.refresh(archive, run_id, kind)
         return matters.listed(archive).query("opened_in == @run_id").matter.tolist()

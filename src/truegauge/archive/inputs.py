@@ -8,7 +8,10 @@ import pandas as pd
 
 from truegauge.archive.series import DAM, Kind, Series
 from truegauge.archive.store import Archive, quoted
-from truegauge.detectors.times import CLOCK_SLACK
+from truegauge.detectors.blocks import ALL_DAYS
+from truegauge.detectors.times import CLOCK_SLACK, DAY
+
+DAY_OF_TIME = f"floor(epoch_us(time) / {DAY})::BIGINT"
 
 Names = Sequence[str] | None
 """Some points or buoys, or None for all."""
@@ -26,6 +29,14 @@ def among(column: str, names: Names) -> str:
     if names is None:
         return "true"
     return f"{column} IN ({', '.join(map(quoted, names))})" if names else "false"
+
+
+def between(start: int, stop: int) -> str:
+    """An SQL condition on `time`: from the day `start` to before the day `stop`."""
+    ends = [(">=", start), ("<", stop)]
+    return " AND ".join(
+        ["true", *(f"time {side} make_timestamptz({day * DAY})" for side, day in ends if abs(day) < ALL_DAYS)]
+    )
 
 
 def names_held(archive: Archive, kind: Kind, *, pending: bool = False) -> list[str]:

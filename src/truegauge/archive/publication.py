@@ -12,6 +12,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from truegauge.archive import flag_counts
 from truegauge.archive.inputs import Names, among
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive
@@ -23,6 +24,7 @@ DECIMALS = {"reachability": 3, "lof": 3, "own": 3, "corrected": 3, "distance": 2
 DECIMALS |= {"heading": 1, "knots": 2, "speed": 3} | dict.fromkeys(("lat", "lon", "from_lat", "from_lon"), 7)
 # These are in the point's own unit, which may be of any size.
 DIGITS = {"expected": 9, "deviation": 4, "size": 6, "rate": 6}
+POWERS = np.append(10.0 ** np.arange(309), np.inf)  # looking one up is far quicker than raising ten to it
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,9 @@ class Publication:
         """Stands for this release and these settings, and for any tables or plain values besides."""
         return digest(version("truegauge"), self.site.section(self.kind.kind).settings.model_dump(mode="json"), *parts)
 
-    def add_flags(self, readings: pd.DataFrame, flags: pd.DataFrame, where: str, first_number: int = 0) -> None:
+    def add_flags(
+        self, readings: pd.DataFrame, flags: pd.DataFrame, where: str, first_number: int | np.ndarray = 0
+    ) -> None:
         """Store the flags that meet a condition. `readings` is in order of name and time, and has their keys."""
         if self.auditor:
             self.auditor.see_flags(readings, flags)
@@ -86,14 +90,14 @@ class Publication:
     def drop(self, table: str, where: str = "true") -> None:
         self.archive.execute(f"DELETE FROM {self.kind.kind}_{table} WHERE {where}")
 
-    def add_stages(self, tables: Mapping[str, pd.DataFrame], readings: pd.DataFrame) -> None:
+    def add_stages(self, tables: Mapping[str, pd.DataFrame], readings: pd.DataFrame | None = None) -> None:
         """A stage table's `row` is a position in `readings`."""
         if self.auditor:
             self.auditor.see_stages(tables)
-        keys = readings[["reading_id", self.kind.name] if self.kind.independent else ["reading_id"]]
+        keys = ["reading_id", self.kind.name] if self.kind.independent else ["reading_id"]
         for stage, table in tables.items():
-            if "row" in table:
-                named = keys.take(table["row"].to_numpy(np.int64)).set_axis(table.index)
+            if readings is not None and "row" in table:
+                named = readings[keys].take(table["row"].to_numpy(np.int64)).set_axis(table.index)
                 table = pd.concat([named, table.drop(columns="row")], axis=1)
             self.add(stage, table.assign(run_id=self.run_id))
 
@@ -137,14 +141,19 @@ def _of_latest_check(kind: Kind) -> str:
 
 @contextmanager
 def recording_changes(archive: Archive, run_id: int, kind: Kind, where: Scope | str) -> Iterator[None]:
-    """Add to the history each flag, reason or explanation that the block changes among some readings."""
+    """Add to the history each flag, reason or explanation that the block changes among some readings.
+
+    Results must be written only within such a block, so that their counts follow.
+    """
     where = where.holds(kind.name) if isinstance(where, Scope) else where
     current = f"SELECT reading_id, flag, reason, explanation FROM {kind.kind}_current WHERE {where}"
     before = f"before_{digest(where)}"
     # A hash of the words is enough to tell a change, and keeps the copy small.
     snapshot = f"SELECT reading_id, flag, hash(reason, explanation) AS words FROM ({current})"
     archive.execute(f"CREATE OR REPLACE TEMP TABLE {before} AS {snapshot}")
+    flag_counts.outdate(archive, kind, where)
     yield
+    flag_counts.outdate(archive, kind, where)
     archive.execute(
         f"""INSERT INTO flag_history
         SELECT $run_id, $kind, reading_id, before.flag, after.flag, after.reason, after.explanation
@@ -173,5 +182,6 @@ def rounded(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _to_digits(values: np.ndarray, digits: int) -> np.ndarray:
-    scale = 10 ** np.maximum(digits - np.ceil(np.log10(np.abs(values))), 0)
+    places = np.nan_to_num(digits - np.ceil(np.log10(np.abs(values)))).clip(0, len(POWERS) - 1)
+    scale = POWERS[places.astype(np.intp)]
     return np.where(np.isfinite(scale), np.round(values * scale) / scale, values)

@@ -47,6 +47,8 @@ class Kind:
     registers: tuple[str, ...]
     """The roles of the files of which only the latest is in force. Each is kept in the table `{kind}_{role}`."""
     values: tuple[str, ...]
+    item: str
+    """What one of its readings is called."""
     noun: str
     independent: bool
     """Whether one can be checked without the others: buoys can, points that witness each other cannot."""
@@ -65,7 +67,7 @@ class Kind:
         return self.registers[0]
 
 
-DAM: Final = Kind("dam", DAM_READINGS, LOADS, ("register",), ("value",), "readings", independent=False)
-BUOY: Final = Kind("buoy", FIXES, WEATHER, ("moorings", "service"), ("lat", "lon"), "fixes", independent=True)
+DAM: Final = Kind("dam", DAM_READINGS, LOADS, ("register",), ("value",), "reading", "readings", independent=False)
+BUOY: Final = Kind("buoy", FIXES, WEATHER, ("moorings", "service"), ("lat", "lon"), "fix", "fixes", independent=True)
 KINDS: Final = {kind.kind: kind for kind in (DAM, BUOY)}
 KIND_OF_ROLE: Final = {role: kind for kind in KINDS.values() for role in kind.roles}

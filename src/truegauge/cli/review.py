@@ -167,8 +167,8 @@ def dismiss(**place: Any) -> None:
 @contextmanager
 def deciding(place: dict[str, Any]) -> Iterator[tuple["Site", "Archive"]]:
     """Hold the archive. Requests that were kept for it come first, and the flags and outputs follow afterwards."""
-    from truegauge.archive.correction_check import check_corrected
     from truegauge.archive.matters import apply_queued
+    from truegauge.tasks.correction_check import check_corrected
     from truegauge.tasks.outputs import refresh_stale
 
     with opened(place, write=True) as (site, archive):

@@ -20,9 +20,9 @@ def web(port: int, no_browser: bool, **place: Any) -> None:
     """Review in a browser, on this machine only."""
     from waitress import create_server
 
-    from truegauge.archive.correction_check import check_corrected
     from truegauge.archive.matters import apply_queued
     from truegauge.archive.store import open_archive
+    from truegauge.tasks.correction_check import check_corrected
     from truegauge.tasks.outputs import refresh_stale
     from truegauge.web.access import ArchiveBusy, SiteAccess
     from truegauge.web.app import LOOPBACK, create_app

@@ -13,6 +13,7 @@ from truegauge.cli.review import signed
 from truegauge.cli.running import conclude
 from truegauge.cli.terminal import say
 from truegauge.detectors.errors import InputError
+from truegauge.detectors.wording import counted
 
 if TYPE_CHECKING:
     from truegauge.archive.intake.withdrawal import Effect
@@ -53,7 +54,7 @@ def withdraw(
     from truegauge.archive import recheck
     from truegauge.archive.intake import withdrawal
     from truegauge.archive.runs import logged_run
-    from truegauge.flows.summary import Summary, counted
+    from truegauge.flows.summary import Summary
     from truegauge.readers.period import period_of
 
     _require_a_reason(why)
@@ -123,8 +124,6 @@ def _kinds(roles: Iterable[str]) -> list["Kind"]:
 
 
 def _told(effect: "Effect", undone: bool) -> list[str]:
-    from truegauge.flows.summary import counted
-
     lines = [f"{'Undid the withdrawal from' if undone else 'Withdrew from'} {counted(effect.files, 'file')}."]
     counts = {
         "Readings that are no longer current": effect.ceased,
@@ -136,12 +135,12 @@ def _told(effect: "Effect", undone: bool) -> list[str]:
 
 def _check_again(site: "Site", archive: "Archive", run_id: int, kinds: list["Kind"], summary: "Summary") -> None:
     from truegauge.archive.checks import as_last_checked
-    from truegauge.archive.recheck import recheck
     from truegauge.flows.alerts import raise_alerts
+    from truegauge.tasks.checks import check
     from truegauge.tasks.outputs import refresh_stale
 
     for kind in kinds:
-        recheck(archive, run_id, kind, as_last_checked(site, archive, kind))
+        check(archive, run_id, kind, as_last_checked(site, archive, kind))
         raise_alerts(site, archive, run_id, kind)
         summary.tell_of_flags(archive, kind)
     summary.problems += refresh_stale(site, archive)

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template, select
 
 from truegauge.detectors.catalogue import entry_of
 from truegauge.detectors.flags import FLAG_NAMES
+from truegauge.detectors.wording import counted
 from truegauge.report.completeness import COVERED, NO_DATA, PARTLY
 
 
@@ -39,11 +40,6 @@ def percent(share: float | None) -> str:
     if share is None or math.isnan(share):
         return "–"
     return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.001), 0.999):.1%}"
-
-
-def counted(count: int, plural: str) -> str:
-    singular = plural.removesuffix("es" if plural.endswith("xes") else "s")
-    return f"{count:,} {singular if count == 1 else plural}"
 
 
 def words(code: str) -> str:

@@ -9,7 +9,6 @@ from typing import Any
 
 from truegauge.archive import matters
 from truegauge.archive.checks import as_last_checked, kinds_checked
-from truegauge.archive.correction_check import check_corrected
 from truegauge.archive.publication import Scope
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive, is_being_written, open_archive
@@ -18,6 +17,7 @@ from truegauge.readers.site import Site
 from truegauge.report.contents import Report
 from truegauge.report.page import Serving, served_page
 from truegauge.report.tallies import Timeline
+from truegauge.tasks.correction_check import check_corrected
 
 CHECKED_AT_ONCE = 1_000_000  # readings, whose check takes a few seconds
 

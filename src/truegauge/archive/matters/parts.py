@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from truegauge.archive import flag_counts
 from truegauge.archive.matters.register import retired_names
 from truegauge.archive.series import BUOY, Kind
 from truegauge.archive.store import Archive
@@ -84,9 +85,9 @@ def surveyed(archive: Archive, kind: Kind) -> Iterator[Survey]:
     _tabulate_episodes(archive, kind)
     # Readings for review are left out of the interval, as their times may be what is wrong with them.
     spans = archive.rows(f"""
-        SELECT {kind.name}, max(sequence), count(*) FILTER (flag < {REVIEW}),
-               max(epoch_us(time)) FILTER (flag < {REVIEW}) - min(epoch_us(time)) FILTER (flag < {REVIEW})
-        FROM {kind.kind}_results GROUP BY ALL
+        SELECT name, max(sequence), coalesce(sum(readings) FILTER (flag < {REVIEW}), 0),
+               max(epoch_us(last)) FILTER (flag < {REVIEW}) - min(epoch_us(first)) FILTER (flag < {REVIEW})
+        FROM {flag_counts.of(kind)} GROUP BY ALL
     """)
     newest = {name: sequence for name, sequence, *_ in spans}
     intervals = {name: span // (count - 1) if count > 1 else 0 for name, _, count, span in spans}

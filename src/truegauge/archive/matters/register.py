@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
-from truegauge.archive.inputs import among, load_register, names_checked
+from truegauge.archive.inputs import among, load_register, load_units, names_checked
 from truegauge.archive.publication import latest
 from truegauge.archive.series import DAM, Kind
 from truegauge.archive.store import Archive
@@ -54,7 +54,7 @@ def lives_in(archive: Archive) -> Lives:
             archive.rows(f"""SELECT point, min(epoch_us(time)) FROM dam_readings ANTI JOIN superseded USING (reading_id)
                 WHERE {among("point", raw)} AND time IS NOT NULL GROUP BY ALL""")
         )
-    return lives_of(register, first_times, {})
+    return lives_of(register, first_times, load_units(archive))
 
 
 def renames_in(archive: Archive, kind: Kind) -> Renames:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pandas as pd
 
+from truegauge.archive import flag_counts
 from truegauge.archive.matters.grouping import grouped
 from truegauge.archive.matters.numbering import Known, Numbered, numbered
 from truegauge.archive.matters.overrides import apply_decisions
@@ -34,6 +35,7 @@ def refresh(archive: Archive, run_id: int, kind: Kind) -> None:
 def rebuild(archive: Archive) -> None:
     """Find the matters of an archive that was made before there were any."""
     for kind, run_id in archive.rows("SELECT kind, max(run_id) FROM checks GROUP BY ALL ORDER BY kind DESC"):
+        flag_counts.recount(archive, KINDS[kind], everything=True)
         refresh(archive, run_id, KINDS[kind])
 
 

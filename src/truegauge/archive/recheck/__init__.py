@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pandas as pd
 
-from truegauge.archive import matters
+from truegauge.archive import flag_counts, matters
 from truegauge.archive.checks import fingerprint
 from truegauge.archive.inputs import among
 from truegauge.archive.publication import Auditor, Publication, Scope
@@ -50,6 +50,7 @@ def publish(
         matters.align_corrections(archive, run_id)
         publish_dam(publication, scope, run)
     publication.drop_old_stages()
+    flag_counts.recount(archive, kind)
     matters.refresh(archive, run_id, kind)
 
 
@@ -94,9 +95,11 @@ def _record_check(publication: Publication, scope: Scope) -> None:
     )
     if scope.all_time:
         seen = f"kind = '{kind.kind}' AND pending AND {among('name', scope.names)}"
-        # A name that was corrected away has no reading left.
-        archive.execute(
-            f"""DELETE FROM subjects WHERE {seen} AND name NOT IN (
-                SELECT DISTINCT {kind.name} FROM {kind.readings.table} ANTI JOIN superseded USING (reading_id))"""
+        earlier = (
+            f"SELECT coalesce(max(run_id), 0) FROM checks WHERE kind = '{kind.kind}' AND whole AND run_id < $run_id"
         )
+        # A name that was corrected away has no reading left.
+        if archive.row(f"FROM superseded WHERE run_id >= ({earlier}) LIMIT 1", run_id=publication.run_id):
+            archive.execute(f"""DELETE FROM subjects WHERE {seen} AND name NOT IN (
+                SELECT DISTINCT {kind.name} FROM {kind.readings.table} ANTI JOIN superseded USING (reading_id))""")
         archive.execute(f"UPDATE subjects SET pending = false WHERE {seen}")

@@ -5,20 +5,21 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from truegauge.archive import inputs
-from truegauge.archive.inputs import among
-from truegauge.archive.publication import Publication, Scope, digest, recording_changes, rounded
+from truegauge.archive import flag_counts, inputs
+from truegauge.archive.inputs import DAY_OF_TIME, among, between
+from truegauge.archive.matters.register import lives_in
+from truegauge.archive.publication import Publication, Scope, digest, latest, recording_changes, rounded
+from truegauge.archive.recheck.calendar import calendar_of
 from truegauge.archive.series import DAM
 from truegauge.detectors import blocks
 from truegauge.detectors.blocks import ALL_DAYS, Block
 from truegauge.detectors.dam import marks, pipeline
 from truegauge.detectors.dam.context import Dam
-from truegauge.detectors.dam.lives import lives_of
 from truegauge.detectors.dam.record import check_record
+from truegauge.detectors.dam.tables import TABLES
 from truegauge.detectors.stages import Runner
 from truegauge.detectors.times import DAY
 
-DAY_OF_TIME = f"floor(epoch_us(time) / {DAY})::BIGINT"
 # A block numbers its readings from its first day times this, so that no block depends on another.
 NUMBERS_A_DAY = 2**24
 
@@ -29,7 +30,9 @@ class Work:
 
     block: Block
     content: str
-    fingerprint: str | None
+    fingerprint: str
+    kept: str | None
+    """The fingerprint of the flags that the run leaves, or None if they come from more than one."""
     publish: bool
     """Whether its flags are replaced, as far as the scope goes."""
     summarise: bool
@@ -37,18 +40,12 @@ class Work:
 
     @property
     def period(self) -> str:
-        return _between(self.block.start, self.block.stop)
+        return between(self.block.start, self.block.stop)
 
 
 def publish_dam(out: Publication, scope: Scope, run: Runner) -> None:
     archive = out.archive
-    calendar = archive.frame(f"""
-        SELECT point AS name, {DAY_OF_TIME} AS day, count(*) AS readings, min(epoch_us(time)) AS first,
-               bit_xor(hash(reading_id, corrected)) AS digest
-        FROM {inputs.current(DAM.readings)} GROUP BY ALL ORDER BY name, day
-    """)
-    first_times = calendar.groupby("name", observed=True)["first"].min().to_dict()
-    lives = lives_of(inputs.load_register(archive, DAM), first_times, inputs.load_units(archive))
+    calendar, lives = calendar_of(archive, DAM.readings), lives_in(archive)
     dam = Dam.of(lives, inputs.load_context(archive, DAM), out.site.dam.settings, run)
     if scope.names is not None:
         scope = replace(scope, names=sorted({*scope.names, *map(lives.latest_name, scope.names)}))
@@ -61,21 +58,26 @@ def publish_dam(out: Publication, scope: Scope, run: Runner) -> None:
     with recording_changes(archive, out.run_id, DAM, replaced):
         out.drop("results", replaced)
         out.drop("unmarked", replaced)
-        for work in plan:
-            if work.publish or work.summarise or work.block.is_last:
-                window, tables = _judge(out, work, dam, scope)
+        *earlier, last = plan
+        for work in earlier:
+            if work.publish or work.summarise:
+                _judge(out, work, dam, scope)
+        _store_stages(out, last, dam, scope)
         days = archive.frame("FROM dam_days ORDER BY point, time")
         events = archive.frame("SELECT * EXCLUDE block FROM dam_block_events ORDER BY block")
-        lasting = check_record(days, events, tables["witnesses"], dam)
+        witnesses = archive.frame(f"{latest(DAM, 'witnesses')} ORDER BY rowid")
+        lasting = check_record(days, events, witnesses, dam)
         _mark(out, rounded(lasting.marks), scope, replaced)
-    out.add_stages(tables | lasting.tables, window)
+    out.add_stages(lasting.tables)
     overlapping = scope.holds("point", "start", '"end"')
     out.drop("events", overlapping)
     out.add("events", lasting.events, overlapping)
     out.drop("blocks")
-    rows = [(work.block.start, work.content, work.fingerprint) for work in plan]
+    rows = [(work.block.start, work.content, work.kept) for work in plan]
     out.add("blocks", pd.DataFrame(rows, columns=["block", "content", "fingerprint"]).astype({"fingerprint": "str"}))
-    out.note_checked(dict.fromkeys(archive.column("SELECT DISTINCT point FROM dam_results")), None)
+    flag_counts.recount(archive, DAM)
+    names = archive.column(f"SELECT DISTINCT name FROM {flag_counts.of(DAM)}")
+    out.note_checked(dict.fromkeys(names, last.fingerprint), None)
 
 
 def _plan(out: Publication, calendar: pd.DataFrame, dam: Dam, scope: Scope) -> list[Work]:
@@ -96,8 +98,20 @@ def _plan(out: Publication, calendar: pd.DataFrame, dam: Dam, scope: Scope) -> l
         summarise = publish or content not in stored
         # A block that is left with some flags from other settings has no fingerprint, so the next run judges it.
         kept = fingerprint if scope == Scope() or not stale else None if summarise else stored[content]
-        plan.append(Work(block, content, kept, publish, summarise))
+        plan.append(Work(block, content, fingerprint, kept, publish, summarise))
     return plan
+
+
+def _store_stages(out: Publication, last: Work, dam: Dam, scope: Scope) -> None:
+    """The stage tables describe the last block. If nothing that bears on it has changed, they are as they were."""
+    before = out.archive.row("SELECT fingerprint, run_id FROM checked WHERE kind = 'dam' LIMIT 1")
+    if last.publish or last.summarise or not before or before[0] != last.fingerprint:
+        window, tables = _judge(out, last, dam, scope)
+        out.add_stages(tables, window)
+        return
+    for stage in TABLES:
+        again = f"SELECT * REPLACE ({out.run_id} AS run_id) FROM dam_{stage} WHERE run_id = {before[1]}"
+        out.archive.execute(f"INSERT INTO dam_{stage} {again}")
 
 
 def _judge(out: Publication, work: Work, dam: Dam, scope: Scope) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
@@ -105,7 +119,7 @@ def _judge(out: Publication, work: Work, dam: Dam, scope: Scope) -> tuple[pd.Dat
     block, periods = work.block, defaultdict(list)
     for name, since, until in block.windows[["name", "since", "until"]].itertuples(index=False):
         periods[since, until].append(name)
-    where = [f"{_between(*period)} AND {among('point', names)}" for period, names in periods.items()]
+    where = [f"{between(*period)} AND {among('point', names)}" for period, names in periods.items()]
     window = inputs.load_readings(out.archive, DAM, "true" if block.is_whole else " OR ".join(where))
     window["point"] = dam.lives.names(window["point"], window["time"])
     if dam.lives.renames:
@@ -161,11 +175,4 @@ def _on_days_of(out: Publication, table: str) -> str:
     if first is None:
         return "false"
     day = f"hash(point, {DAY_OF_TIME})"
-    return f"{_between(first, last + 1)} AND {day} IN (SELECT {day} FROM {table})"
-
-
-def _between(start: int, stop: int) -> str:
-    ends = [(">=", start), ("<", stop)]
-    return " AND ".join(
-        ["true", *(f"time {side} make_timestamptz({day * DAY})" for side, day in ends if abs(day) < ALL_DAYS)]
-    )
+    return f"{between(first, last + 1)} AND {day} IN (SELECT {day} FROM {table})"

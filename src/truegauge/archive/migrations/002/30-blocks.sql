@@ -3,6 +3,15 @@
 CREATE TABLE checked (kind VARCHAR, name VARCHAR, run_id INTEGER, fingerprint VARCHAR);
 INSERT INTO checked SELECT kind, name, checked_in, NULL FROM subjects WHERE checked_in IS NOT NULL;
 
+CREATE TABLE flag_counts (
+    kind VARCHAR, name VARCHAR, span INTEGER, flag TINYINT, reason VARCHAR, readings BIGINT, unexplained BIGINT,
+    first TIMESTAMPTZ, last TIMESTAMPTZ, sequence BIGINT
+);
+
+CREATE TABLE calendar (
+    role VARCHAR, name VARCHAR, mmsi VARCHAR, day INTEGER, readings INTEGER, digest UBIGINT, last_reading BIGINT
+);
+
 CREATE TABLE dam_blocks (block INTEGER, content VARCHAR, fingerprint VARCHAR);
 CREATE TABLE dam_days (point VARCHAR, time TIMESTAMPTZ, last TIMESTAMPTZ, value DOUBLE, readings INTEGER);
 CREATE TABLE dam_block_events (

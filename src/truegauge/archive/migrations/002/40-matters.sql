@@ -49,15 +49,16 @@ CREATE TABLE adjustments (
 
 -- Twelve digits of the larger term are kept, so that 100.1 less 100 is 0.1.
 CREATE VIEW dam_corrected_history AS
-SELECT reading_id, time, run_id, replaced_in,
+SELECT reading_id, point, time, run_id, replaced_in,
        round(scaled + added, (12 - log10(abs(scaled) + abs(added) + 1e-200))::INTEGER) AS corrected
 FROM (
-    SELECT reading_id, time, a.run_id, replaced_in, scale * value AS scaled,
+    SELECT reading_id, r.point, time, a.run_id, replaced_in, scale * value AS scaled,
            "offset" + drift * ((epoch_us(time) - epoch_us(start)) / 31557600e6) AS added
     FROM dam_readings r JOIN adjustments a ON a.point = r.point AND time >= start AND time < until
     WHERE abs(value) < 1e200
 );
-CREATE VIEW dam_corrected AS SELECT reading_id, time, corrected FROM dam_corrected_history WHERE replaced_in IS NULL;
+CREATE VIEW dam_corrected AS
+SELECT reading_id, point, time, corrected FROM dam_corrected_history WHERE replaced_in IS NULL;
 
 -- As a view, this read every reading at each use.
 CREATE TEMP TABLE overridden AS

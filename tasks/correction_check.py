@@ -1,7 +1,6 @@
 """Checking a dam again after a correction, so that its flags and matters follow."""
 
 from truegauge.archive.checks import as_last_checked
-from truegauge.archive.recheck import recheck
 from truegauge.archive.runs import logged_run
 from truegauge.archive.series import DAM
 from truegauge.archive.store import Archive
@@ -20,9 +19,11 @@ def check_corrected(site: Site, archive: Archive) -> list[str]:
     """Check again if that is due, in a run of its own, and say what came of it."""
     if not is_due(archive):
         return []
+    from truegauge.tasks.checks import check  # Great Expectations is slow to import, and few decisions need it
+
     before = _open_matters(archive)
     with logged_run(archive, "check") as run_id:
-        recheck(archive, run_id, DAM, as_last_checked(site, archive, DAM))
+        check(archive, run_id, DAM, as_last_checked(site, archive, DAM))
     after = _open_matters(archive)
     changed = archive.value("SELECT count(*) FROM flag_history WHERE run_id = $run AND previous <> flag", run=run_id)
     lines = [f"Checked again in run {run_id}. Flags changed: {changed:,}."]
