@@ -8,16 +8,17 @@ from truegauge.detectors.buoy.service import OPEN
 from truegauge.detectors.buoy.tables import microseconds
 
 
-def aid_names(fixes: pd.DataFrame, moorings: pd.DataFrame | None) -> pd.Categorical:
+def aid_names(fixes: pd.DataFrame, moorings: pd.DataFrame | None, fleet: pd.DataFrame | None = None) -> pd.Categorical:
     """The name under which each fix is checked.
 
     It is the aid that the register gives the fix's MMSI at that time. Otherwise it is the fix's own name, followed by
-    the MMSI if that name is also used by another transponder.
+    the MMSI if that name is also used by another transponder. If `fixes` are only a part of the fleet's, `fleet`
+    has each `buoy` and `mmsi` of them all.
     """
     if "mmsi" not in fixes or fixes["mmsi"].isna().all():
         return pd.Categorical(fixes["buoy"])
     carriers = _carriers(moorings)
-    known = fixes[["buoy", "mmsi"]].drop_duplicates().dropna().astype("str")
+    known = (fixes if fleet is None else fleet)[["buoy", "mmsi"]].drop_duplicates().dropna().astype("str")
     # A transponder that the register gives to another aid does not use its own name.
     elsewhere = [mmsi in carriers and buoy not in carriers[mmsi][1] for buoy, mmsi in known.to_numpy()]
     users = known["buoy"][~np.array(elsewhere, bool)]
@@ -37,6 +38,11 @@ def aid_names(fixes: pd.DataFrame, moorings: pd.DataFrame | None) -> pd.Categori
         codes[rows] = np.array([names.setdefault(aid or f"{buoy} ({mmsi})", len(names)) for aid in aids])[at]
     named = pd.Categorical.from_codes(codes, pd.Index(list(names), dtype="str")).remove_unused_categories()
     return named.reorder_categories(sorted(named.categories))
+
+
+def handovers(register: pd.DataFrame | None) -> list[tuple[str, int]]:
+    """Each MMSI that went to another aid or to none, and when."""
+    return [(mmsi, time) for mmsi, (since, _) in _carriers(register).items() for time in since[1:] if time != OPEN]
 
 
 def _carriers(register: pd.DataFrame | None) -> dict[str, tuple[list[int], list[str]]]:

@@ -1,6 +1,7 @@
 """The register of moorings: where a buoy's sinker lies at each time, and how far from it the buoy may go."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,7 @@ ALWAYS = -(2**60)  # The time of laying of an undated mooring.
 NUMBERS = ("lat", "lon", "chain_length", "depth", "radius", "assigned_lat", "assigned_lon")
 
 
-@dataclass(frozen=True)
-class Moorings:
+class Moorings(NamedTuple):
     """One buoy's moorings, oldest first: their sinkers, and their watch circles. `radius` is NaN if not known."""
 
     laid: np.ndarray

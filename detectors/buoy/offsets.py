@@ -15,57 +15,76 @@ MOST_CELLS_ACROSS = 25
 # The envelope stands this far (m) outside its fixes, so that it has an area and holds them after rounding.
 CLEARANCE = 0.05 * np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j])
 
+SAMPLE = np.dtype([("station", "<i4"), ("fixes", "<i4"), ("time", "<i8"), ("lat", "<f8"), ("lon", "<f8")])
+SAMPLE_SIZE = 256  # fixes of one station in one block
 
-def describe(
-    track: Track, station: np.ndarray, moorings: Moorings | None, settings: BuoySettings
-) -> dict[str, list[Part]]:
-    """Each table's part for each station."""
+
+def sample_of(track: Track, station: np.ndarray, *, every_fix: bool) -> np.ndarray:
+    """Fixes that stand for those on station, each for so many `fixes`. The first, last and outermost are among them."""
+    parts = [np.zeros(0, SAMPLE)]
+    for number in np.flatnonzero(np.bincount(station)[1:]) + 1:
+        chosen, weights = np.flatnonzero(station == number), np.ones(1)
+        if not every_fix and len(chosen) > 2 * SAMPLE_SIZE:
+            lat, lon = track.lat[chosen], wrapped(track.lon[chosen] - track.plane.lon)
+            ends = np.array([0, lat.argmin(), lat.argmax(), lon.argmin(), lon.argmax(), -1])
+            shares = np.diff(np.arange(SAMPLE_SIZE + 1) * (len(chosen) - len(ends)) // SAMPLE_SIZE)
+            chosen, weights = np.r_[chosen[ends], thinned(chosen, SAMPLE_SIZE)], np.r_[np.ones(len(ends)), shares]
+        parts.append(part := np.empty(len(chosen), SAMPLE))
+        part["station"], part["fixes"], part["time"] = number, weights, track.time[chosen]
+        part["lat"], part["lon"] = track.lat[chosen], track.lon[chosen]
+    return np.concatenate(parts)
+
+
+def describe(samples: list[np.ndarray], moorings: Moorings | None, settings: BuoySettings) -> dict[str, list[Part]]:
+    """Each table's part for each station, from the samples of all of a buoy's blocks."""
     tables: dict[str, list[Part]] = {"offsets": [], "envelopes": [], "frequency": []}
-    on_station = np.flatnonzero(station)
-    for fixes in np.split(on_station, np.flatnonzero(np.diff(station[on_station])) + 1) if len(on_station) else []:
-        for name, part in _station(track[fixes], moorings, settings).items():
-            tables[name].append({"station": station[fixes[0]], **part})
+    sample = np.concatenate(samples)
+    for own in np.split(sample, np.flatnonzero(np.diff(sample["station"])) + 1) if len(sample) else []:
+        for name, part in _station(own["time"], own["lat"], own["lon"], own["fixes"], moorings, settings).items():
+            tables[name].append({"station": own["station"][0], **part})
     return tables
 
 
-def distances(reports: Track, offsets: list[Part]) -> tuple[str, np.ndarray, np.ndarray]:
-    """Metres from the centre of each fix's station; off station, from the one that the buoy was last on."""
-    lat, lon, start = (np.array([part[name] for part in offsets]) for name in ("centre_lat", "centre_lon", "start"))
-    centres = reports.plane.project(lat, lon) if offsets else np.array([np.nan])
-    return "distance", reports.rows, np.abs(reports.places - centres[np.searchsorted(start[1:], reports.time, "right")])
-
-
-def _station(track: Track, moorings: Moorings | None, settings: BuoySettings) -> dict[str, Part]:
-    plane = Plane.around(track.lat, track.lon)
-    places = plane.project(track.lat, track.lon)
-    side, cells, cell_of_fix, counts = _frequency(places)
+def _station(
+    time: np.ndarray,
+    lat: np.ndarray,
+    lon: np.ndarray,
+    fixes: np.ndarray,
+    moorings: Moorings | None,
+    settings: BuoySettings,
+) -> dict[str, Part]:
+    plane, total = Plane.around(lat, lon), fixes.sum()
+    places = plane.project(lat, lon)
+    side, cells, cell_of_fix = _grid(places)
+    counts = np.bincount(cell_of_fix, fixes)
 
     # The busiest cells that hold the share between them; among equals, those nearest the middle.
     ranked = np.lexsort((np.abs(cells), -counts))
-    busiest = ranked[: np.searchsorted(np.cumsum(counts[ranked]), settings.envelope_share * len(track)) + 1]
-    busy = (np.bincount(busiest, minlength=len(cells)) > 0)[cell_of_fix]
-    corners = _hull(places[busy])
+    busiest = ranked[: np.searchsorted(np.cumsum(counts[ranked]), settings.envelope_share * total) + 1]
+    within = (np.bincount(busiest, minlength=len(cells)) > 0)[cell_of_fix]
+    corners = _hull(places[within])
+    within[~within] = _inside(places[~within], corners)
     area, centre = _area_and_centroid(corners)
     centre_lat, centre_lon = plane.unproject(centre)
 
-    eastward = wrapped(track.lon - plane.lon)
+    eastward = wrapped(lon - plane.lon)
     offsets = {
-        "start": track.time[0],
-        "end": track.time[-1],
-        "fixes": len(track),
-        "south": track.lat.min(),
-        "north": track.lat.max(),
-        "west": wrapped(track.lon[eastward.argmin()]),
-        "east": wrapped(track.lon[eastward.argmax()]),
+        "start": time.min(),
+        "end": time.max(),
+        "fixes": total,
+        "south": lat.min(),
+        "north": lat.max(),
+        "west": wrapped(lon[eastward.argmin()]),
+        "east": wrapped(lon[eastward.argmax()]),
         "span_north_south": np.ptp(places.imag),
         "span_east_west": np.ptp(places.real),
         "centre_lat": centre_lat,
         "centre_lon": centre_lon,
-        "envelope_share": (busy.sum() + _count_inside(places[~busy], corners)) / len(track),
+        "envelope_share": fixes[within].sum() / total,
         "envelope_area": area,
     }
     return {
-        "offsets": offsets | _from_sinker(track, moorings, centre_lat, centre_lon),
+        "offsets": offsets | _from_sinker(time[len(time) // 2], moorings, centre_lat, centre_lon),
         "envelopes": {"vertex": np.arange(len(corners)), **_positions(plane, corners)},
         "frequency": {"cell": side, "fixes": counts, **_positions(plane, cells)},
     }
@@ -75,18 +94,17 @@ def _positions(plane: Plane, places: np.ndarray) -> dict[str, np.ndarray]:
     return dict(zip(("lat", "lon"), plane.unproject(places), strict=True))
 
 
-def _frequency(places: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
-    """The side of a square grid, the middle of each cell that has fixes, each fix's cell, and each cell's count."""
+def _grid(places: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    """The side of a square grid, the middle of each cell that has fixes, and each fix's cell."""
     sample = thinned(places)
     width = np.diff(quantile(np.array([sample.real, sample.imag]), (0.01, 0.99))).max()
     # With few fixes a fine grid would hold one in each cell, and show no frequency.
     side = CELL_SIDES[np.searchsorted(CELL_SIDES, width / min(MOST_CELLS_ACROSS, np.sqrt(len(places))))]
     rounded = np.rint((places / side).view(float)).view(complex)
     cell_of_fix, distinct = pd.factorize(rounded.imag * 2**26 + rounded.real, sort=True)
-    counts = np.bincount(cell_of_fix)
     cells = np.empty(len(distinct), complex)
     cells[cell_of_fix] = rounded * side
-    return side, cells, cell_of_fix, counts
+    return side, cells, cell_of_fix
 
 
 def _hull(places: np.ndarray) -> np.ndarray:
@@ -105,19 +123,19 @@ def _area_and_centroid(corners: np.ndarray) -> tuple[float, complex]:
     return doubled.sum() / 2, ((corners + following) * doubled).sum() / (3 * doubled.sum())
 
 
-def _count_inside(places: np.ndarray, corners: np.ndarray) -> int:
+def _inside(places: np.ndarray, corners: np.ndarray) -> np.ndarray:
     """Each place is tested against the one edge that lies in its direction from the middle."""
     middle = corners.mean()
     corners = np.roll(corners, -int(np.argmin(np.angle(corners - middle))))
     edge = np.searchsorted(np.angle(corners - middle), np.angle(places - middle)) - 1
     sides = np.roll(corners, -1) - corners
-    return int(np.count_nonzero((sides[edge].conj() * (places - corners[edge])).imag >= 0))
+    return (sides[edge].conj() * (places - corners[edge])).imag >= 0
 
 
-def _from_sinker(track: Track, moorings: Moorings | None, lat: float, lon: float) -> dict[str, float]:
+def _from_sinker(midway: int, moorings: Moorings | None, lat: float, lon: float) -> dict[str, float]:
     """The offset from the mooring that was in force for most of the stay."""
     sinker_lat = sinker_lon = radius = np.nan
-    if moorings is not None and (at := moorings.at(track.time[len(track) // 2])) >= 0:
+    if moorings is not None and (at := moorings.at(midway)) >= 0:
         sinker_lat, sinker_lon, radius = moorings.lat[at], moorings.lon[at], moorings.radius[at]
     distance, bearing = course(sinker_lat, sinker_lon, lat, lon)
     return {

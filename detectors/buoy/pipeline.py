@@ -1,31 +1,30 @@
-"""The buoy check: screen, ADBSCAN, incidents and offsets for each buoy on its own, and then the fleet."""
+"""The buoy check: screen, ADBSCAN and incidents for each block of each buoy, and then offsets and the fleet."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from truegauge.detectors.buoy import fleet
-from truegauge.detectors.buoy.classify.incidents import Incidents, find_incidents
-from truegauge.detectors.buoy.classify.reporting import heard, lapses
-from truegauge.detectors.buoy.moorings import Moorings, by_buoy
-from truegauge.detectors.buoy.offsets import describe, distances
-from truegauge.detectors.buoy.score.cleaning import Cleaned, clean
-from truegauge.detectors.buoy.screen.reports import Reports, Screened, screen
-from truegauge.detectors.buoy.service import OPEN, PlannedWork, planned_work
+from truegauge.detectors.blocks import day_of
+from truegauge.detectors.buoy.blocks import BlockSummary, BuoyRecord, TrackBlock
+from truegauge.detectors.buoy.classify.incidents import find_incidents
+from truegauge.detectors.buoy.classify.reporting import lapses
+from truegauge.detectors.buoy.fleet import Registers, fleet_events, record_tables
+from truegauge.detectors.buoy.score.cleaning import clean
+from truegauge.detectors.buoy.screen.reports import Reports, screen
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.tables import COLUMNS, EVIDENCE, Part, microseconds, table
+from truegauge.detectors.buoy.summary import own_part, summarise
+from truegauge.detectors.buoy.tables import EVIDENCE, Part, microseconds, table
 from truegauge.detectors.buoy.weather import FLEET, HIGHEST, observations
 from truegauge.detectors.stages import Batched, Findings, Runner, in_batches, on_threads
-from truegauge.detectors.times import HOUR, NO_TIME, SECOND, usual_interval
 from truegauge.detectors.verdicts import Outcome, flags_table
 
-# A large fleet goes through all four stages this many batches at a time, so that its working arrays stay small.
-BATCHES_AT_ONCE = 4
+# The fixes that go through the stages together, so that a large fleet's working arrays stay small.
+FIXES_AT_ONCE = 1_000_000
 
 
 def check(
@@ -38,39 +37,87 @@ def check(
     run: Runner = on_threads,
 ) -> Findings:
     """Flag each fix of a tidy table, name the incidents, and describe each station."""
-    laid, planned = by_buoy(moorings, settings), planned_work(service, moorings)
-    observed = {variable: observations(weather, variable) for variable in HIGHEST}
-    columns, feeds = _columns(fixes, settings)
+    registers = Registers(moorings, service, settings)
+    judge = BlockCheck(fixes, weather, registers, run)
+    records = [
+        BuoyRecord(buoy, *np.unique(day_of(judge.time[rows]), return_counts=True))
+        for buoy, rows in judge.rows_of.items()
+    ]
+    while due := {record.block: record for record in records if record.block}:
+        for group in in_groups(due):
+            for block, summary in zip(group, judge(group), strict=True):
+                due[block].advance(block, summary)
+    neighbourhoods = [judge.neighbourhoods[block] for block in sorted(judge.neighbourhoods)]
+    tables = {"neighbourhoods": table("neighbourhoods", neighbourhoods)} | record_tables(records, registers, run)
+    return Findings(judge.flags(), fleet_events(records, registers), tables)
 
-    def reports(buoy: str, rows: np.ndarray) -> Reports:
-        sources = {name: [own[key] for key in (buoy, FLEET) if key in own] for name, own in observed.items()}
-        return Reports(rows, {name: values[rows] for name, values in columns.items()}, sources, planned.get(buoy, []))
 
-    outcome, stands_for = Outcome(), np.empty(len(fixes), np.int32)
-    parts: dict[str, list[Part]] = defaultdict(list)
-    for buoys in _groups(fixes["buoy"]):
-        stage = partial(Batched(run, [len(rows) for rows in buoys.values()]), settings=settings)
-        screened = stage("screen", screen, [reports(buoy, rows) for buoy, rows in buoys.items()])
-        registers, works = [laid.get(buoy) for buoy in buoys], [each.works for each in screened]
+def in_groups(due: dict[TrackBlock, BuoyRecord]) -> Iterator[list[TrackBlock]]:
+    windows = [record.fixes_between(block.since, block.until) for block, record in due.items()]
+    for batch in in_batches([window.stop - window.start for window in windows], FIXES_AT_ONCE):
+        yield [*due][batch]
+
+
+@dataclass
+class BlockCheck:
+    """Judges blocks whose windows are among `fixes`, and gathers their flags."""
+
+    fixes: pd.DataFrame
+    weather: pd.DataFrame | None
+    registers: Registers
+    run: Runner
+    outcome: Outcome = field(default_factory=Outcome)
+    neighbourhoods: dict[TrackBlock, Part] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.columns, self.feeds = _columns(self.fixes, self.registers.settings)
+        self.time, names = self.columns["time"], self.fixes["buoy"]
+        groups = sorted((str(buoy), rows) for buoy, rows in names.groupby(names, observed=True).indices.items())
+        self.rows_of = {buoy: rows[np.argsort(self.time[rows], stable=True)].astype(np.int32) for buoy, rows in groups}
+        self.stands_for = np.arange(len(names), dtype=np.int32)
+        self.observed = {variable: observations(self.weather, variable) for variable in HIGHEST}
+
+    def rows(self, buoy: str, start: int, stop: int) -> np.ndarray:
+        """A buoy's rows in a period, in order of time."""
+        rows = self.rows_of[buoy]
+        first, last = (bisect_left(rows, end, key=self.time.__getitem__) for end in (start, stop))
+        return rows[first:last]
+
+    def __call__(self, blocks: Sequence[TrackBlock]) -> Iterator[BlockSummary | None]:
+        """Each block's summary. One that cannot end at its `stop` has none, and leaves no flags."""
+        settings, given = self.registers.settings, [self._reports(block) for block in blocks]
+        stage = partial(Batched(self.run, [len(reports.rows) for reports in given]), settings=settings)
+        screened = stage("screen", screen, given)
         cleaned = stage("adbscan", clean, screened)
-        incidents = stage("incidents", find_incidents, cleaned, registers, works)
-        stations = [each.station for each in incidents]
-        offsets = stage("offsets", describe, [each.track for each in cleaned], stations, registers)
-        for at, (buoy, rows) in enumerate(buoys.items()):
-            stands_for[rows], work = screened[at].stands_for, sorted([*works[at], *incidents[at].moves])
-            own = _outcome(screened[at], cleaned[at], incidents[at], registers[at], work, settings)
-            own.evidence.append(distances(screened[at].reports, offsets[at]["offsets"]))
-            own.events = [event._replace(name=buoy) for event in own.events]
-            outcome.add(own)
-            parts["neighbourhoods"] += cleaned[at].neighbourhoods
-            for name, found in (offsets[at] | _summary(screened[at], cleaned[at], registers[at], work, feeds)).items():
-                parts[name] += [{"buoy": buoy, **part} for part in found]
+        moorings, works = [self.registers.moorings_in(block) for block in blocks], [each.works for each in screened]
+        incidents = stage("incidents", find_incidents, cleaned, moorings, works, blocks)
+        for at, block in enumerate(blocks):
+            steps, planned = (screened[at], cleaned[at], incidents[at]), sorted([*works[at], *incidents[at].moves])
+            unknown = lapses(
+                screened[at], cleaned[at].track, incidents[at].outcome.events, planned, moorings[at], settings
+            )
+            outcome = Outcome().add(*(step.outcome for step in steps), unknown)
+            outcome.evidence.append(incidents[at].distances(screened[at].reports))
+            if summary := summarise(block, *steps, outcome, moorings[at], planned, self.feeds):
+                self.stands_for[given[at].rows] = screened[at].stands_for
+                self.outcome.add(own_part(outcome, block, self.time))
+                for part in cleaned[at].neighbourhoods:
+                    own = block.holds(self.time[part["row"]])
+                    self.neighbourhoods[block] = {name: column[own] for name, column in part.items()}
+            yield summary
 
-    flags = flags_table("buoy", outcome, stands_for, EVIDENCE)
-    station = flags["station"].to_numpy()
-    flags["station"] = pd.arrays.IntegerArray(np.fmax(station, 0).astype(np.int32), np.isnan(station))
-    tables = {name: table(name, parts.pop(name, [])) for name in COLUMNS}
-    return Findings(flags, fleet.completed(outcome.events, tables["cadences"], planned, moorings, settings), tables)
+    def flags(self) -> pd.DataFrame:
+        """A row for each of `fixes`. Only those of the blocks that were judged mean anything."""
+        flags = flags_table("buoy", self.outcome, self.stands_for, EVIDENCE)
+        station = flags["station"].to_numpy()
+        flags["station"] = pd.arrays.IntegerArray(np.fmax(station, 0).astype(np.int32), np.isnan(station))
+        return flags
+
+    def _reports(self, block: TrackBlock) -> Reports:
+        rows = self.rows(block.buoy, block.since, block.until)
+        weather = {name: [own[key] for key in (block.buoy, FLEET) if key in own] for name, own in self.observed.items()}
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return Reports(rows, columns, weather, self.registers.planned_in(block))
 
 
 def _columns(fixes: pd.DataFrame, settings: BuoySettings) -> tuple[dict[str, np.ndarray], list[str]]:
@@ -82,58 +129,10 @@ def _columns(fixes: pd.DataFrame, settings: BuoySettings) -> tuple[dict[str, np.
     columns = {name: np.broadcast_to(blank, len(fixes)) for name, blank in blanks.items()}
     columns |= {name: fixes[name].to_numpy() for name in ("lat", "lon", *blanks, *watched) if name in fixes}
     feed, names = np.zeros(len(fixes), np.int32), [""]
-    for column in fixes.columns.intersection(["source", "mmsi"]):
-        codes, labels = pd.factorize(fixes[column], sort=True)
-        own = ["", *map(str, labels)]
-        feed, pairs = pd.factorize(feed.astype(np.int64) * len(own) + codes + 1, sort=True)
+    for column in (column for column in ("source", "mmsi") if column in fixes):
+        codes, labels = pd.factorize(fixes[column])
+        # Feeds are numbered in order of name, which is the same whatever else was loaded with them.
+        own, ranks = np.unique([*map(str, labels), ""], return_inverse=True)
+        feed, pairs = pd.factorize(feed.astype(np.int64) * len(own) + ranks[codes], sort=True)
         names = [f"{names[pair // len(own)]} {own[pair % len(own)]}".strip() for pair in pairs]
     return columns | {"time": microseconds(fixes["time"]), "feed": feed.astype(np.int32)}, names
-
-
-def _groups(names: pd.Series) -> Iterator[dict[str, np.ndarray]]:
-    """Each buoy's rows, in order of name, a few batches at a time."""
-    rows_of = {str(buoy): rows for buoy, rows in names.groupby(names, observed=True).indices.items()}
-    buoys = sorted(rows_of)
-    starts = [batch.start for batch in in_batches([len(rows_of[buoy]) for buoy in buoys])]
-    for start, stop in pairwise([*starts[::BATCHES_AT_ONCE], len(buoys)]):
-        yield {buoy: rows_of[buoy].astype(np.int32) for buoy in buoys[start:stop]}
-
-
-def _outcome(
-    screened: Screened,
-    cleaned: Cleaned,
-    incidents: Incidents,
-    moorings: Moorings | None,
-    planned: list[PlannedWork],
-    settings: BuoySettings,
-) -> Outcome:
-    # A buoy may be switched off on the day on which it is laid.
-    slack = round(settings.laid_hours * HOUR)
-    laying = [PlannedWork(laid, laid + slack, "") for laid in moorings.laid.tolist()] if moorings else []
-    unknown = lapses(screened, cleaned.track, incidents.outcome.events, sorted(planned + laying), settings)
-    return Outcome().add(screened.outcome, cleaned.outcome, incidents.outcome, unknown)
-
-
-def _summary(
-    screened: Screened, cleaned: Cleaned, moorings: Moorings | None, planned: list[PlannedWork], feeds: list[str]
-) -> dict[str, list[Part]]:
-    """A buoy's rows in the small tables."""
-    track, reports, time = cleaned.track, screened.reports, heard(screened)
-    if not len(time):
-        return {}
-    latest = {"first": time[0], "last": time[-1], "cadence": usual_interval(time) / SECOND, "position_time": NO_TIME}
-    latest |= dict.fromkeys(("lat", "lon", "watch_lat", "watch_lon", "watch_radius"), np.nan)
-    if len(track):
-        latest |= {"position_time": track.time[-1], "lat": track.lat[-1], "lon": track.lon[-1]}
-    if moorings is not None and (at := moorings.at(time[-1])) >= 0:
-        latest |= {"watch_lat": moorings.watch_lat[at], "watch_lon": moorings.watch_lon[at]}
-        latest["watch_radius"] = moorings.radius[at]
-    counts = np.bincount(reports.feed)
-    return {
-        "cadences": [latest],
-        "planned": [work._replace(end=NO_TIME if work.end == OPEN else work.end)._asdict() for work in planned],
-        "feeds": [
-            {"source": feeds[feed], "fixes": counts[feed], "accuracy": cleaned.accuracy.get(feed, np.nan)}
-            for feed in np.flatnonzero(counts).tolist()
-        ],
-    }

@@ -6,6 +6,7 @@ from truegauge.detectors.buoy.projection import wrapped
 from truegauge.detectors.verdicts import Event
 
 KNOT = 1852 / 3600  # m/s
+LAST_POSITION = " Its last position"
 
 
 def length(metres: float) -> str:
@@ -35,13 +36,9 @@ def position(lat: float, lon: float) -> str:
 def located(event: Event, lat: float, lon: float, time: int, where: str = "") -> Event:
     """The event with the buoy's last position, in its explanation and in its columns."""
     text, when = position(lat, lon), np.datetime64(int(time), "us")
-    sentence = f" Its last position{where} was {text} at {str(when)[:16].replace('T', ' ')} UTC."
-    details = {"position": text, "position_time": when, "lat": lat, "lon": lon, **event.details}
+    sentence = f"{LAST_POSITION}{where} was {text} at {str(when)[:16].replace('T', ' ')} UTC."
+    details = {"position": text, "position_time": int(time), "lat": lat, "lon": lon, **event.details}
     return event._replace(explanation=event.explanation + sentence, details=details)
-
-
-def counted(number: int) -> str:
-    return "1 fix" if number == 1 else f"{number:,} fixes"
 
 
 def weather(wind: float, wave: float) -> str:

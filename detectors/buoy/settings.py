@@ -2,22 +2,20 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from truegauge.detectors.settings import Settings
 from truegauge.detectors.silence import Patience
 from truegauge.detectors.times import HOUR
 
 Limits = dict[str, tuple[float | None, float | None]]
 
-REMOVED = {
-    *("stray_days", "highest_wind", "highest_wave", "stretch_hours", "least_epsilon", "core_share", "core_fixes"),
-    *("noise_jump", "dense_jump", "run_jump", "crossing_hours", "longest_run", "longest_run_hours", "least_repeats"),
-    *("swing_speed", "impossible_speed", "rest_hours", "settle_fixes", "move_ratio", "drag_hours", "least_fixes"),
-}
 
-
-class BuoySettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class BuoySettings(Settings):
+    removed = """stray_days highest_wind highest_wave stretch_hours least_epsilon core_share core_fixes noise_jump
+        dense_jump run_jump crossing_hours longest_run longest_run_hours least_repeats swing_speed impossible_speed
+        rest_hours settle_fixes move_ratio drag_hours least_fixes"""
+    instead = "`jump_spans` sets the least jump"
 
     method: Literal["adaptive", "dbscan"] = Field(
         default="adaptive",
@@ -91,13 +89,6 @@ class BuoySettings(BaseModel):
     @property
     def patience(self) -> Patience:
         return Patience(self.silent_reports, self.silent_hours * HOUR, HOUR)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _none_removed(cls, given: Any) -> Any:
-        if isinstance(given, dict) and (removed := sorted(REMOVED & given.keys())):
-            raise ValueError(f"{', '.join(removed)}: removed in 0.3.0, so delete it. `jump_spans` sets the least jump")
-        return given
 
     @field_validator("alarms", mode="before")
     @classmethod

@@ -18,6 +18,7 @@ DETAILS = _numbers("speed heading lat lon from_lat from_lon wind_speed wave_heig
     "position": "str",
     "position_time": TIME,
     "other": "str",
+    "channel": "str",
 }
 STATION = {"buoy": "str", "station": "int64"}
 COLUMNS = {

@@ -76,8 +76,9 @@ def test_small_pickled_batches_give_the_same_findings(fleet, monkeypatch):
 
     whole = pipeline.check(tidy, settings=BuoySettings())
     monkeypatch.setattr("truegauge.detectors.stages.BATCH_READINGS", 1)
+    monkeypatch.setattr(pipeline, "FIXES_AT_ONCE", 2000)
     split = pipeline.check(tidy, settings=BuoySettings(), run=elsewhere)
-    assert stages == ["screen", "adbscan", "incidents", "offsets"] * 2
+    assert stages == ["screen", "adbscan", "incidents"] * 2 + ["offsets"]
     for name in whole.tables:
         pd.testing.assert_frame_equal(split.tables[name], whole.tables[name])
     pd.testing.assert_frame_equal(split.flags, whole.flags)

@@ -5,9 +5,7 @@ import pandas as pd
 import pytest
 
 from truegauge import check_buoys
-from truegauge.detectors.buoy.fleet import fleet_events
 from truegauge.detectors.buoy.identity import aid_names
-from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.errors import InputError
 
 AFTER = np.arange(600) >= 310  # From 11:00 on 7 January.
@@ -123,12 +121,6 @@ def test_two_aids_on_each_others_sinkers_are_probably_swapped(swing, as_fixes, r
     moorings = register(0, 700, buoy=["A", "B"]) if registered else None
     result = check_buoys(pd.concat([first, second]), moorings)
     assert result.events[["buoy", "kind", "other"]].values.tolist() == [["A", "swapped", "B"], ["B", "swapped", "A"]]
-
-    def again(events):
-        return fleet_events(events, result.tables["cadences"], settings=BuoySettings())
-
-    pd.testing.assert_frame_equal(again(result.events), result.events)
-    pd.testing.assert_frame_equal(again(result.events[:1]), check_buoys(first, moorings).events[:1])
 
 
 def test_fixes_are_named_by_the_registers_mmsi_and_namesakes_are_parted(register):

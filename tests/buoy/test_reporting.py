@@ -131,7 +131,7 @@ def test_the_off_position_flag_is_evidence(swing, as_fixes):
     result = check_buoys(as_fixes(places).assign(off_position=flagged))
     assert result.flags.flag[result.flags.flag != 1].to_dict() == {100: 4} | dict.fromkeys(np.flatnonzero(flagged), 3)
     assert told(result) == [["off-station"]] * 2
-    assert "off-position flag was set at 10 fixes" in result.events.explanation[1]
+    assert "off-position flag was set" in result.events.explanation[1]
 
 
 def test_telemetry_beyond_its_limits_is_reported_and_rejects_nothing(swing, as_fixes):
@@ -147,4 +147,5 @@ def test_a_text_in_telemetry_raises_an_alarm(swing, as_fixes):
     lamp[[100, 101, 597, 598, 599]] = "FAIL", "fail ", "FAIL", None, None
     result = check_buoys(as_fixes(swing()).assign(lamp=lamp), alarms={"lamp": "FAIL"})
     assert told(result, "ongoing") == [["limit-exceeded", False], ["limit-exceeded", True]]
-    assert result.events.explanation[1] == "Telemetry 'lamp' said 'FAIL' at 1 fix."
+    assert result.events.explanation[1] == "Telemetry 'lamp' said 'FAIL'."
+    assert result.events.channel[1] == "lamp"

@@ -33,12 +33,8 @@ class Whereabouts:
         stays = Stations(self.track, self.span, cleaned.cluster, self.watch, settings).stays() if judged else []
         self.station, self.away, self.absent = presence(self.track, self.margin, stays, self.watch, settings)
         self.last_station = np.maximum.accumulate(self.station)
-        self._centres: dict[int, complex] = {}
-
-    def centre(self, station: int) -> complex:
-        if station not in self._centres:
-            self._centres[station] = Stay.of(np.flatnonzero(self.station == station), self.track).centre
-        return self._centres[station]
+        numbers = (np.flatnonzero(np.bincount(self.station)[1:]) + 1).tolist()
+        self.stays = {number: Stay.of(np.flatnonzero(self.station == number), self.track) for number in numbers}
 
     def absences(self) -> list["Absence"]:
         """Planned work ends an absence, as the buoy is then in the office's hands."""
@@ -66,7 +62,7 @@ class Absence:
         if len(self.outside):
             self.origin = whole.watch.centre[self.outside[0]]
         else:
-            self.origin = whole.centre(home) if (home := self.before or self.after) else self.track.places[0]
+            self.origin = whole.stays[home].centre if (home := self.before or self.after) else self.track.places[0]
         self.distances = np.abs(self.track.places[left:back] - self.origin)
         self.farthest = float(self.distances.max())
 
@@ -106,7 +102,7 @@ class Absence:
         """Where the buoy lay after it had moved: on another station, or at rest farther off than any swing goes."""
         whole, stations = self.whole, self.whole.station[self.left : self.back]
         if len(others := stations[stations > self.before]):
-            return whole.centre(int(np.bincount(others).argmax()))
+            return whole.stays[int(np.bincount(others).argmax())].centre
         at_rest = ~whole.noise[self.left : self.back]
         at_rest[self.halt - self.left :] = True
         if at_rest.sum() < (STRIDE if self.ongoing else max(STRIDE, RECOVERY / self.track.cadence)):

@@ -6,18 +6,21 @@ from typing import Any
 import numpy as np
 
 from truegauge.detectors.buoy import sentences
+from truegauge.detectors.buoy.blocks import Berth, TrackBlock
 from truegauge.detectors.buoy.classify.absences import Absence, Whereabouts
 from truegauge.detectors.buoy.moorings import Moorings
 from truegauge.detectors.buoy.predict.stations import STRIDE
 from truegauge.detectors.buoy.projection import course
 from truegauge.detectors.buoy.score.cleaning import Cleaned
-from truegauge.detectors.buoy.sentences import KNOT, bearing, counted, length
+from truegauge.detectors.buoy.sentences import KNOT, bearing, length
 from truegauge.detectors.buoy.service import PlannedWork
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.track import nearest
+from truegauge.detectors.buoy.track import Track, nearest
 from truegauge.detectors.flags import NOT_EVALUATED, REVIEW
 from truegauge.detectors.times import HOUR, SECOND, duration
 from truegauge.detectors.verdicts import Event, Outcome, Verdict
+
+MOVED = "The buoy has left its station for another place."
 
 
 @dataclass(frozen=True)
@@ -25,30 +28,51 @@ class Incidents:
     """`station` has each fix's station, or 0. `moves` are the registered moves, at the times that the track shows."""
 
     station: np.ndarray
+    centres: dict[int, complex] = field(default_factory=dict)
+    """The centre of each station, by the time of its first fix."""
+    berth: Berth | None = None
     outcome: Outcome = field(default_factory=Outcome)
     moves: list[PlannedWork] = field(default_factory=list)
 
+    def distances(self, reports: Track) -> tuple[str, np.ndarray, np.ndarray]:
+        """Metres from the centre of each fix's station; off station, from the one that the buoy was last on."""
+        centres, at = [*self.centres.values(), np.nan], np.searchsorted([*self.centres][1:], reports.time, "right")
+        return "distance", reports.rows, np.abs(reports.places - np.take(centres, at))
+
 
 def find_incidents(
-    cleaned: Cleaned, moorings: Moorings | None, planned: list[PlannedWork], settings: BuoySettings
+    cleaned: Cleaned, moorings: Moorings | None, planned: list[PlannedWork], block: TrackBlock, settings: BuoySettings
 ) -> Incidents:
     if not len(cleaned.track):
         return Incidents(np.zeros(0, int))
     whole, track, followers = Whereabouts(cleaned, moorings, planned, settings), cleaned.track, cleaned.followers
-    found, followed = Incidents(whole.station), nearest(track.time, followers.time)
+    first, stop = np.searchsorted(track.time, [block.start, block.stop])
+    station = (whole.station + block.station - whole.station[:first].max(initial=1)) * (whole.station > 0)
+    centres = {track.time[stay.fixes[0]]: stay.centre for stay in whole.stays.values()}
+    found, followed = Incidents(station, centres, _berth(whole, stop)), nearest(track.time, followers.time)
     for absence in whole.absences():
         # The first check that fits gives the name. Its verdict lists positions in the track.
         checks = planned_work, adrift, moved, before_station, far_fix, off_station
         outcome = next(filter(None, (check(absence) for check in checks)))
         [verdict] = outcome.verdicts
+        if block.moved and absence.left < first and verdict.reason == "off-station":
+            [verdict] = _for_review(absence, "moved", MOVED).verdicts
         near = slice(*np.searchsorted(followed, [absence.left, absence.back]))
         rows = np.append(track.rows[verdict.rows], followers.rows[near][np.isin(followed[near], verdict.rows)])
         found.outcome.add(Outcome([verdict._replace(rows=rows)], outcome.events))
         if absence.registered_move and not outcome.events:
             found.moves.append(absence.registered_move)
-    station = np.where(whole.station > 0, whole.station, np.nan).astype(np.float32)
+    station = np.where(station > 0, station, np.nan).astype(np.float32)
     found.outcome.evidence += [("station", track.rows, station), ("station", followers.rows, station[followed])]
     return found
+
+
+def _berth(whole: Whereabouts, stop: int) -> Berth | None:
+    """Where the buoy lay before the fix `stop`, if no watch circle would show that it creeps."""
+    if not stop or not (stay := whole.stays.get(whole.last_station[stop - 1])) or whole.watch.mooring[stop - 1] >= 0:
+        return None
+    leeway = max(whole.settings.ordinary_swing, 3 * whole.span[stop - 1], 2 * stay.width)
+    return Berth(whole.track.time[stop - 1], *whole.track.plane.unproject(stay.centre), leeway)
 
 
 def planned_work(absence: Absence) -> Outcome | None:
@@ -99,7 +123,7 @@ def adrift(absence: Absence) -> Outcome | None:
 def moved(absence: Absence) -> Outcome | None:
     if not absence.before or (target := absence.resting_place) is None:
         return None
-    origin, plane = absence.whole.centre(absence.before), absence.track.plane
+    origin, plane = absence.whole.stays[absence.before].centre, absence.track.plane
     size, heading = course(*plane.unproject(origin), *plane.unproject(target))
     said = f"The buoy moved {length(size)} on a bearing of {bearing(heading)}{sentences.weather(*_weather(absence))}."
     if len(absence.outside):
@@ -107,7 +131,7 @@ def moved(absence: Absence) -> Outcome | None:
     event = _event(absence, "moved", said, size, origin, target, {})
     # A move is over once the buoy has a new station that the register does not contradict.
     event = event._replace(ongoing=False) if absence.after and not len(absence.outside) else event
-    return _for_review(absence, "moved", "The buoy has left its station for another place.", event)
+    return _for_review(absence, "moved", MOVED, event)
 
 
 def before_station(absence: Absence) -> Outcome | None:
@@ -127,7 +151,7 @@ def far_fix(absence: Absence) -> Outcome | None:
 def off_station(absence: Absence) -> Outcome:
     watch, span, track = absence.whole.watch, absence.whole.span[absence.left], absence.track
     home = "registered position" if len(absence.outside) else "station"
-    said = f"The buoy was up to {length(absence.farthest)} from its {home} at {counted(len(absence.away))}."
+    said = f"The buoy was up to {length(absence.farthest)} from its {home}."
     if len(absence.outside):
         radius = length(watch.radius[absence.outside[0]])
         assumed = f" The register gives no radius or chain length, so a radius of {radius} is assumed."
@@ -135,7 +159,7 @@ def off_station(absence: Absence) -> Outcome:
     elif np.isfinite(span):
         said += f" Its usual swing is {length(span)} across."
     if absence.flagged:
-        said += f" Its own off-position flag was set at {counted(absence.flagged)}."
+        said += " Its own off-position flag was set."
     event = _event(absence, "off-station", said, absence.farthest, absence.origin, track.places[absence.last], {})
     why = "The buoy is away from its station, or reports that it is."
     return Outcome([Verdict(absence.away, REVIEW, "off-station", why)], [event])

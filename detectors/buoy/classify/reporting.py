@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from truegauge.detectors.buoy.moorings import Moorings
 from truegauge.detectors.buoy.projection import quantile
 from truegauge.detectors.buoy.screen.reports import Screened
-from truegauge.detectors.buoy.sentences import counted, length, located
+from truegauge.detectors.buoy.sentences import length, located
 from truegauge.detectors.buoy.service import PlannedWork, unexplained
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.track import Track, changes, episodes
@@ -15,14 +16,23 @@ from truegauge.detectors.runs import runs_of
 from truegauge.detectors.silence import past_silences
 from truegauge.detectors.times import HOUR, duration, usual_interval
 from truegauge.detectors.verdicts import Event, Outcome, Verdict
+from truegauge.detectors.wording import counted
 
 HABIT = 10  # gaps of about one length, which show that such gaps are usual
 
 
 def lapses(
-    screened: Screened, track: Track, incidents: list[Event], planned: list[PlannedWork], settings: BuoySettings
+    screened: Screened,
+    track: Track,
+    incidents: list[Event],
+    planned: list[PlannedWork],
+    moorings: Moorings | None,
+    settings: BuoySettings,
 ) -> Outcome:
     """`track` has the believed fixes. A lapse that began and ended during an incident is part of that incident."""
+    # A buoy may be switched off on the day on which it is laid.
+    slack, laid = round(settings.laid_hours * HOUR), moorings.laid.tolist() if moorings else []
+    planned = sorted([*planned, *(PlannedWork(time, time + slack, "") for time in laid)])
     outcome = _frozen(screened, track, settings)
     unknown = [*outcome.events, *_no_fix(screened, track, settings)]
     silences = _outside(_silent(heard(screened), settings), unknown)
@@ -61,7 +71,8 @@ def _frozen(screened: Screened, track: Track, settings: BuoySettings) -> Outcome
         fixes = reports[own]
         for spell in episodes(screened.frozen[own], fixes.time, settings.episode_hours * HOUR):
             start, end = int(fixes.time[spell[0]]), int(fixes.time[spell[-1]])
-            said = f"The receiver gave exactly the same position for {duration(end - start)}, at {counted(len(spell))}."
+            said = f"The receiver gave exactly the same position for {duration(end - start)}"
+            said += f", at {counted(len(spell), 'fix')}."
             before = track.places[: np.searchsorted(track.time, start)][-1:]
             if len(before) and (leap := abs(fixes.places[spell[0]] - before[0])) > settings.ordinary_swing:
                 said += f" That position is {length(leap)} from the fix before, so the buoy may be ashore."

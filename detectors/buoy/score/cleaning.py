@@ -12,13 +12,14 @@ from truegauge.detectors.buoy.score import feeds, glitches
 from truegauge.detectors.buoy.score.jumps import AROUND, CROSSING, jumps, least_jump
 from truegauge.detectors.buoy.screen.positions import grid_of
 from truegauge.detectors.buoy.screen.reports import Screened
-from truegauge.detectors.buoy.sentences import counted, length
+from truegauge.detectors.buoy.sentences import length
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.tables import Part
 from truegauge.detectors.buoy.track import Track, differences
 from truegauge.detectors.flags import GROSS_ERROR, NOT_EVALUATED, REVIEW
 from truegauge.detectors.times import SECOND
 from truegauge.detectors.verdicts import Outcome, Verdict
+from truegauge.detectors.wording import counted
 
 LEAST_FIXES = 5
 DBSCAN_WINDOW = 5000  # fixes on each side, for the paper's baseline
@@ -50,7 +51,7 @@ class Cleaned:
 def clean(screened: Screened, settings: BuoySettings) -> Cleaned:
     reports, track = screened.reports, screened.reports[screened.usable]
     if len(track) < LEAST_FIXES:
-        said = f"The buoy has {counted(len(track))} with a position, and it takes {LEAST_FIXES} to judge one."
+        said = f"The buoy has {counted(len(track), 'fix')} with a position, and it takes {LEAST_FIXES} to judge one."
         rows = reports.rows[screened.usable | screened.second | screened.fixed]
         outcome = Outcome([Verdict(rows, NOT_EVALUATED, "too-few-fixes", said)])
         unknown = Swing(*np.full((2, len(track)), np.nan))

@@ -1,107 +1,235 @@
-"""A fleet's buoys: checking again those whose fixes, weather or register have changed, a group at a time."""
+"""A fleet's blocks of time: judging again those whose fixes, weather, register or settings have changed."""
 
+import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
+from math import ceil
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import DisjointSet
 
 from truegauge.archive import inputs
-from truegauge.archive.inputs import among
-from truegauge.archive.publication import Publication, Scope, digest, latest, recording_changes
+from truegauge.archive.inputs import DAY_OF_TIME
+from truegauge.archive.publication import Publication, Scope, digest, recording_changes
+from truegauge.archive.recheck.calendar import calendar_of
 from truegauge.archive.series import BUOY
-from truegauge.detectors.buoy import pipeline
-from truegauge.detectors.buoy.fleet import fleet_events
-from truegauge.detectors.buoy.identity import aid_names
-from truegauge.detectors.stages import Runner, in_batches
+from truegauge.archive.store import Archive
+from truegauge.detectors.blocks import ALL_DAYS
+from truegauge.detectors.buoy.blocks import END_OF_TIME, Berth, BlockSummary, BuoyRecord, TrackBlock
+from truegauge.detectors.buoy.fleet import Registers, fleet_events, record_tables
+from truegauge.detectors.buoy.identity import aid_names, handovers
+from truegauge.detectors.buoy.offsets import SAMPLE
+from truegauge.detectors.buoy.pipeline import BlockCheck, in_groups
+from truegauge.detectors.buoy.tables import table
+from truegauge.detectors.buoy.weather import FLEET
+from truegauge.detectors.stages import Runner
+from truegauge.detectors.times import DAY, NO_TIME
+from truegauge.detectors.verdicts import Event
 
-FIXES_AT_ONCE = 2_000_000
+# A block numbers its fixes from its first day times this, so that no block depends on another.
+NUMBERS_A_DAY = 2**24
+WINDOW = ["name", "since", "until"]
 
 
-@dataclass(frozen=True)
-class Aids:
-    """Buoys that must be checked together, as they have shared a name or a transponder. Mostly there is just one."""
+class StoredBlock(NamedTuple):
+    """A row of `buoy_blocks`. `content` stands for the window's fixes, and `fingerprint` adds all else."""
 
-    names: list[str]
-    """As the files and the register give them."""
-    fixes: int
-    fingerprint: str
+    buoy: str
+    content: str
+    fingerprint: str | None
+    summary: str | None
+    sample: bytes | None
 
 
 def publish_fleet(out: Publication, scope: Scope, run: Runner) -> None:
-    archive, settings = out.archive, out.site.buoy.settings
+    archive = out.archive
     moorings, service = (inputs.load_register(archive, BUOY, role) for role in BUOY.registers)
-    fleet = list(_aids(out, moorings, service))
-    stored = dict(archive.rows("SELECT name, fingerprint FROM checked WHERE kind = 'buoy'"))
-    if whole := scope == Scope():
-        current = {aids.fingerprint for aids in fleet}
-        stale = [name for name, fingerprint in stored.items() if fingerprint not in current]
-        due = [aids for aids in fleet if aids.fingerprint not in stored.values()]
-    else:  # A backfill is an order to check again, so it does not ask whether anything has changed.
-        due = [aids for aids in fleet if scope.names is None or any(_is_of(name, aids) for name in scope.names)]
-        stale = [name for name in stored if any(_is_of(name, aids) for aids in due)]
-    period = Scope(None, scope.start, scope.end)
-    kept = [name for name in stored if name not in stale]
-    replaced = f"NOT {among('buoy', kept)} AND {period.holds('buoy')}" if whole or due else "false"
-    overlapping = period.holds("buoy", "start", '"end"')
-    fingerprints: dict[str, str | None] = {} if period.all_time else dict.fromkeys(stale)
-    with recording_changes(archive, out.run_id, BUOY, replaced):
-        out.drop("results", replaced)
-        out.drop("events", f"{among('buoy', stale)} AND {overlapping}")
-        for group in _in_groups(due):
-            of_raw = {name: aids.fingerprint for aids in group for name in aids.names}
-            fixes = inputs.load_readings(archive, BUOY, among("buoy", list(of_raw)), settings.telemetry)
-            fixes = fixes.assign(raw=fixes["buoy"], buoy=aid_names(fixes, moorings))
-            names = fixes[["buoy", "raw"]].drop_duplicates().astype(str)
-            if not names["buoy"].equals(names["raw"]):
-                fixes = fixes.sort_values(["buoy", "time"], kind="stable", ignore_index=True)
-            weather = inputs.load_context(archive, BUOY, [*of_raw, *names["buoy"]])
-            given = fixes.drop(columns=["raw", "reading_id"])
-            found = pipeline.check(
-                given, moorings=moorings, weather=weather, service=service, settings=settings, run=run
-            )
-            out.add_flags(fixes, found.flags, period.holds("buoy"))
-            out.add_stages(found.tables, fixes)
-            out.add("events", found.events, f"{among('buoy', list(names['buoy']))} AND {overlapping}")
-            for name, raw in names.itertuples(index=False):
-                # A buoy that is left with some flags from other settings has no fingerprint, so the next run checks it.
-                fingerprints[name] = of_raw[raw] if period.all_time or stored.get(name) == of_raw[raw] else None
-    out.note_checked(fingerprints, [*stale, *fingerprints])
-    # One buoy's new fixes can show that another, which was not checked, has fallen silent.
-    events, cadences = archive.frame("FROM buoy_events"), archive.frame(latest(BUOY, "cadences"))
-    out.drop("events")
-    out.add("events", fleet_events(events, cadences, moorings=moorings, service=service, settings=settings))
+    registers = Registers(moorings, service, out.site.buoy.settings)
+    fleet = _FleetRun(out, scope, registers, run)
+    if archive.row("FROM superseded LIMIT 1"):
+        gone = f"{fleet.scope.holds('buoy')} AND reading_id IN (SELECT reading_id FROM superseded)"
+        with recording_changes(archive, out.run_id, BUOY, gone):
+            out.drop("results", gone)
+    while due := dict(fleet.due()):
+        for group in in_groups(due):
+            fleet.judge({block: due[block] for block in group})
+    fleet.store_blocks()
 
-
-def _aids(out: Publication, moorings: pd.DataFrame | None, service: pd.DataFrame | None) -> Iterator[Aids]:
-    digests = "count(*), bit_xor(hash(reading_id))"
-    feeds = out.archive.rows(
-        f"SELECT buoy, mmsi, {digests} FROM {inputs.current(BUOY.readings)} GROUP BY ALL ORDER BY ALL"
+    checked = [record for record in fleet.records if record.buoy in fleet.published]
+    out.add_stages(
+        {"neighbourhoods": table("neighbourhoods", []).drop(columns="row")} | record_tables(checked, registers, run)
     )
-    weather = out.archive.rows(f"SELECT buoy, {digests} FROM {inputs.current(BUOY.context)} GROUP BY ALL ORDER BY ALL")
-    registered = [] if moorings is None else moorings[["buoy", "mmsi"]].dropna().itertuples(index=False)
-    linked = DisjointSet()
-    for name, mmsi, *_ in (*feeds, *registered):
-        linked.add(name)
-        if mmsi:
-            linked.add(("mmsi", mmsi))
-            linked.merge(name, ("mmsi", mmsi))
-    registers = digest(moorings, service)
-    together: dict[object, list[tuple[str, str, int, int]]] = {}
-    for feed in feeds:
-        together.setdefault(linked[feed[0]], []).append(feed)
-    for root, own in together.items():
-        names = sorted(name for name in linked.subset(root) if isinstance(name, str))
-        fingerprint = out.fingerprint(own, [row for row in weather if row[0] in ("", *names)], registers)
-        yield Aids(names, sum(feed[2] for feed in own), fingerprint)
+    held = {record.buoy for record in fleet.records}
+    vanished = [name for name in inputs.names_checked(archive, BUOY) if name not in held and scope == Scope()]
+    out.note_checked(dict.fromkeys(sorted(fleet.published)), [*fleet.published, *vanished])
+    overlapping = fleet.scope.holds("buoy", "start", '"end"')
+    out.drop("events", overlapping)
+    out.add("events", fleet_events(fleet.records, registers), overlapping)
 
 
-def _is_of(name: str, aids: Aids) -> bool:
-    """Namesakes are checked under their name with the MMSI after it."""
-    return name in aids.names or name.rpartition(" (")[0] in aids.names
+class _FleetRun:
+    """Takes each buoy through its blocks, and judges those that the archive does not already hold."""
+
+    def __init__(self, out: Publication, scope: Scope, registers: Registers, run: Runner) -> None:
+        self.out, self.registers, self.run, self.release = out, registers, run, out.fingerprint()
+        calendar = _calendar_of_aids(out.archive, registers.register)
+        self.feeds = calendar[["name", "buoy", "mmsi"]].drop_duplicates()
+        self.fixes, self.weather = _DailySums(calendar), _DailySums(calendar_of(out.archive, BUOY.context))
+        self.records = [BuoyRecord(name, days, counts) for name, (days, counts, _) in sorted(self.fixes.of.items())]
+        self.scope = scope
+        if scope.names is not None:  # as the files name the buoys, or as the register does
+            aids = self.feeds["name"][self.feeds["buoy"].isin(scope.names)]
+            self.scope = replace(scope, names=sorted({*scope.names, *aids}))
+        self.stored = {row.content: row for row in map(StoredBlock._make, out.archive.rows("FROM buoy_blocks"))}
+        self.kept: list[str] = []
+        self.judged: list[StoredBlock] = []
+        self.published: set[str] = set()
+
+    def due(self) -> Iterator[tuple[TrackBlock, BuoyRecord]]:
+        """Each buoy's next block that has to be judged."""
+        for record in self.records:
+            while (block := record.block) and (stored := self._standing(block)):
+                self.kept.append(stored.content)
+                record.advance(block, _summary_of(stored))
+            if record.block:
+                yield record.block, record
+
+    def judge(self, due: dict[TrackBlock, BuoyRecord]) -> None:
+        check, ended = BlockCheck(*self._windows([*due]), self.registers, self.run), []
+        for block, summary in zip(due, check([*due]), strict=True):
+            due[block].advance(block, summary)
+            content, fingerprint = self._digests(block)
+            # A block that is left with some flags from other settings has no fingerprint, so the next run judges it.
+            whole = self.scope == Scope() or (
+                content in self.stored and self.stored[content].fingerprint == fingerprint
+            )
+            self.judged.append(StoredBlock(block.buoy, content, fingerprint if whole else None, *_as_stored(summary)))
+            ended += [block] if summary and self._in_scope(block) else []
+        if ended:
+            self._publish(check, ended)
+
+    def store_blocks(self) -> None:
+        with self.out.archive.holding("kept", pd.DataFrame({"content": self.kept}, dtype="str")):
+            self.out.drop("blocks", "content NOT IN (FROM kept)")
+        if self.judged:
+            self.out.add("blocks", pd.DataFrame(self.judged))
+
+    def _standing(self, block: TrackBlock) -> StoredBlock | None:
+        content, fingerprint = self._digests(block)
+        stored = self.stored.get(content)
+        if self.scope == Scope():
+            return stored if stored and stored.fingerprint == fingerprint else None
+        # A backfill is an order to check again, so it does not ask whether anything has changed.
+        return None if self._in_scope(block) else stored
+
+    def _digests(self, block: TrackBlock) -> tuple[str, str]:
+        content = digest(block, self.fixes.digest(block.buoy, *_days(block.since, block.until)))
+        weather = [self.weather.digest(name, *self._weather_days(block)) for name in (block.buoy, FLEET)]
+        planned, moorings = self.registers.planned_in(block), self.registers.moorings_in(block) or ()
+        return content, digest((self.release, content, weather, planned), *moorings)
+
+    def _in_scope(self, block: TrackBlock) -> bool:
+        scope = self.scope
+        return (
+            (scope.names is None or block.buoy in scope.names)
+            and (scope.start is None or scope.start.timestamp() * 1e6 < block.stop)
+            and (scope.end is None or scope.end.timestamp() * 1e6 > block.start)
+        )
+
+    def _weather_days(self, block: TrackBlock) -> tuple[int, int]:
+        (since, until), slack = _days(block.since, block.until), ceil(self.registers.settings.weather_hours / 24)
+        return since - slack, until + slack
+
+    def _windows(self, blocks: list[TrackBlock]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The fixes and the weather that these blocks need."""
+        archive, channels = self.out.archive, self.registers.settings.telemetry
+        windows = pd.DataFrame([(block.buoy, *_days(block.since, block.until)) for block in blocks], columns=WINDOW)
+        as_given = windows.merge(self.feeds[["name", "buoy"]].astype("str")).drop(columns="name")
+        with archive.holding("windows", as_given.rename(columns={"buoy": "name"})):
+            fixes = inputs.load_readings(archive, BUOY, _within(windows), channels)
+        fixes["buoy"] = aid_names(fixes, self.registers.register, self.feeds)
+        windows = pd.DataFrame([(block.buoy, *self._weather_days(block)) for block in blocks], columns=WINDOW)
+        windows.loc[len(windows)] = FLEET, windows["since"].min(), windows["until"].max()
+        with archive.holding("windows", windows):
+            columns = ", ".join(["buoy", "time", *BUOY.context.identity])
+            return fixes, archive.frame(
+                f"SELECT {columns} FROM {inputs.current(BUOY.context)} WHERE {_within(windows)}"
+            )
+
+    def _publish(self, check: BlockCheck, blocks: list[TrackBlock]) -> None:
+        out, ends = self.out, np.array([_days(block.start, block.stop) for block in blocks])
+        own = [check.rows(block.buoy, block.start, block.stop) for block in blocks]
+        rows, first_numbers = np.concatenate(own), np.repeat(ends[:, 0] + ALL_DAYS, [*map(len, own)]) * NUMBERS_A_DAY
+        fixes, flags = (each.take(rows).reset_index(drop=True) for each in (check.fixes, check.flags()))
+        # A fix is found by its number, as it may have been stored under another aid's name.
+        period = f"{inputs.between(ends.min(), ends.max())} AND {replace(self.scope, names=None).holds('buoy')}"
+        replaced = f"{period} AND reading_id IN (FROM judged)"
+        with (
+            out.archive.holding("judged", fixes[["reading_id"]]),
+            recording_changes(out.archive, out.run_id, BUOY, replaced),
+        ):
+            out.drop("results", replaced)
+            out.add_flags(fixes, flags, period, first_numbers)
+        newest = [check.neighbourhoods[block] for block in blocks if block.is_last and block in check.neighbourhoods]
+        out.add_stages(
+            {"neighbourhoods": table("neighbourhoods", newest), "offsets": table("offsets", [])}, check.fixes
+        )
+        self.published |= {block.buoy for block in blocks}
 
 
-def _in_groups(fleet: list[Aids]) -> Iterator[list[Aids]]:
-    for batch in in_batches([aids.fixes for aids in fleet], FIXES_AT_ONCE):
-        if fleet[batch]:
-            yield fleet[batch]
+class _DailySums:
+    """For each name of a calendar: its days, its readings on each, and their digests combined from the first day."""
+
+    def __init__(self, calendar: pd.DataFrame) -> None:
+        day, readings, digests = (calendar[column].to_numpy() for column in ("day", "readings", "digest"))
+        self.of: dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
+        for name, rows in calendar.groupby("name", observed=True).indices.items():
+            rows = rows[np.argsort(day[rows], stable=True)]
+            combined = np.bitwise_xor.accumulate(np.insert(digests[rows], 0, 0))
+            self.of[str(name)] = day[rows].astype(np.int64), readings[rows], combined
+
+    def digest(self, name: str, since: int, until: int) -> int:
+        if name not in self.of:
+            return 0
+        days, _, combined = self.of[name]
+        return int(combined[days.searchsorted(since)] ^ combined[days.searchsorted(until)])
+
+
+def _calendar_of_aids(archive: Archive, register: pd.DataFrame | None) -> pd.DataFrame:
+    """The calendar of the fixes, in which `name` is the aid, and `buoy` is the name that the files give."""
+    calendar = calendar_of(archive, BUOY.readings).rename(columns={"name": "buoy"})
+    calendar["time"] = (calendar["day"].to_numpy(np.int64) * DAY).view("datetime64[us]")
+    if shared := [(mmsi, time // DAY) for mmsi, time in handovers(register)]:
+        # A day on which a transponder went to another aid is taken fix by fix.
+        with archive.holding("shared", pd.DataFrame(shared, columns=["mmsi", "day"])):
+            each = archive.frame(f"""
+                SELECT buoy, mmsi, {DAY_OF_TIME} AS day, 1 AS readings, hash(reading_id) AS digest, time
+                FROM {inputs.current(BUOY.readings)} WHERE (mmsi, day) IN (SELECT (mmsi, day) FROM shared)""")
+        calendar = pd.concat([calendar[~pd.MultiIndex.from_frame(calendar[["mmsi", "day"]]).isin(shared)], each])
+    return calendar.assign(name=aid_names(calendar, register))
+
+
+def _days(start: int, stop: int) -> tuple[int, int]:
+    return -ALL_DAYS if start == NO_TIME else start // DAY, ALL_DAYS if stop == END_OF_TIME else stop // DAY
+
+
+def _within(windows: pd.DataFrame) -> str:
+    """An SQL condition. The outer bounds are written out so that DuckDB can skip what lies beyond them."""
+    bounds = inputs.between(windows["since"].min(), windows["until"].max())
+    return f"{bounds} AND EXISTS (FROM windows w WHERE w.name = buoy AND {DAY_OF_TIME} BETWEEN w.since AND w.until - 1)"
+
+
+def _as_stored(summary: BlockSummary | None) -> tuple[str | None, bytes | None]:
+    if summary is None:
+        return None, None
+    parts = summary.station, summary.berth, summary.events, summary.rows
+    return json.dumps(parts, default=np.generic.item), summary.sample.tobytes()
+
+
+def _summary_of(stored: StoredBlock) -> BlockSummary | None:
+    if stored.summary is None or stored.sample is None:
+        return None
+    station, berth, events, rows = json.loads(stored.summary)
+    sample = np.frombuffer(stored.sample, SAMPLE)
+    return BlockSummary(station, berth and Berth(*berth), [*map(Event._make, events)], rows, sample)

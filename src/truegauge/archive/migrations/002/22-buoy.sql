@@ -20,3 +20,10 @@ UPDATE buoy_cadences SET first = last WHERE first IS NULL;
 ALTER TABLE buoy_neighbourhoods ADD COLUMN cluster INTEGER;
 CREATE TABLE buoy_feeds (run_id INTEGER, buoy VARCHAR, source VARCHAR, fixes BIGINT, accuracy DOUBLE);
 CREATE TABLE buoy_planned (run_id INTEGER, buoy VARCHAR, start TIMESTAMPTZ, "end" TIMESTAMPTZ, state VARCHAR);
+
+ALTER TABLE buoy_events ADD COLUMN channel VARCHAR;
+UPDATE buoy_events SET channel = nullif(regexp_extract(explanation, '^Telemetry ''(.*)'' was ', 1), '')
+WHERE kind = 'limit-exceeded';
+
+-- What lets a run judge only the blocks that have changed.
+CREATE TABLE buoy_blocks (buoy VARCHAR, content VARCHAR, fingerprint VARCHAR, summary VARCHAR, sample BLOB);
