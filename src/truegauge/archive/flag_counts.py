@@ -27,7 +27,7 @@ def recount(archive: Archive, kind: Kind, *, everything: bool = False) -> None:
     archive.execute(f"""
         INSERT INTO flag_counts
         SELECT '{kind.kind}', {kind.name}, {SPAN_OF_TIME} AS span, flag, reason, count(*),
-               count(*) - count(nullif(explanation, '')), min(time), max(time), max(sequence)
+               count(*) - count(nullif(explanation, '')), min(time), max(time), max(sequence), now()
         FROM {kind.kind}_results
         WHERE {between(min(spans) * SPAN, (max(spans) + 1) * SPAN)}
         GROUP BY ALL HAVING span IN {spans}""")

@@ -30,8 +30,21 @@ NEW_FILE = "STORAGE_VERSION 'v1.4.0', BLOCK_SIZE 65536"
 SESSION = "USE archive; SET TimeZone = 'UTC'; SET enable_progress_bar = false"
 CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,  # nothing reaches the network
-    "memory_limit": "1500MB",  # larger sorts and joins spill to disk
+    "memory_limit": "1000MB",  # larger sorts and joins spill to disk
 }
+
+
+class _Lent:
+    """A table that can be taken back. DuckDB keeps whatever was registered until the transaction ends."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self.table = table
+
+    def __arrow_c_schema__(self) -> object:
+        return self.table.schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.table.__arrow_c_stream__(requested_schema)
 
 
 class Archive:
@@ -72,9 +85,11 @@ class Archive:
     @contextmanager
     def holding(self, name: str, frame: pd.DataFrame) -> Iterator[None]:
         """Let SQL read a tidy table under this name, with NaN as NULL."""
-        self.connection.register(name, _with_zone(pa.Table.from_pandas(frame, preserve_index=False), "UTC"))
+        lent = _Lent(_with_zone(pa.Table.from_pandas(frame, preserve_index=False), "UTC"))
+        self.connection.register(name, lent)
         yield
         self.connection.unregister(name)
+        del lent.table
         pa.default_memory_pool().release_unused()
 
     def insert(self, table: str, frame: pd.DataFrame, **constants: Any) -> None:

@@ -5,7 +5,7 @@ INSERT INTO checked SELECT kind, name, checked_in, NULL FROM subjects WHERE chec
 
 CREATE TABLE flag_counts (
     kind VARCHAR, name VARCHAR, span INTEGER, flag TINYINT, reason VARCHAR, readings BIGINT, unexplained BIGINT,
-    first TIMESTAMPTZ, last TIMESTAMPTZ, sequence BIGINT
+    first TIMESTAMPTZ, last TIMESTAMPTZ, sequence BIGINT, counted TIMESTAMPTZ
 );
 
 CREATE TABLE calendar (

@@ -8,3 +8,6 @@ CREATE TABLE weather_days (
 INSERT INTO weather_days BY NAME
 SELECT buoy, make_timestamp(epoch_us(time))::DATE AS day, max(started) AS fetched
 FROM buoy_weather JOIN files USING (file_id) JOIN runs USING (run_id) WHERE path = 'Open-Meteo' GROUP BY ALL;
+
+-- Where the rows of each name and span stand in flags.csv. `stamp` is the size and time that the file then had.
+CREATE TABLE written_flags (kind VARCHAR, stamp VARCHAR, digest UBIGINT, start BIGINT, size BIGINT);
