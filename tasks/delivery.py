@@ -15,6 +15,7 @@ PATIENCE_SECONDS = 60  # a webhook that does not answer fails sooner
 # What cannot be waited for, such as an automation that counts events, gets this long before the server may stop.
 GRACE_SECONDS = 5
 MOST_FAILURES = 3  # after so many, the other events are sent together, so that a dead webhook costs little time
+EVENTS_AT_ONCE = 100
 ACTION_ENDED = ["prefect.automation.action.executed", "prefect.automation.action.failed"]
 
 
@@ -41,8 +42,9 @@ async def deliver(client: PrefectClient, events: Sequence[Event]) -> dict[UUID, 
 
 async def _send(client: PrefectClient, events: Sequence[Event]) -> None:
     """Unlike `emit_event`, this raises if the server does not take them."""
-    for event in events:
-        (await client.request("POST", "/events", json=[event.model_dump(mode="json")])).raise_for_status()
+    for start in range(0, len(events), EVENTS_AT_ONCE):
+        batch = [event.model_dump(mode="json") for event in events[start : start + EVENTS_AT_ONCE]]
+        (await client.request("POST", "/events", json=batch)).raise_for_status()
 
 
 async def _wait_for_actions(

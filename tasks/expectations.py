@@ -71,9 +71,10 @@ class Audit:
         self.parts.append(Suite("input", pd.DataFrame([summary], index=["all"]), expectations))
 
     def see_stages(self, tables: Mapping[str, pd.DataFrame]) -> None:
-        fleet = isinstance(self.settings, BuoySettings) and self.settings
-        if fleet:
-            self.parts += _buoy_stages(tables, fleet.envelope_share)
+        if "neighbourhoods" in tables:
+            self.parts += _neighbourhoods(tables["neighbourhoods"])
+        if "offsets" in tables and isinstance(self.settings, BuoySettings):
+            self.parts += _offsets(tables["offsets"], self.settings.envelope_share)
         if "weights" in tables:
             self.parts += _dam_stages(tables)
         if "models" in tables:
@@ -170,16 +171,16 @@ def _behaviour(days: pd.DataFrame, models: pd.DataFrame) -> list[Suite]:
     return [Suite("stages", pd.DataFrame([summary], index=["all"]), expectations)]
 
 
-def _buoy_stages(tables: Mapping[str, pd.DataFrame], share: float) -> list[Suite]:
-    fixes, offsets = tables["neighbourhoods"], tables["offsets"]
-    summary = {
-        "pointless": (~(fixes["epsilon"] > 0)).sum(),
-        "contradictory": (fixes["core"] & fixes["noise"]).sum(),
-        "thin": (~(offsets["envelope_share"] >= share - ROUNDING)).sum(),
-    }
+def _neighbourhoods(fixes: pd.DataFrame) -> list[Suite]:
+    summary = {"pointless": (~(fixes["epsilon"] > 0)).sum(), "contradictory": (fixes["core"] & fixes["noise"]).sum()}
     expectations = [
         Expectation("Each fix has a radius above zero", "pointless"),
         Expectation("No fix is both core and noise", "contradictory"),
-        Expectation(f"Each envelope holds at least {share:.0%} of its station's fixes", "thin"),
     ]
     return [Suite("stages", pd.DataFrame([summary], index=["all"]), expectations)]
+
+
+def _offsets(offsets: pd.DataFrame, share: float) -> list[Suite]:
+    summary = {"thin": (~(offsets["envelope_share"] >= share - ROUNDING)).sum()}
+    expectation = Expectation(f"Each envelope holds at least {share:.0%} of its station's fixes", "thin")
+    return [Suite("stages", pd.DataFrame([summary], index=["all"]), [expectation])]

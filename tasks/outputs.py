@@ -9,10 +9,10 @@ from truegauge.archive.checks import as_last_checked, kinds_checked
 from truegauge.archive.export import (
     FileInUse,
     events_query,
-    flags_query,
-    in_order,
+    note_written,
     replacing,
     require_writable,
+    write_flags,
     write_table,
 )
 from truegauge.archive.inputs import among, names_checked, names_held
@@ -30,13 +30,13 @@ def refresh(site: Site, archive: Archive, kind: Kind) -> list[str]:
     """Write the three outputs. Return a sentence for each that another program holds; the others are still written."""
     folder, whole = folder_of(site, archive, kind), Scope()
     require_writable(folder)
-    tables = {EVENTS: events_query(kind, whole), FLAGS: in_order(kind, flags_query(archive, kind, whole))}
     # DuckDB writes the tables without the interpreter, which the report needs.
     with archive.for_another_thread() as own, ThreadPoolExecutor(1) as aside:
-        writing = [aside.submit(write_table, own, rows, folder / name, site.timezone) for name, rows in tables.items()]
+        events = aside.submit(write_table, own, events_query(kind, whole), folder / EVENTS, site.timezone)
+        flags = aside.submit(write_flags, own, kind, folder / FLAGS, site.timezone)
         try:
             problems = [_in_use(lambda: write_page(archive, kind, folder / REPORT, site, whole))]
-            problems += [_in_use(table.result) for table in writing]
+            problems += [_in_use(events.result), _in_use(lambda: note_written(archive, kind, flags.result()))]
         except KeyboardInterrupt:
             aside.shutdown(wait=False, cancel_futures=True)
             own.connection.interrupt()

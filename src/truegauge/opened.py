@@ -1,10 +1,12 @@
 """A site's results, for a notebook."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -13,7 +15,7 @@ from truegauge.archive.checks import as_last_checked, kinds_checked
 from truegauge.archive.inputs import matching, names_checked
 from truegauge.archive.publication import Scope
 from truegauge.archive.series import Kind
-from truegauge.archive.store import Archive, open_archive
+from truegauge.archive.store import MIGRATIONS, Archive, open_archive
 from truegauge.detectors.errors import InputError
 from truegauge.readers.period import period_of
 from truegauge.readers.site import SITE_FILE, Site, locate
@@ -31,6 +33,7 @@ class OpenSite:
     """
 
     site: Site
+    _copies: dict[object, TemporaryDirectory[str]] = field(default_factory=dict, repr=False, compare=False)
 
     def flags(
         self, only: str | None = None, *, start: str | None = None, end: str | None = None, kind: str | None = None
@@ -63,7 +66,7 @@ class OpenSite:
 
     @contextmanager
     def _chosen(self, only: str | None, kind: str | None) -> Iterator[tuple[Archive, Kind, str]]:
-        with open_archive(self.site.archive, wait=self.site.wait) as archive:
+        with self._opened() as archive:
             kinds = [each for each in kinds_checked(archive) if kind in (None, each.kind)]
             kinds = [each for each in kinds if only is None or matching(names_checked(archive, each), [only])]
             if not kinds:
@@ -71,6 +74,24 @@ class OpenSite:
             if len(kinds) > 1:
                 raise InputError(f'{archive.path} holds a dam and a fleet. Give kind="dam" or kind="buoy".')
             yield archive, kinds[0], as_last_checked(self.site, archive, kinds[0]).timezone
+
+    @contextmanager
+    def _opened(self) -> Iterator[Archive]:
+        """An archive of an earlier format is left as it is. A temporary copy is migrated instead."""
+        with open_archive(self.site.archive, migrate=False, wait=self.site.wait) as archive:
+            if archive.format_version == len(MIGRATIONS):
+                yield archive
+                return
+            files = list(filter(Path.exists, (archive.path, Path(f"{archive.path}.wal"))))
+            stamp = tuple((status.st_size, status.st_mtime_ns) for status in map(Path.stat, files))
+            if stamp not in self._copies:
+                self._copies.clear()
+                folder = TemporaryDirectory(prefix="truegauge-")
+                for file in files:
+                    shutil.copyfile(file, Path(folder.name, file.name))
+                self._copies[stamp] = folder
+        with open_archive(Path(self._copies[stamp].name, archive.path.name)) as copy:
+            yield copy
 
 
 def open(path: str | os.PathLike[str] = ".") -> OpenSite:
@@ -80,5 +101,6 @@ def open(path: str | os.PathLike[str] = ".") -> OpenSite:
         site = locate(path / SITE_FILE if path.is_dir() else path)
     else:
         site = locate(None, out=path) if path.is_dir() else locate(None, archive=path)
-    with open_archive(site.archive, wait=site.wait):  # A wrong path is refused here, not at the first question.
+    # A wrong path is refused here, not at the first question.
+    with open_archive(site.archive, migrate=False, wait=site.wait):
         return OpenSite(site)

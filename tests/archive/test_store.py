@@ -5,6 +5,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
+import truegauge
 from truegauge import InputError
 from truegauge.archive import store
 from truegauge.archive.store import open_archive
@@ -32,6 +33,13 @@ def test_an_archive_of_format_1_opens_whole_and_can_be_checked_again(format_1, c
     cli("backfill", "--archive", format_1)
     assert sql(counts).iloc[0].tolist() == [361, 360, 200]
     assert sql("SELECT flag FROM dam_flags WHERE reason = 'rejected-on-review'").flag.tolist() == [4]
+
+
+def test_python_reads_an_archive_of_format_1_and_leaves_it_as_it_is(format_1):
+    before, site = format_1.read_bytes(), truegauge.open(format_1)
+    assert (len(site.flags(kind="dam")), len(site.flags(kind="buoy"))) == (360, 200)
+    assert format_1.read_bytes() == before
+    assert list(format_1.parent.iterdir()) == [format_1]
 
 
 @pytest.mark.parametrize("write", [False, True])

@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from truegauge.archive.export import require_writable
+from truegauge.archive.export import flags_file, flags_query, in_order, require_writable, write_table
+from truegauge.archive.publication import Scope
 from truegauge.archive.series import DAM
 from truegauge.archive.store import open_archive
 from truegauge.detectors.errors import InputError
@@ -28,6 +29,26 @@ def test_a_decision_shows_in_every_output(dam, command):
     assert sorted(os.listdir("out")) == sorted(outputs.OUTPUTS)
 
 
+def test_only_what_has_changed_in_the_flags_is_written_again(dam, command, monkeypatch):
+    def rows_written(*arguments):
+        written.clear()
+        command(*arguments, "--why", 'Seen on site,\n"twice"')
+        with open_archive(dam.archive) as archive:
+            write_table(archive, in_order(DAM, flags_query(archive, DAM, Scope())), Path("all.csv"), dam.timezone)
+        assert Path("out/flags.csv").read_bytes() == Path("all.csv").read_bytes()
+        return sum(written)
+
+    written, write_rows = [], flags_file.write_rows
+    monkeypatch.setattr(flags_file, "write_rows", lambda *arguments: written.append(write_rows(*arguments)))
+    monkeypatch.setattr(flags_file, "ROWS_AT_ONCE", 150)
+    rows_written("review", "accept", int(step().matter))
+    assert rows_written("review", "reject", "--name", "Süd", "--at", "2024-04-10") == 64
+    assert rows_written("review", "undo", 2) == 64
+    Path("out/flags.csv").write_text("saved from a spreadsheet")
+    assert rows_written("review", "undo", 1) == 600
+    assert rows_written("correct", "PZ1", "--from", "2024-06-01", "--offset", -36) == 600
+
+
 def test_an_output_that_excel_holds_is_named_and_written_later(dam, monkeypatch):
     def as_on_windows(draft, path, replace=os.replace):
         if Path(path).name == "flags.csv":
@@ -37,7 +58,7 @@ def test_an_output_that_excel_holds_is_named_and_written_later(dam, monkeypatch)
     for name in outputs.OUTPUTS:
         Path("out", name).write_text("old")
         os.utime(f"out/{name}", (0, 0))
-    with open_archive(dam.archive) as archive:
+    with open_archive(dam.archive, write=True) as archive:
         with monkeypatch.context() as windows:
             windows.setattr(os, "replace", as_on_windows)
             (problem,) = outputs.refresh_stale(dam, archive)
@@ -57,7 +78,7 @@ def test_the_draft_of_a_killed_run_is_removed_but_not_one_in_progress(dam):
     for name in ("flags.csv.0123abcd.part", "flags.csv.4567abcd.part"):
         Path("out", name).touch()
     os.utime("out/flags.csv.0123abcd.part", (0, 0))
-    with open_archive(dam.archive) as archive:
+    with open_archive(dam.archive, write=True) as archive:
         outputs.refresh(dam, archive, DAM)
     assert [path.name for path in dam.out.glob("*.part")] == ["flags.csv.4567abcd.part"]
 

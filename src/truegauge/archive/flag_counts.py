@@ -6,7 +6,7 @@ from truegauge.archive.store import Archive
 from truegauge.detectors.times import DAY
 
 SPAN = 64  # days
-SPAN_OF_TIME = f"floor(epoch_us(time) / {SPAN * DAY})::INTEGER"
+SPAN_OF_TIME = f"floor(epoch_us(time) / {SPAN * DAY})::BIGINT"
 
 
 def outdate(archive: Archive, kind: Kind, where: str) -> None:

@@ -60,6 +60,10 @@ class Archive:
     def site_name(self) -> str:
         return self.folder.name if self.path.stem == "archive" else self.path.stem
 
+    @property
+    def format_version(self) -> int:
+        return int(self.value("SELECT max(format_version) FROM truegauge"))
+
     def execute(self, sql: str, **parameters: Any) -> duckdb.DuckDBPyConnection:
         return self.connection.execute(sql, parameters)
 
@@ -129,8 +133,13 @@ class Archive:
 
 
 @contextmanager
-def open_archive(path: Path, *, write: bool = False, create: bool = False, wait: float = 600) -> Iterator[Archive]:
-    """Open an archive in the current format, waiting up to `wait` seconds for another program to let go of it."""
+def open_archive(
+    path: Path, *, write: bool = False, create: bool = False, migrate: bool = True, wait: float = 600
+) -> Iterator[Archive]:
+    """Open an archive, waiting up to `wait` seconds for another program to let go of it.
+
+    One of an earlier format is brought to the current one, unless `migrate` is false.
+    """
     if not (create or path.is_file()):
         raise InputError(
             f"{path}: there is no archive here. Name one with --archive, or make one with `dam` or `buoy`."
@@ -144,7 +153,7 @@ def open_archive(path: Path, *, write: bool = False, create: bool = False, wait:
             try:
                 if write:  # kept while waiting for readers, which can then see that they should stand back
                     lock.acquire()
-                archive = _take(stack, path, write)
+                archive = _take(stack, path, write, migrate)
                 break
             except Timeout:
                 pass
@@ -175,11 +184,11 @@ def _lock_of(path: Path) -> FileLock:
     return FileLock(f"{path}.lock", timeout=0)
 
 
-def _take(stack: ExitStack, path: Path, write: bool) -> Archive:
+def _take(stack: ExitStack, path: Path, write: bool, migrate: bool) -> Archive:
     if write and not path.exists():
         _create(path)
     version = _format_version(path)
-    if version < len(MIGRATIONS):
+    if migrate and version < len(MIGRATIONS):
         with _connect(path, write=True) as archive:
             _migrate(archive, version)
     return stack.enter_context(_connect(path, write=write))
@@ -215,7 +224,7 @@ def _format_version(path: Path) -> int:
     foreign = InputError(f"{path} is not a truegauge archive, and was left as it is. Name another with --archive.")
     try:
         with _connect(path, write=False) as archive:
-            version: int = archive.value("SELECT max(format_version) FROM truegauge")
+            version = archive.format_version
     except duckdb.CatalogException:
         raise foreign from None
     except duckdb.IOException as error:

@@ -67,9 +67,10 @@ def export(
 def _write(
     form: str, site: "Site", archive: "Archive", kind: "Kind", scope: "Scope", file: Path, choices: dict[str, Any]
 ) -> int:
-    from truegauge.archive.export import flags_query, in_order, write_table, write_wide
+    from truegauge.archive.export import flags_query, in_order, write_flags, write_table, write_wide
     from truegauge.archive.export.availability import availability_tables
     from truegauge.archive.export.handover import write_handover
+    from truegauge.archive.recheck import EVERYTHING
     from truegauge.tasks.outputs import write_tracks
 
     if form == "--handover":
@@ -78,6 +79,8 @@ def _write(
         shares, outages = availability_tables(archive, scope)
         with archive.holding("listed", shares if form == "--availability" else outages):
             return write_table(archive, "FROM listed", file, site.timezone)
+    if not (form or choices) and scope == EVERYTHING and file.suffix.lower() == ".csv":
+        return int(write_flags(archive, kind, file, site.timezone)["readings"].sum())
     flags = flags_query(archive, kind, scope, **choices)
     if form == "--wide":
         return write_wide(archive, kind, flags, file, site.timezone)

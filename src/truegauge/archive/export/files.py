@@ -40,8 +40,7 @@ def replacing(archive: Archive, path: Path) -> Iterator[Path]:
         raise InputError(f"{path}: there is no folder {path.parent}.")
     require_writable(path.parent)
     _remove_abandoned_drafts(path)
-    draft = path.with_name(f"{path.name}.{uuid4().hex[:8]}.part")  # two programs may write one output at once
-    try:
+    with draft_of(path) as draft:
         yield draft
         try:
             os.replace(draft, path)
@@ -50,6 +49,14 @@ def replacing(archive: Archive, path: Path) -> Iterator[Path]:
                 f"{path} could not be replaced, and is out of date. "
                 "Close it in Excel or any other program that has it open."
             ) from None
+
+
+@contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    """A path beside the file, which is free again after the block."""
+    draft = path.with_name(f"{path.name}.{uuid4().hex[:8]}.part")  # two programs may write one output at once
+    try:
+        yield draft
     finally:
         draft.unlink(missing_ok=True)
 

@@ -33,17 +33,23 @@ def write_table(archive: Archive, query: str, path: Path, zone: str, headings: S
     suffix = format_of(path)
     if suffix == ".xlsx":
         return write_workbook(archive, [Sheet("truegauge", query, headings)], path, zone)[0]
+    headings = headings or archive.column(f"DESCRIBE {query}")
     with replacing(archive, path) as draft:
-        write = _write_csv if suffix == ".csv" else _write_parquet
-        return write(archive, query, draft, zone, headings or archive.column(f"DESCRIBE {query}"))
+        if suffix == ".csv":
+            return write_rows(archive, query, draft, zone, csv_header(headings))
+        return _write_parquet(archive, query, draft, zone, headings)
 
 
-def _write_csv(archive: Archive, query: str, path: Path, zone: str, headings: Sequence[str]) -> int:
-    columns = archive.rows(f"DESCRIBE {query}")
-    cells = ", ".join(_as_csv_cell(f'"{column}"', sql_type, zone) for column, sql_type, *_ in columns)
+def csv_header(headings: Sequence[str]) -> str:
     line = io.StringIO()
     csv.writer(line).writerow(f"'{name}" if name.startswith(FORMULA_STARTS) else name for name in headings)
-    header = BYTE_ORDER_MARK + line.getvalue().removesuffix("\r\n") + "\n"
+    return BYTE_ORDER_MARK + line.getvalue().removesuffix("\r\n") + "\n"
+
+
+def write_rows(archive: Archive, query: str, path: Path, zone: str, header: str) -> int:
+    """Write a query's rows as CSV, after a header. Return how many."""
+    columns = archive.rows(f"DESCRIBE {query}")
+    cells = ", ".join(_as_csv_cell(f'"{column}"', sql_type, zone) for column, sql_type, *_ in columns)
     rows: int = archive.value(
         f"""COPY (SELECT {cells} FROM ({query})) TO {quoted(str(path))}
         (FORMAT csv, PRESERVE_ORDER, COMPRESSION none, HEADER false, PREFIX {quoted(header)}, SUFFIX E'\\n')"""

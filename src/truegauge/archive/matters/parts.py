@@ -1,6 +1,5 @@
 """The parts that matters are made of: events, runs of readings for review, and a run's own alerts."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from truegauge.detectors.flags import REVIEW
 NEAR = 3  # readings: two kept ones between do not end an episode
 DURATIONS = ("h", "days")
 STAND_ALONE = {entry.name for entry in (*review.ENTRIES, *times.ENTRIES)}
-COLUMNS = 'kind, name, reason, epoch_us(start), epoch_us("end"), size, readings, lasting, event, explanation'
+COLUMNS = 'kind, name, reason, epoch_us(start), epoch_us("end"), size, readings, lasting, event, explanation, channel'
 
 
 class Part(NamedTuple):
@@ -34,6 +33,8 @@ class Part(NamedTuple):
     lasting: bool
     event: bool
     explanation: str
+    channel: str | None = None
+    """The telemetry that a buoy's event is about."""
 
     @property
     def urgency(self) -> Urgency:
@@ -53,9 +54,7 @@ class Part(NamedTuple):
         """What it is about. Parts on different topics are never one matter."""
         if self.reason in STAND_ALONE:
             return self.reason
-        if self.kind == BUOY.kind and self.reason == "limit-exceeded":  # each channel of telemetry is a topic
-            return re.split(" was | said ", self.explanation)[0]
-        return "outage" if self.is_outage else "readings"
+        return self.channel or ("outage" if self.is_outage else "readings")
 
     def gap_to(self, other: "Part") -> int:
         """The time between two parts, which is not positive if they overlap."""
@@ -92,7 +91,7 @@ def surveyed(archive: Archive, kind: Kind) -> Iterator[Survey]:
     newest = {name: sequence for name, sequence, *_ in spans}
     intervals = {name: span // (count - 1) if count > 1 else 0 for name, _, count, span in spans}
     parts = [part for part in (*_events(archive, kind), *_episodes(archive, kind, newest)) if part.name not in retired]
-    alerts = """SELECT kind, name, reason, epoch_us(start), epoch_us(start), NULL, 0, true, true, explanation
+    alerts = """SELECT kind, name, reason, epoch_us(start), epoch_us(start), NULL, 0, true, true, explanation, NULL
         FROM alerts WHERE kind = $kind"""
     parts += map(Part._make, archive.rows(alerts, kind=kind.kind))
     yield Survey(sorted(parts, key=lambda part: (part.start, part.name, part.reason, part.end)), intervals)
@@ -101,7 +100,8 @@ def surveyed(archive: Archive, kind: Kind) -> Iterator[Survey]:
 
 def _events(archive: Archive, kind: Kind) -> list[Part]:
     rows = archive.rows(
-        f"""SELECT $kind, {kind.name}, kind, epoch_us(start), epoch_us("end"), size, 0, ongoing, true, explanation
+        f"""SELECT $kind, {kind.name}, kind, epoch_us(start), epoch_us("end"), size, 0, ongoing, true, explanation,
+               {"channel" if kind is BUOY else "NULL"}
         FROM {kind.kind}_events WHERE kind IN (SELECT unnest($urgent)) AND start IS NOT NULL""",
         kind=kind.kind,
         urgent=[entry.name for entry in CATALOGUE[kind.kind].values() if entry.urgency],

@@ -68,7 +68,8 @@ def _store_parts(archive: Archive, run_id: int, kind: Kind, matters: Sequence[Nu
     """A matter that is no longer found keeps its last parts, so that it has its number again if it comes back."""
     rows = [(matter.matter, *part) for matter in matters for part in matter.parts]
     types = {"matter": "int64", "start": "datetime64[us]", "end": "datetime64[us]", "size": "float64", "event": "bool"}
-    table = pd.DataFrame(rows, columns=["matter", *Part._fields]).astype(types | {"name": "str", "reason": "str"})
+    types |= dict.fromkeys(("name", "reason", "channel"), "str")
+    table = pd.DataFrame(rows, columns=["matter", *Part._fields]).astype(types)
     with archive.holding("parts", table):
         archive.execute("DELETE FROM matter_parts WHERE matter IN (SELECT matter FROM parts)")
         archive.execute("INSERT INTO matter_parts BY NAME SELECT *, 0 AS waiting FROM parts")

@@ -4,7 +4,7 @@ CREATE TABLE checked (kind VARCHAR, name VARCHAR, run_id INTEGER, fingerprint VA
 INSERT INTO checked SELECT kind, name, checked_in, NULL FROM subjects WHERE checked_in IS NOT NULL;
 
 CREATE TABLE flag_counts (
-    kind VARCHAR, name VARCHAR, span INTEGER, flag TINYINT, reason VARCHAR, readings BIGINT, unexplained BIGINT,
+    kind VARCHAR, name VARCHAR, span BIGINT, flag TINYINT, reason VARCHAR, readings BIGINT, unexplained BIGINT,
     first TIMESTAMPTZ, last TIMESTAMPTZ, sequence BIGINT, counted TIMESTAMPTZ
 );
 
