@@ -73,10 +73,7 @@ def test_a_fix_rejected_as_a_glitch_does_not_hide_the_drag_that_follows(fleet):
 
 def test_each_channel_of_telemetry_has_its_own_matter(fleet):
     fleet.feed(10)
-    battery, lamp = (
-        ("P", "limit-exceeded", 5, 9, 1, True, {"explanation": f"Telemetry {words}."})
-        for words in ("'battery' was below its limit", "'lamp' said 'FAIL'")
-    )
+    battery, lamp = (("P", "limit-exceeded", 5, 9, 1, True, {"channel": channel}) for channel in ("battery", "lamp"))
     fleet.find(battery)
     fleet.decide("acknowledge", matter=1)
     assert fleet.find(lamp, battery) == [2]
