@@ -16,7 +16,7 @@ from truegauge.detectors.times import DAY, NO_TIME
 from truegauge.detectors.verdicts import Event
 
 END_OF_TIME = np.iinfo(np.int64).max
-SHORTEST = 32  # days in a block
+MONTH = "datetime64[M]"  # A block is whole months, so that the backfill of one month touches one block.
 # The events that may go on from one block into the next. A later kind of incident outranks an earlier one.
 LASTING = ("limit-exceeded", "off-station", "moved")
 INCIDENTS = ("off-station", "moved", "adrift")
@@ -111,8 +111,8 @@ class BuoyRecord:
     def _possible_cuts(self) -> tuple[list[int], list[int], list[int]]:
         """Each time at which a block may end, and the ends of the margins around it.
 
-        A day that is a multiple of 2ⁿ is one if the 2ⁿ days before it hold enough fixes. So new fixes move no other
-        cut. It also needs a whole margin after it, so that they change no block but the last.
+        The start of every 2ⁿ-th month since 1970 is one if the 2ⁿ months before it hold enough fixes. So late fixes
+        move no distant cut. It also needs a whole margin after it, so that new fixes change only the last block.
         """
 
         def before(days: np.ndarray) -> np.ndarray:
@@ -121,10 +121,11 @@ class BuoyRecord:
         def day_of_fix(number: np.ndarray) -> np.ndarray:
             return self.days[np.searchsorted(self._before[1:-1], number, "right")]
 
-        cuts = np.unique(self.days // SHORTEST + 1) * SHORTEST
+        months = np.unique(self.days.astype("datetime64[D]").astype(MONTH).view(np.int64)) + 1
+        earlier, cuts = np.array([months - (months & -months), months], MONTH).astype("datetime64[D]").view(np.int64)
         since = np.minimum(day_of_fix(before(cuts) - blocks.MARGIN), cuts - blocks.DAYS_AFTER)
         until = np.maximum(day_of_fix(before(cuts) + blocks.MARGIN - 1) + 1, cuts + blocks.DAYS_AFTER)
-        possible = (before(cuts) - before(cuts - (cuts & -cuts)) >= blocks.LEAST) & (until <= self.days[-1])
+        possible = (before(cuts) - before(earlier) >= blocks.LEAST) & (until <= self.days[-1])
         cut, first, last = ([*(days[possible] * DAY).tolist(), END_OF_TIME] for days in (cuts, since, until))
         return cut, first, last
 
@@ -147,10 +148,11 @@ class BuoyRecord:
 
 def _joined(earlier: list[Event], later: list[Event]) -> list[Event]:
     """The events of two neighbouring blocks, with each that both saw made one."""
-    events = list(earlier)
+    events, since = list(earlier), min((new.start for new in later), default=END_OF_TIME)
+    lasting = [(at, old) for at, old in enumerate(earlier) if old.end >= since and old.kind in LASTING]
     for new in later:
-        for at, old in reversed(list(enumerate(earlier))):
-            if old.kind in LASTING and old.start <= new.end and new.start <= old.end and _topic(old) == _topic(new):
+        for at, old in reversed(lasting):
+            if old.start <= new.end and new.start <= old.end and _topic(old) == _topic(new):
                 events[at] = _continued(events[at], new)
                 break
         else:

@@ -23,8 +23,8 @@ LIMITS = {"limits": {"voltage": (12.5, None)}}  # which a battery is below on ev
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    """Blocks of 16 days of hourly fixes, with margins of 5."""
-    monkeypatch.setattr(buoy_blocks, "SHORTEST", 8)
+    """Blocks of 14 days of hourly fixes, with margins of 5."""
+    monkeypatch.setattr(buoy_blocks, "MONTH", "datetime64[W]")
     for name, value in {"LEAST": 300, "MARGIN": 100, "DAYS_AFTER": 3}.items():
         monkeypatch.setattr(blocks, name, value)
 
@@ -133,16 +133,16 @@ def test_a_night_and_a_backfill_judge_one_block_of_each_buoy(site):
     night = fixes.time >= fixes.time.max().floor("D")
     site.run(buoy=fixes[~night], moorings=moorings)
     site.run(buoy=fixes[night])
-    assert night.sum() < site.flagged <= 3 * 24 * (16 + 5)
+    assert night.sum() < site.flagged <= 3 * 24 * (14 + 5)
     site.run(Scope(None, *pd.to_datetime(["2024-03-01", "2024-03-03"], utc=True)), {"least_jump": 300})
-    assert site.flagged == 3 * 24 * 16
+    assert site.flagged == 3 * 24 * 14
     changed = site.archive.frame("SELECT time FROM flag_history JOIN buoy_readings USING (reading_id) WHERE run_id = 3")
     assert set(changed.time.dt.strftime("%m-%d")) <= {"03-01", "03-02"}
     site.run()
-    assert site.flagged == 3 * 24 * 16
+    assert site.flagged == 3 * 24 * 14
     service = pd.DataFrame({"buoy": ["B2"], "from": "2024-03-02 01:00", "to": "2024-03-02 05:00"})
     site.run(service=service)
-    assert 0 < site.flagged <= 24 * 32
+    assert 0 < site.flagged <= 24 * 28
     site.run()
     assert site.flagged == 0
     site.assert_holds(fixes, moorings, service=service)
@@ -183,7 +183,7 @@ def test_a_buoy_that_was_dragged_long_ago_is_still_off_station_and_costs_one_blo
     fixes.loc[dragged, "lat"] += 0.004
     site.run(buoy=fixes[:-24], moorings=moorings)
     site.run(buoy=fixes[-24:])
-    assert site.flagged <= 24 * (16 + 5)
+    assert site.flagged <= 24 * (14 + 5)
     result = site.assert_holds(fixes, moorings)
     [event] = result.events.query("kind != 'limit-exceeded'").itertuples()
     assert (event.kind, event.start, event.position_time) == ("moved", fixes.time[dragged].min(), fixes.time.max())
