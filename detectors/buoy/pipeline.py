@@ -10,17 +10,20 @@ import numpy as np
 import pandas as pd
 
 from truegauge.detectors.blocks import day_of
-from truegauge.detectors.buoy.blocks import BlockSummary, BuoyRecord, TrackBlock
-from truegauge.detectors.buoy.classify.incidents import find_incidents
+from truegauge.detectors.buoy.blocks import END_OF_TIME, BlockSummary, BuoyRecord, TrackBlock
+from truegauge.detectors.buoy.classify.incidents import Incidents, find_incidents
 from truegauge.detectors.buoy.classify.reporting import lapses
 from truegauge.detectors.buoy.fleet import Registers, fleet_events, record_tables
-from truegauge.detectors.buoy.score.cleaning import clean
-from truegauge.detectors.buoy.screen.reports import Reports, screen
+from truegauge.detectors.buoy.moorings import Moorings
+from truegauge.detectors.buoy.score.cleaning import Cleaned, clean
+from truegauge.detectors.buoy.screen.reports import Reports, Screened, screen
 from truegauge.detectors.buoy.settings import BuoySettings
-from truegauge.detectors.buoy.summary import own_part, summarise
+from truegauge.detectors.buoy.summary import can_end, summarise, without_margins
 from truegauge.detectors.buoy.tables import EVIDENCE, Part, microseconds, table
+from truegauge.detectors.buoy.track import changes
 from truegauge.detectors.buoy.weather import FLEET, HIGHEST, observations
 from truegauge.detectors.stages import Batched, Findings, Runner, in_batches, on_threads
+from truegauge.detectors.times import NO_TIME
 from truegauge.detectors.verdicts import Outcome, flags_table
 
 # The fixes that go through the stages together, so that a large fleet's working arrays stay small.
@@ -39,10 +42,7 @@ def check(
     """Flag each fix of a tidy table, name the incidents, and describe each station."""
     registers = Registers(moorings, service, settings)
     judge = BlockCheck(fixes, weather, registers, run)
-    records = [
-        BuoyRecord(buoy, *np.unique(day_of(judge.time[rows]), return_counts=True))
-        for buoy, rows in judge.rows_of.items()
-    ]
+    records = [judge.record(buoy) for buoy in judge.rows_of]
     while due := {record.block: record for record in records if record.block}:
         for group in in_groups(due):
             for block, summary in zip(group, judge(group), strict=True):
@@ -77,13 +77,21 @@ class BlockCheck:
         self.stands_for = np.arange(len(names), dtype=np.int32)
         self.observed = {variable: observations(self.weather, variable) for variable in HIGHEST}
 
+    def record(self, buoy: str) -> BuoyRecord:
+        """A fix that is given twice counts once, as it does in an archive, so that both cut the same blocks."""
+        rows = self.rows(buoy, NO_TIME + 1, END_OF_TIME)
+        if not changes(self.time[rows]).all():
+            identity = pd.DataFrame({name: self.columns[name][rows] for name in ("time", "lat", "lon", "feed")})
+            rows = rows[~identity.duplicated()]
+        return BuoyRecord(buoy, *np.unique(day_of(self.time[rows]), return_counts=True))
+
     def rows(self, buoy: str, start: int, stop: int) -> np.ndarray:
         """A buoy's rows in a period, in order of time."""
         rows = self.rows_of[buoy]
         first, last = (bisect_left(rows, end, key=self.time.__getitem__) for end in (start, stop))
         return rows[first:last]
 
-    def __call__(self, blocks: Sequence[TrackBlock]) -> Iterator[BlockSummary | None]:
+    def __call__(self, blocks: Sequence[TrackBlock]) -> list[BlockSummary | None]:
         """Each block's summary. One that cannot end at its `stop` has none, and leaves no flags."""
         settings, given = self.registers.settings, [self._reports(block) for block in blocks]
         stage = partial(Batched(self.run, [len(reports.rows) for reports in given]), settings=settings)
@@ -91,20 +99,7 @@ class BlockCheck:
         cleaned = stage("adbscan", clean, screened)
         moorings, works = [self.registers.moorings_in(block) for block in blocks], [each.works for each in screened]
         incidents = stage("incidents", find_incidents, cleaned, moorings, works, blocks)
-        for at, block in enumerate(blocks):
-            steps, planned = (screened[at], cleaned[at], incidents[at]), sorted([*works[at], *incidents[at].moves])
-            unknown = lapses(
-                screened[at], cleaned[at].track, incidents[at].outcome.events, planned, moorings[at], settings
-            )
-            outcome = Outcome().add(*(step.outcome for step in steps), unknown)
-            outcome.evidence.append(incidents[at].distances(screened[at].reports))
-            if summary := summarise(block, *steps, outcome, moorings[at], planned, self.feeds):
-                self.stands_for[given[at].rows] = screened[at].stands_for
-                self.outcome.add(own_part(outcome, block, self.time))
-                for part in cleaned[at].neighbourhoods:
-                    own = block.holds(self.time[part["row"]])
-                    self.neighbourhoods[block] = {name: column[own] for name, column in part.items()}
-            yield summary
+        return [*map(self._conclude, blocks, given, screened, cleaned, incidents, moorings)]
 
     def flags(self) -> pd.DataFrame:
         """A row for each of `fixes`. Only those of the blocks that were judged mean anything."""
@@ -112,6 +107,28 @@ class BlockCheck:
         station = flags["station"].to_numpy()
         flags["station"] = pd.arrays.IntegerArray(np.fmax(station, 0).astype(np.int32), np.isnan(station))
         return flags
+
+    def _conclude(
+        self,
+        block: TrackBlock,
+        given: Reports,
+        screened: Screened,
+        cleaned: Cleaned,
+        incidents: Incidents,
+        moorings: Moorings | None,
+    ) -> BlockSummary | None:
+        track, planned = cleaned.track, sorted([*screened.works, *incidents.moves])
+        unknown = lapses(screened, track, incidents.outcome.events, planned, moorings, self.registers.settings)
+        outcome = Outcome().add(screened.outcome, cleaned.outcome, incidents.outcome, unknown)
+        if not can_end(block, track, incidents.station, outcome.events, planned):
+            return None
+        outcome.evidence.append(incidents.distances(screened.reports))
+        self.outcome.add(outcome if block.is_whole else without_margins(outcome, block, self.time))
+        self.stands_for[given.rows] = screened.stands_for
+        if part := cleaned.neighbourhoods:
+            own = block.holds(self.time[part["row"]])
+            self.neighbourhoods[block] = {name: column[own] for name, column in part.items()}
+        return summarise(block, screened, cleaned, incidents, outcome.events, moorings, planned, self.feeds)
 
     def _reports(self, block: TrackBlock) -> Reports:
         rows = self.rows(block.buoy, block.since, block.until)

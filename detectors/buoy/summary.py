@@ -1,7 +1,6 @@
 """What one block of a buoy's record comes to: its own verdicts and evidence, and a summary for the whole record."""
 
-from dataclasses import replace
-from itertools import compress
+from itertools import compress, starmap
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,23 @@ from truegauge.detectors.buoy.predict.stations import SETTLED
 from truegauge.detectors.buoy.score.cleaning import Cleaned
 from truegauge.detectors.buoy.screen.reports import Screened
 from truegauge.detectors.buoy.service import OPEN, PlannedWork
+from truegauge.detectors.buoy.track import Track
 from truegauge.detectors.times import NO_TIME, SECOND, usual_interval
-from truegauge.detectors.verdicts import Outcome, Verdict
+from truegauge.detectors.verdicts import Event, Outcome, Verdict
+
+
+def can_end(
+    block: TrackBlock, track: Track, station: np.ndarray, events: list[Event], planned: list[PlannedWork]
+) -> bool:
+    """Whether the buoy lies on one station at the block's end, with nothing going on that the next block would miss."""
+    stop = np.searchsorted(track.time, block.stop)
+    around, begun = station[max(stop - SETTLED, 0) : stop + SETTLED], [e for e in events if e.start < block.stop]
+    return block.is_last or (
+        len(around) == 2 * SETTLED
+        and around.min() == around.max() > 0
+        and not any(work.start <= block.stop <= work.end for work in planned)
+        and all(event.kind in LASTING if event.end >= block.stop else not event.ongoing for event in begun)
+    )
 
 
 def summarise(
@@ -24,28 +38,18 @@ def summarise(
     screened: Screened,
     cleaned: Cleaned,
     incidents: Incidents,
-    outcome: Outcome,
+    events: list[Event],
     moorings: Moorings | None,
     planned: list[PlannedWork],
     feeds: list[str],
-) -> BlockSummary | None:
-    """None if the block cannot end at its `stop`, as the next one would not know what is going on there."""
+) -> BlockSummary:
     track, station = cleaned.track, incidents.station
+    first, stop = np.searchsorted(track.time, [block.start, block.stop])
     events = [
-        event._replace(name=block.buoy)
-        for event in outcome.events
+        event._replace(name=block.buoy, ongoing=event.ongoing and block.is_last)
+        for event in events
         if event.start < block.stop and (event.end >= block.start or event.ongoing)
     ]
-    first, stop = np.searchsorted(track.time, [block.start, block.stop])
-    if not block.is_last:
-        around = station[max(stop - SETTLED, 0) : stop + SETTLED]
-        settled = len(around) == 2 * SETTLED and around.min() == around.max() > 0
-        in_hand = any(work.start <= block.stop <= work.end for work in planned)
-        unfinished = any(event.kind not in LASTING if event.end >= block.stop else event.ongoing for event in events)
-        if not settled or in_hand or unfinished:
-            return None
-        events = [event._replace(ongoing=False) for event in events]
-
     counts = np.bincount(screened.reports.feed[block.holds(screened.reports.time)])
     rows = {
         "cadences": _latest(screened, cleaned, moorings),
@@ -63,10 +67,8 @@ def summarise(
     return BlockSummary(int(station[:stop].max(initial=block.station)), incidents.berth, events, rows, sample)
 
 
-def own_part(outcome: Outcome, block: TrackBlock, time: np.ndarray) -> Outcome:
-    """The verdicts and evidence without those on the margins. `time` has each input row's time."""
-    if block.is_whole:
-        return replace(outcome, events=[])
+def without_margins(outcome: Outcome, block: TrackBlock, time: np.ndarray) -> Outcome:
+    """The verdicts and evidence of the block's own fixes. `time` has each input row's time."""
 
     def own_verdict(verdict: Verdict) -> Verdict:
         own, said = block.holds(time[verdict.rows]), verdict.explanation
@@ -74,10 +76,11 @@ def own_part(outcome: Outcome, block: TrackBlock, time: np.ndarray) -> Outcome:
             rows=verdict.rows[own], explanation=said if isinstance(said, str) else [*compress(said, own)]
         )
 
-    evidence = [
-        (name, rows[own], values[own]) for name, rows, values in outcome.evidence for own in [block.holds(time[rows])]
-    ]
-    return Outcome([*map(own_verdict, outcome.verdicts)], evidence=evidence)
+    def own_evidence(name: str, rows: np.ndarray, values: np.ndarray) -> tuple[str, np.ndarray, np.ndarray]:
+        own = block.holds(time[rows])
+        return name, rows[own], values[own]
+
+    return Outcome([*map(own_verdict, outcome.verdicts)], evidence=[*starmap(own_evidence, outcome.evidence)])
 
 
 def _latest(screened: Screened, cleaned: Cleaned, moorings: Moorings | None) -> list[dict[str, Any]]:

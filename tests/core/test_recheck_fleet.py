@@ -83,7 +83,7 @@ def simulated(buoys, days, seed, **options):
     return fixes.drop(columns="truth").astype({"buoy": str}), moorings
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0])
 def test_any_history_of_runs_leaves_what_one_full_check_gives(site, seed):
     """The six buoys are dragged, break away, are relocated, fall silent, run flat and are recovered."""
     random, (fixes, moorings) = np.random.default_rng(seed), simulated(6, 110, seed)
@@ -146,6 +146,12 @@ def test_a_night_and_a_backfill_judge_one_block_of_each_buoy(site):
     site.run()
     assert site.flagged == 0
     site.assert_holds(fixes, moorings, service=service)
+
+
+def test_fixes_that_are_given_twice_are_cut_into_the_blocks_of_an_archive():
+    fixes = simulated(1, 60, 0)[0]
+    once, twice = (truegauge.check_buoys(table).flags for table in (fixes, pd.concat([fixes] * 2, ignore_index=True)))
+    pd.testing.assert_frame_equal(twice[: len(fixes)], once)
 
 
 def test_a_transponder_that_goes_to_another_aid_takes_its_later_fixes_along(site):

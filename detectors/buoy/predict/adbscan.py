@@ -8,13 +8,12 @@ track, and water that a buoy has left long ago does not count as dense.
 """
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
 from truegauge.detectors.buoy.predict.swing import Swing
 from truegauge.detectors.buoy.settings import BuoySettings
 from truegauge.detectors.buoy.track import Track
 from truegauge.detectors.kernel import kernel
-from truegauge.detectors.times import HOUR, YEAR
+from truegauge.detectors.times import HOUR
 
 NOISE = -1
 LEAST_EPSILON = 10  # m: the scatter of a GPS receiver
@@ -25,7 +24,7 @@ WINDOW = 50  # times an hour's fixes: so many on each side of a fix can be its n
 def adaptive_epsilon(track: Track, swing: Swing, settings: BuoySettings) -> np.ndarray:
     """ε = share × span × (1 + (wind / max wind + wave / max wave) / 2), in metres."""
     calm = np.maximum(settings.epsilon_share * swing.span, np.maximum(swing.error, LEAST_EPSILON))
-    return calm * (1 + (_severity(track.wind, track) + _severity(track.wave, track)) / 2)
+    return calm * (1 + (_severity(track.wind) + _severity(track.wave)) / 2)
 
 
 def density(track: Track) -> tuple[int, int]:
@@ -49,10 +48,10 @@ def adbscan(
     return core, cluster
 
 
-def _severity(values: np.ndarray, track: Track) -> np.ndarray:
-    """Each value over the greatest of the year around it, from 0 to 1; 0 where it is not known."""
-    known, year = np.fmax(values, 0), int(YEAR / track.cadence) + 1
-    return known / np.maximum(maximum_filter1d(known, year) if len(known) > year else known.max(), 1e-9)
+def _severity(values: np.ndarray) -> np.ndarray:
+    """Each value over the greatest, from 0 to 1; 0 where it is not known."""
+    known = np.fmax(values, 0)
+    return known / known.max(initial=1e-9)
 
 
 @kernel

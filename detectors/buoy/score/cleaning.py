@@ -43,7 +43,7 @@ class Cleaned:
     followers: Track
     """Fixes that are not rejected and not on `track`, as a better fix stands for their time."""
     outcome: Outcome
-    neighbourhoods: list[Part]
+    neighbourhoods: Part
     accuracy: dict[int, float]
     """Each feed's usual error, by its number."""
 
@@ -55,7 +55,7 @@ def clean(screened: Screened, settings: BuoySettings) -> Cleaned:
         rows = reports.rows[screened.usable | screened.second | screened.fixed]
         outcome = Outcome([Verdict(rows, NOT_EVALUATED, "too-few-fixes", said)])
         unknown = Swing(*np.full((2, len(track)), np.nan))
-        return Cleaned(track, unknown, np.full(len(track), NOISE), reports[screened.second], outcome, [], {})
+        return Cleaned(track, unknown, np.full(len(track), NOISE), reports[screened.second], outcome, {}, {})
 
     repeated, swing = _repeated_and_swing(track, settings)
     if settings.method == "dbscan":
@@ -89,7 +89,7 @@ def clean(screened: Screened, settings: BuoySettings) -> Cleaned:
     compared, followers = feeds.compare(screened, others, good, allowed, lead, cluster[lead] == NOISE, settings)
     outcome.add(compared).verdicts += [_erratic(good, cluster[lead], settings), _unvarying(good)]
     accuracy = {int(track.feed[feed.argmax()]): quantile(thinned(swing.error[feed]), 0.5) for feed in track.feeds()}
-    return Cleaned(good, swing[lead], cluster[lead], followers, outcome, [part], accuracy)
+    return Cleaned(good, swing[lead], cluster[lead], followers, outcome, part, accuracy)
 
 
 def _repeated_and_swing(track: Track, settings: BuoySettings) -> tuple[np.ndarray, Swing]:

@@ -57,9 +57,7 @@ def publish_fleet(out: Publication, scope: Scope, run: Runner) -> None:
     fleet.store_blocks()
 
     checked = [record for record in fleet.records if record.buoy in fleet.published]
-    out.add_stages(
-        {"neighbourhoods": table("neighbourhoods", []).drop(columns="row")} | record_tables(checked, registers, run)
-    )
+    out.add_stages(record_tables(checked, registers, run))
     held = {record.buoy for record in fleet.records}
     vanished = [name for name in inputs.names_checked(archive, BUOY) if name not in held and scope == Scope()]
     out.note_checked(dict.fromkeys(sorted(fleet.published)), [*fleet.published, *vanished])
@@ -172,9 +170,7 @@ class _FleetRun:
             out.drop("results", replaced)
             out.add_flags(fixes, flags, period, first_numbers)
         newest = [check.neighbourhoods[block] for block in blocks if block.is_last and block in check.neighbourhoods]
-        out.add_stages(
-            {"neighbourhoods": table("neighbourhoods", newest), "offsets": table("offsets", [])}, check.fixes
-        )
+        out.add_stages({"neighbourhoods": table("neighbourhoods", newest)}, check.fixes)
         self.published |= {block.buoy for block in blocks}
 
 
