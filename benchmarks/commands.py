@@ -1,15 +1,21 @@
 """Groups that time whole processes, through the command line."""
 
 import logging
+import shutil
+import subprocess
+import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from tempfile import mkdtemp
 
 import duckdb
+import httpx
 import numpy as np
 import pandas as pd
-from measure import Bench, Process, accuracy
+import pyais
+from measure import Bench, Process, accuracy, fastest
 
 from truegauge.evaluate import REJECTED
 from truegauge.simulate.dam import simulate_dam
@@ -27,6 +33,7 @@ if __name__ == "__main__":
 """
 NO_OUTPUTS = "refresh_outputs = false"
 A_NIGHT = pd.Timedelta("1D")
+NIGHTS = 3  # kept back from a site's first run
 
 
 @dataclass(frozen=True)
@@ -37,17 +44,25 @@ class Site:
     kind: str
     folder: Path
     key: pd.DataFrame  # each reading's name, time and truth
-    last_day: pd.DataFrame  # kept back, to be a night's new file
+    nights: list[pd.DataFrame]  # the days that are still to come, each as a new file
 
     @classmethod
     def of(cls, bench: Bench, table: pd.DataFrame, *, toml: str = "", period: str = "Y") -> "Site":
         kind, folder = "dam" if "point" in table else "buoy", Path(mkdtemp(dir=bench.folder))
         (folder / "incoming").mkdir()
-        new = table["time"] > table["time"].max() - A_NIGHT
+        days_left = (table["time"].max() - table["time"]) // A_NIGHT
+        new = days_left < NIGHTS
         for name, rows in table[~new].groupby(table["time"].dt.to_period(period)):
             _write_csv(rows, folder / "incoming" / f"{name}.csv")
-        (folder / "truegauge.toml").write_text(f'{toml}\n[[{kind}.sources]]\nfiles = "incoming/*.csv"\n')
-        return cls(bench, kind, folder, table.loc[~new, [table.columns[0], "time", "truth"]], table[new])
+        nights = [rows for _, rows in table[new].groupby(days_left[new])]
+        site = cls(bench, kind, folder, table.loc[~new, [table.columns[0], "time", "truth"]], nights)
+        site.configure(toml)
+        return site
+
+    def configure(self, toml: str) -> None:
+        """The simulated record lies in the past, so nothing is overdue."""
+        section = f'[{self.kind}]\nsources = "incoming/*.csv"\noverdue_days = 0\n'
+        (self.folder / "truegauge.toml").write_text(f"{toml}\n{section}")
 
     def run(self, *arguments: object) -> Process:
         return self.bench.truegauge(*arguments, cwd=self.folder)
@@ -56,12 +71,12 @@ class Site:
         return self.run(self.kind, "incoming")
 
     def one_more_day(self) -> Process:
-        _write_csv(self.last_day, self.folder / "incoming" / "night.csv")
+        _write_csv(self.nights.pop(), self.folder / "incoming" / f"night-{len(self.nights)}.csv")
         return self.run("reprocess")
 
-    def timed(self, *arguments: object) -> None:
+    def timed(self, *arguments: object, note: str = "") -> None:
         done = self.run(*arguments)
-        self.bench.row(f"`{' '.join(map(str, arguments))}`, {self.label()}", done.seconds, note=done.use)
+        self.bench.row(f"`{' '.join(map(str, arguments))}`{note}", done.seconds, note=done.use)
 
     def query(self, sql: str) -> list[tuple]:
         with duckdb.connect(self.folder / "archive.duckdb", read_only=True) as archive:
@@ -80,7 +95,7 @@ class Site:
         return accuracy(self.key["truth"], found)
 
     def label(self) -> str:
-        count, name = len(self.key) + len(self.last_day), self.key.columns[0]
+        count, name = len(self.key), self.key.columns[0]
         return f"{count:,} {'readings' if self.kind == 'dam' else 'fixes'} of {self.key[name].nunique():,} {name}s"
 
 
@@ -125,19 +140,38 @@ def dam_scale(bench: Bench) -> None:
         bench.target("{} GB", whole.gigabytes, most=4),
     )
     bench.row(f"`truegauge dam`, {site.label()}", whole.seconds, note="; ".join(notes))
+    shutil.rmtree(site.folder)
 
 
 def buoy_scale(bench: Bench) -> None:
     """10 million fixes, night by night"""
     fleet = simulate_fleet(*bench.size((200, 50_000), (20, 10_000)), minutes=30)
-    _nightly(bench, fleet.fixes, simulate_fleet(2, 200).fixes)
+    _nightly(bench, fleet.fixes, simulate_fleet(2, 400).fixes)
 
 
 def small_files(bench: Bench) -> None:
     """a folder with a file for each day, beside the same readings in a file for each year"""
     _warm_up(bench)
     readings = simulate_dam(29, bench.size(5000, 200)).readings
-    _beside(Site.of(bench, readings, period="D"), "in daily files", Site.of(bench, readings), "in yearly files")
+    daily = Site.of(bench, readings, period="D")
+    _beside(daily, "in daily files", Site.of(bench, readings), "in yearly files")
+    daily.timed("reprocess", note=", nothing new")
+
+
+def ais(bench: Bench) -> None:
+    """a receiver's log in which one sentence in fifty comes from an aid"""
+    _warm_up(bench)
+    fixes, folder = simulate_fleet(10, bench.size(2000, 200)).fixes.dropna(subset="lat"), bench.folder / "ais"
+    (ship,) = pyais.encode_dict({"type": 1, "mmsi": 235000001})
+    mmsi = {name: 992351001 + number for number, name in enumerate(fixes["buoy"].unique())}
+    folder.mkdir()
+    with (folder / "receiver.log").open("w") as log:
+        for name, moment, lat, lon in fixes.sort_values("time")[["buoy", "time", "lat", "lon"]].to_numpy():
+            said = {"type": 21, "mmsi": mmsi[name], "name": name, "lat": lat, "lon": lon}
+            for sentence in (*pyais.encode_dict(said, sentence_type="VDM"), *[ship] * 49):
+                log.write(f"{moment.timestamp():.0f},{sentence}\n")
+    done = bench.truegauge("buoy", "receiver.log", cwd=folder)
+    bench.row(f"`truegauge buoy`, {50 * len(fixes):,} sentences", done.seconds, note=done.use)
 
 
 def dask(bench: Bench) -> None:
@@ -158,31 +192,55 @@ def dask(bench: Bench) -> None:
 
 def _nightly(bench: Bench, table: pd.DataFrame, tiny: pd.DataFrame) -> Process:
     """Time a large site's first run and its routine work. Return the first run."""
-    small, site = Site.of(bench, tiny, toml=NO_OUTPUTS), Site.of(bench, table, toml=NO_OUTPUTS)
+    small, site = Site.of(bench, tiny, toml=NO_OUTPUTS), Site.of(bench, table)
     small.run("reprocess")
-    start_up = small.one_more_day().seconds
-    bench.row(f"Start-up: one more day on {small.label()}", start_up)
     first = site.check()
     bench.row(f"`truegauge {site.kind}`, {site.label()}", first.seconds, site.accuracy(), first.use)
-    site.run("reprocess")
+    night = site.one_more_day()
+    bench.row("`reprocess`, one more day, with the outputs", night.seconds, note=night.use)
+    name, month = site.key.iloc[0, 0], f"{site.key['time'].mean():%Y-%m}"
+    period = "--from", month, "--to", month
 
-    month = f"{site.key['time'].mean():%Y-%m}"
-    night, backfill = site.one_more_day(), site.run("backfill", "--from", month, "--to", month)
+    # The small site takes turns with the large one, so that both meet the same load.
+    site.configure(NO_OUTPUTS)
+    turns = [(small.one_more_day(), site.one_more_day(), site.run("backfill", *period)) for _ in range(NIGHTS - 1)]
+    start_up, *routine = (min(done.seconds for done in alike) for alike in zip(*turns, strict=True))
+    bench.row(f"Start-up: one more day on {small.label()}", start_up)
     full = site.run("backfill", "--from", "1905")
     changed = site.query("SELECT count(*) FROM flag_history WHERE run_id = (SELECT max(run_id) FROM checks)")[0][0]
     same = bench.require("it changes no flag or sentence of the nightly runs", not changed)
     bench.row("A full check: `backfill` of all years", full.seconds, note=f"{full.use}; {same}")
-    for work, done in (("`reprocess`, one more day", night), ("`backfill`, one month", backfill)):
-        share = (done.seconds - start_up) / (full.seconds - start_up)
-        bench.row(work, done.seconds, note=bench.target("{} of a full check, start-up aside", share, most=0.1))
+    for work, seconds in zip(("`reprocess`, one more day", "`backfill`, one month"), routine, strict=True):
+        share = (seconds - start_up) / (full.seconds - start_up)
+        bench.row(work, seconds, note=bench.target("{} of a full check, start-up aside", share, most=0.1))
 
     if site.kind == "dam":
-        site.timed("correct", site.key["point"].iloc[0], "--from", month, "--to", month, "--offset", 1, "--why", "Test")
-    site.timed("withdraw", "incoming/night.csv", "--why", "Test")
+        site.timed("correct", name, *period, "--offset", 1, "--why", "Test")
+    site.timed("withdraw", "incoming/night-0.csv", "--why", "Test")
     site.timed("review")
+    site.configure("")
+    site.timed("review", "accept", "--name", name, "--at", f"{month}-10", "--why", "Test", note=", writing all flags")
+    site.timed("review", "accept", "--name", name, "--at", f"{month}-11", "--why", "Test", note=", with the outputs")
+    _web(site, name)
     site.timed("report")
-    site.timed("export", "all.csv")
+    shutil.rmtree(site.folder)
     return first
+
+
+def _web(site: Site, name: str) -> None:
+    command, started = [sys.executable, "-u", "-m", "truegauge", "web", "--no-browser"], time.perf_counter()
+    with subprocess.Popen(command, cwd=site.folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = f"{server.stdout.readline().removeprefix('Open ').strip()}{site.kind}/"
+            with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
+                client.get("").raise_for_status()
+                site.bench.row("`web`, from the command to the overview", time.perf_counter() - started)
+                seconds, _ = fastest(lambda: client.get("subject", params={"name": name}).raise_for_status(), 1)
+                site.bench.row(f"`web`, the view of {name}", seconds)
+        except httpx.HTTPError as error:
+            raise RuntimeError(f"`truegauge web` did not answer: {error}") from None
+        finally:
+            server.terminate()
 
 
 def _beside(site: Site, way: str, usual_site: Site, usual_way: str) -> None:

@@ -3,7 +3,7 @@
     uv venv --python 3.12 ../peers && uv pip install --python ../peers -r benchmarks/peers.txt
     uv run python benchmarks/run.py --peers ../peers/bin/python [GROUP ...]
 
-Run it on a quiet Linux or macOS machine, with some 10 GB free in the temporary folder.
+Run it on a quiet Linux or macOS machine, with some 15 GB free in the temporary folder.
 It exits with 1 if a command fails, or if a full-scale run misses a target.
 """
 
@@ -12,6 +12,7 @@ import os
 import platform
 import shutil
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,9 +25,9 @@ from measure import Bench
 GROUPS = {
     group.__name__.replace("_", "-"): group
     for group in (
-        *(calls.dam, calls.buoy, calls.optics, calls.shapes, calls.csv),
+        *(calls.dam, calls.buoy, calls.shapes, calls.csv),
         *(commands.start, commands.first_run, commands.dam_scale, commands.buoy_scale),
-        *(commands.small_files, commands.dask),
+        *(commands.small_files, commands.ais, commands.dask),
         deployment,
     )
 }
@@ -65,7 +66,7 @@ def main() -> int:
             del os.environ[name]
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # it doubles every start-up
         os.environ.update(PREFECT, PREFECT_HOME=f"{scratch}/prefect")
-        bench = Bench(arguments.quick, arguments.peers, Path(scratch))
+        bench, started = Bench(arguments.quick, arguments.peers, Path(scratch)), time.monotonic()
         for name in arguments.groups:
             print(f"\n### {name}: {GROUPS[name].__doc__}\n\n| Work | Time | Accuracy | Notes |\n|---|---|---|---|")
             try:
@@ -73,7 +74,8 @@ def main() -> int:
             except RuntimeError as error:
                 bench.tally["FAILED"] += 1
                 print(f"\nFAILED: {error}", flush=True)
-    print("\nTargets:", ", ".join(f"{count} {outcome}" for outcome, count in bench.tally.items()) or "none")
+    print(f"\nIt took {(time.monotonic() - started) / 60:.0f} minutes.")
+    print("Targets:", ", ".join(f"{count} {outcome}" for outcome, count in bench.tally.items()) or "none")
     return int(bool(bench.tally["FAILED"] or (bench.tally["MISSED"] and not arguments.quick)))
 
 

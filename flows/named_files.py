@@ -119,14 +119,14 @@ def _origins(
 ) -> list[Origin]:
     listed = {(role, path.resolve()): options for role, path, options in listed_files(site, kind)}
     own_outputs = {(folder / name).resolve() for name in outputs.OUTPUTS for folder in (site.out, site.out / "buoys")}
-    origins = []
+    origins, folder = [], site.folder
     for role, paths in named.items():
         chosen = {key: value for key, value in given.items() if role == kind.readings.role or key in SHARED_OPTIONS}
         of_the_site = [path for of, path in listed if of == role and role in kind.registers]
         for path in map(Path.resolve, files_in(paths or of_the_site)):
             if path in own_outputs:
                 raise InputError(f"{path} would be overwritten by this run's outputs. Choose another --out.")
-            usual = listed.get((role, path), ReadOptions(timezone=site.timezone))
+            usual = listed.get((role, path)) or ReadOptions(timezone=site.timezone)
             options = ReadOptions.model_validate(usual.model_dump() | chosen)
-            origins.append(origin_of(role, path, options, hashes, site.folder))
+            origins.append(origin_of(role, path, options, hashes, folder))
     return origins

@@ -29,7 +29,8 @@ def listed_files(site: Site, kind: Kind, roles: tuple[str, ...] = ()) -> Iterato
 
 
 def origins_of(site: Site, kind: Kind, hashes: Hashes, roles: tuple[str, ...] = ()) -> list[Origin]:
-    return [origin_of(*listed, hashes, site.folder) for listed in listed_files(site, kind, roles)]
+    folder = site.folder
+    return [origin_of(*listed, hashes, folder) for listed in listed_files(site, kind, roles)]
 
 
 def files_to_read(site: Site, archive: Archive, kind: Kind) -> tuple[list[FileQueue], list[Origin]]:

@@ -24,7 +24,7 @@ class Seen:
         self.readings, self.flags = readings, flags
 
     def see_stages(self, tables):
-        self.tables = getattr(self, "tables", {}) | dict(tables)
+        self.tables = getattr(self, "tables", {}) | {name: rows for name, rows in tables.items() if len(rows)}
 
 
 @pytest.fixture(scope="module")

@@ -75,9 +75,11 @@ def reprocess(site: Path | None, archive: Path | None, out: Path | None, fail_on
     """Take in a site's new files, and check again what they touch."""
     from truegauge.flows.idle import reprocess_if_idle
 
-    summary = reprocess_if_idle(options.located(site, archive, out))
+    located = options.located(site, archive, out)
+    summary = reprocess_if_idle(located)
     if summary is None:
-        with orchestrated("flows.reprocess"):
+        checks = [f"archive.recheck.{kind}" for kind in ("dam", "buoy") if located.section(kind).sources]
+        with orchestrated("flows.reprocess", "readers.roles", *checks):
             from truegauge.flows.reprocess import reprocess as flow
 
             summary = flow(site_file(site), archive, out)

@@ -12,6 +12,7 @@ import pyarrow as pa
 from truegauge.readers.sheet import Cells, distinct
 
 
+@lru_cache(maxsize=2**12)
 def tidy_name(text: str) -> str:
     """One spelling for each name, less the apostrophe that keeps a spreadsheet from running it as a formula."""
     return re.sub(r"^'(?='*[-=+@])", "", " ".join(unicodedata.normalize("NFC", text).split()))

@@ -1,6 +1,8 @@
 """Text cells to times, as they are written."""
 
+import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -88,12 +90,11 @@ def read_stamps(cells: Cells, lines: np.ndarray, options: ReadOptions) -> Stamps
 
 def _read_others(cells: Cells, lines: np.ndarray, options: ReadOptions) -> Stamps:
     """Numbers, then text. Millions of different times share few dates and clock times, so those are read apart."""
-    colons = pc.find_substring(cells, ":").to_numpy()
-    numeric = colons < 0  # far quicker than the pattern
+    numeric = pc.find_substring(cells, ":").to_numpy() < 0  # far quicker than the pattern
     numeric[numeric] = matches(cells.filter(numeric), r"^(\d{1,7}|\d{9,})([.,]\d*)?$")
     if not numeric.any():
         varied = pc.count_distinct(cells[: 2 * MANY_TIMES]).as_py() > MANY_TIMES
-        return _read_apart(cells, colons, lines, options) if varied else _read_distinct(cells, lines, options)
+        return _read_apart(cells, lines, options) if varied else _read_distinct(cells, lines, options)
     times, absolute, found = np.full(len(cells), NOT_A_TIME), np.zeros(len(cells), bool), None
     numbers = pc.replace_substring(cells.filter(numeric), ",", ".").cast(pa.float64()).to_numpy()
     times[numeric], absolute[numeric] = _read_counts(numbers)
@@ -103,14 +104,21 @@ def _read_others(cells: Cells, lines: np.ndarray, options: ReadOptions) -> Stamp
     return Stamps(times, absolute, found)
 
 
-def _read_apart(cells: Cells, colons: np.ndarray, lines: np.ndarray, options: ReadOptions) -> Stamps:
-    spaces = pc.find_substring(cells, " ").to_numpy()
+def _read_apart(cells: Cells, lines: np.ndarray, options: ReadOptions) -> Stamps:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:  # Arrow works without the interpreter
+        dates, clocks = map(pa.chunked_array, zip(*pool.map(_date_and_clock, cells.chunks), strict=True))
+        reading = pool.submit(_read_distinct, clocks, lines, options, prefix="1970-01-01 ")
+        days, hours = _read_distinct(dates, lines, options), reading.result()
+    return Stamps(days.times + (hours.times - UNIX_EPOCH), days.absolute | hours.absolute, days.date_order)
+
+
+def _date_and_clock(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """A cell that cannot be parted counts whole as the date."""
+    spaces, colons = (pc.find_substring(cells, mark).to_numpy() for mark in " :")
     paired = (spaces > 0) & (colons > spaces + 1) & (colons <= spaces + 3)  # an hour follows the first space
     halves = pc.split_pattern(cells if paired.all() else pc.if_else(paired, cells, "_ 0:00"), " ", max_splits=1)
     dates = pc.list_element(halves, 0)
-    days = _read_distinct(dates if paired.all() else pc.if_else(paired, dates, cells), lines, options)
-    clocks = _read_distinct(pc.list_element(halves, 1), lines, options, prefix="1970-01-01 ")
-    return Stamps(days.times + (clocks.times - UNIX_EPOCH), days.absolute | clocks.absolute, days.date_order)
+    return dates if paired.all() else pc.if_else(paired, dates, cells), pc.list_element(halves, 1)
 
 
 def _read_distinct(cells: Cells, lines: np.ndarray, options: ReadOptions, prefix: str = "") -> Stamps:

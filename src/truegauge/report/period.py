@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 import numpy as np
 import pandas as pd
 
+from truegauge.archive import flag_counts
 from truegauge.archive.publication import Scope
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive
@@ -65,15 +66,17 @@ def moment_at(time: int) -> datetime:
 
 
 def period_in(archive: Archive, kind: Kind, scope: Scope, zone: tzinfo) -> Period:
+    counts = flag_counts.of(kind)
     earliest, newest = archive.rows(f"""
         WITH sound AS (
             SELECT epoch_us(min(time)) AS low, epoch_us(max(time)) AS high, greatest(high - low, {YEAR}) AS room
             FROM (
-                SELECT time FROM {kind.kind}_results WHERE flag = {PASSED}
+                SELECT unnest([first, last]) AS time FROM {counts} WHERE flag = {PASSED}
                 UNION ALL SELECT "end" FROM {kind.kind}_events WHERE "end" > start
             )
         )
-        SELECT coalesce(epoch_us(min(time)), 0), coalesce(epoch_us(max(time)), 0) FROM {kind.kind}_results, sound
+        SELECT coalesce(epoch_us(min(time)), 0), coalesce(epoch_us(max(time)), 0)
+        FROM (SELECT unnest([first, last]) AS time FROM {counts}), sound
         WHERE low IS NULL OR epoch_us(time) BETWEEN low - room AND high + room
     """)[0]
     first = max(microseconds(scope.start), earliest) if scope.start else earliest

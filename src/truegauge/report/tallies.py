@@ -49,7 +49,8 @@ def timeline_of(archive: Archive, kind: Kind, period: Period) -> Timeline:
             SELECT {kind.name} AS name, list(2 * epoch_us(time) + (flag <> {MISSING})::INT) AS coded
             FROM {kind.kind}_results WHERE epoch_us(time) BETWEEN {period.earliest} AND {period.newest}
             AND {among(kind.name, part.tolist() if parts > 1 else None)} GROUP BY ALL""").fetchnumpy()
-        for name, coded in zip(answer["name"], map(np.sort, answer["coded"]), strict=True):
+        for name, coded in zip(answer["name"], answer["coded"], strict=True):
+            coded = np.sort(coded, kind="stable")  # the quickest for times that are nearly in order
             time = coded >> 1
             rhythms[name] = rhythm_of(time, (coded & 1).astype(bool), period.first, period.last)
             intervals[name] = int(time[-1] - time[0]) // len(time)
