@@ -1,8 +1,12 @@
+import gc
 import gzip
 import subprocess
+import weakref
 from pathlib import Path
 
 import duckdb
+import numpy as np
+import pandas as pd
 import pytest
 
 import truegauge
@@ -101,3 +105,13 @@ def test_a_writer_waits_for_another_program_and_gives_up_in_time(tmp_path, tools
         holder.stdin.flush()
         with open_archive(path, write=True, wait=60) as archive:
             assert archive.column("FROM truegauge") == [len(store.MIGRATIONS)]
+
+
+def test_a_stored_table_is_let_go_before_its_transaction_ends(tmp_path):
+    with open_archive(tmp_path / "archive.duckdb", write=True, create=True) as archive, archive.transaction():
+        numbers = np.arange(1000)
+        held = weakref.ref(numbers)
+        archive.insert("superseded", pd.DataFrame({"reading_id": numbers}, copy=False))
+        del numbers
+        gc.collect()
+        assert held() is None

@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 
 import truegauge
-from truegauge.archive import intake, recheck
-from truegauge.archive.publication import Scope
+from truegauge.archive import flag_counts, intake, recheck
+from truegauge.archive.publication import Scope, latest
 from truegauge.archive.runs import logged_run
 from truegauge.archive.series import BUOY, DAM
 from truegauge.archive.store import open_archive
 from truegauge.detectors import blocks, stages
+from truegauge.detectors.dam import pipeline
 from truegauge.readers.options import ReadOptions
 from truegauge.readers.roles import READERS
 from truegauge.readers.site import Site
@@ -71,6 +72,9 @@ class Keeper:
                 for rows in (self.archive.frame(f"FROM {kind.kind}_{table}"), expected)
             )
             pd.testing.assert_frame_equal(held, full)
+        counted = f"SELECT name, flag, reason, sum(readings) FROM {flag_counts.of(kind)} GROUP BY ALL ORDER BY ALL"
+        stored = f"SELECT {name}, flag, reason, count(*) FROM {kind.kind}_results GROUP BY ALL ORDER BY ALL"
+        assert self.archive.rows(counted) == self.archive.rows(stored)
         return True
 
 
@@ -118,6 +122,17 @@ def test_a_backfill_changes_its_period_alone_and_the_next_check_takes_it_back(si
     site.run(DAM)
     assert site.screened < len(record) / 3
     assert site.holds(DAM, truegauge.check_dam(record))
+
+
+def test_a_backfill_with_the_same_settings_judges_its_own_block_alone(site, record, monkeypatch):
+    site.run(DAM, dam=record)
+    zones, judged, check_block = site.archive.rows(latest(DAM, "zones")), [], pipeline.check_block
+    monkeypatch.setattr(pipeline, "check_block", lambda *given: judged.append(given) or check_block(*given))
+    for _ in range(site.site.keep_runs):
+        site.run(DAM, Scope(None, *pd.to_datetime(["2022-03-01", "2022-03-02"], utc=True)))
+    assert len(judged) == site.site.keep_runs
+    assert site.archive.rows(latest(DAM, "zones")) == zones
+    assert not site.archive.row("FROM flag_history WHERE run_id > 1")
 
 
 def test_a_new_register_renames_and_joins_series_in_the_archive_too(site, record):

@@ -10,8 +10,8 @@ from truegauge.archive.export import flags_file, flags_query, in_order, require_
 from truegauge.archive.publication import Scope
 from truegauge.archive.series import DAM
 from truegauge.archive.store import open_archive
-from truegauge.detectors.errors import InputError
-from truegauge.tasks import outputs
+from truegauge.detectors.errors import InputError, RunError
+from truegauge.tasks import expectations, outputs
 
 
 def step():
@@ -47,6 +47,22 @@ def test_only_what_has_changed_in_the_flags_is_written_again(dam, command, monke
     Path("out/flags.csv").write_text("saved from a spreadsheet")
     assert rows_written("review", "undo", 1) == 600
     assert rows_written("correct", "PZ1", "--from", "2024-06-01", "--offset", -36) == 600
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [("correct", "PZ1", "--from", "2024-06-01", "--offset", -36), ("withdraw", "in/dam.csv", "--from", "2024-07")],
+    ids=["correct", "withdraw"],
+)
+def test_a_check_outside_a_flow_publishes_only_what_is_valid(dam, command, monkeypatch, arguments):
+    flags = Path("out/flags.csv").read_bytes()
+    monkeypatch.setattr(expectations, "FLAG_NAMES", (7, 8))
+    with pytest.raises(RunError, match="Validation failed"):
+        command(*arguments, "--why", "A test")
+    with open_archive(dam.archive) as archive:
+        assert archive.column("SELECT run_id FROM checks") == [1]
+        assert archive.row("FROM validations WHERE NOT success")
+    assert Path("out/flags.csv").read_bytes() == flags
 
 
 def test_an_output_that_excel_holds_is_named_and_written_later(dam, monkeypatch):
