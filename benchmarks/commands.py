@@ -160,7 +160,6 @@ def small_files(bench: Bench) -> None:
 
 def ais(bench: Bench) -> None:
     """a receiver's log in which one sentence in fifty comes from an aid"""
-    _warm_up(bench)
     fixes, folder = simulate_fleet(10, bench.size(2000, 200)).fixes.dropna(subset="lat"), bench.folder / "ais"
     (ship,) = pyais.encode_dict({"type": 1, "mmsi": 235000001})
     mmsi = {name: 992351001 + number for number, name in enumerate(fixes["buoy"].unique())}
@@ -200,6 +199,7 @@ def _nightly(bench: Bench, table: pd.DataFrame, tiny: pd.DataFrame) -> Process:
     bench.row("`reprocess`, one more day, with the outputs", night.seconds, note=night.use)
     name, month = site.key.iloc[0, 0], f"{site.key['time'].mean():%Y-%m}"
     period = "--from", month, "--to", month
+    site.timed("review", "accept", "--name", name, "--at", f"{month}-10", "--why", "Test", note=", with the outputs")
 
     # The small site takes turns with the large one, so that both meet the same load.
     site.configure(NO_OUTPUTS)
@@ -218,9 +218,6 @@ def _nightly(bench: Bench, table: pd.DataFrame, tiny: pd.DataFrame) -> Process:
         site.timed("correct", name, *period, "--offset", 1, "--why", "Test")
     site.timed("withdraw", "incoming/night-0.csv", "--why", "Test")
     site.timed("review")
-    site.configure("")
-    site.timed("review", "accept", "--name", name, "--at", f"{month}-10", "--why", "Test", note=", writing all flags")
-    site.timed("review", "accept", "--name", name, "--at", f"{month}-11", "--why", "Test", note=", with the outputs")
     _web(site, name)
     site.timed("report")
     shutil.rmtree(site.folder)

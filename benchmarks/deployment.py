@@ -50,12 +50,7 @@ def deployment(bench: Bench) -> None:
         bench.python("-m", "prefect", "--no-prompt", "deploy", "--all", cwd=folder, env=env)
         idle = median(_seconds(api, "empty/empty") for _ in range(3))
         bench.row("An empty flow's deployment", idle)
-        large = bench.size(10, 1)
-        for table in (
-            simulate_dam().readings,
-            simulate_dam(100, 1000 * large).readings,
-            simulate_fleet(20, 5000 * large, minutes=10).fixes,
-        ):
+        for table in (simulate_dam().readings, simulate_fleet(20, bench.size(50_000, 5000), minutes=10).fixes):
             command, site = Site.of(bench, table).run("reprocess").seconds, Site.of(bench, table)
             seconds = _seconds(api, "truegauge-reprocess/nightly", site=str(site.folder / "truegauge.toml"))
             note = f"{seconds / idle:.2f} times the empty flow, {seconds / command:.2f} times the command line"

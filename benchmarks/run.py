@@ -31,6 +31,7 @@ GROUPS = {
         deployment,
     )
 }
+USUAL = [name for name in GROUPS if name != "dask"]  # Dask is for several machines, and this has one
 # For the stock Prefect flow, which would otherwise report home, and give up on a slow machine.
 PREFECT = {
     "DO_NOT_TRACK": "1",
@@ -44,7 +45,7 @@ PREFECT = {
 def parse_arguments() -> argparse.Namespace:
     listed = "groups:\n" + "\n".join(f"  {name:12}{group.__doc__}" for name, group in GROUPS.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=listed, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("groups", nargs="*", metavar="GROUP", default=list(GROUPS), help="all, if none is named")
+    parser.add_argument("groups", nargs="*", metavar="GROUP", default=USUAL, help="all but dask, if none is named")
     parser.add_argument("--peers", default=sys.executable, metavar="PYTHON", help="a Python with peers.txt installed")
     parser.add_argument("--quick", action="store_true", help="a reduced scale: shows that it runs, and no more")
     arguments = parser.parse_args()
