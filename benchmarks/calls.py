@@ -4,15 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 import duckdb
-import numpy as np
 import pandas as pd
 from measure import Bench, Unavailable, accuracy, fastest, shown
-from sklearn.cluster import OPTICS
 
 import truegauge
 from truegauge import check_buoys, check_dam
 from truegauge.detectors.buoy.projection import Plane
-from truegauge.detectors.dam.score.optics import optics as run_optics
 from truegauge.evaluate import REJECTED
 from truegauge.results import Result
 from truegauge.simulate.dam import simulate_dam
@@ -47,17 +44,6 @@ def buoy(bench: Bench) -> None:
     _peer(bench, "ioos_qc (location, spike)", "ioos_buoys", _in_metres(fixes), ours)
 
 
-def optics(bench: Bench) -> None:
-    """our OPTICS beside scikit-learn's, on as many readings as one point of the paper's dam"""
-    features = np.random.default_rng(0).standard_t(4, (1218, 2))
-    ours, result = fastest(partial(run_optics, features, 5), 10)
-    # We need no clusters, so scikit-learn gets its cheapest way of cutting them.
-    theirs, fitted = fastest(partial(OPTICS(min_samples=5, cluster_method="dbscan", eps=1).fit, features), 1)
-    same = np.array_equal(result, (fitted.ordering_, fitted.reachability_))
-    bench.row("OPTICS", ours, bench.require("the same result", same))
-    bench.row("scikit-learn", theirs, note=AS_FAST.format(shown(theirs / ours)))
-
-
 def shapes(bench: Bench) -> None:
     """ten times the points, and one point with ten times the readings"""
     check_dam(simulate_dam(8, 800).readings)  # loads the kernels
@@ -75,12 +61,14 @@ def shapes(bench: Bench) -> None:
 def csv(bench: Bench) -> None:
     """reading a long CSV file beside DuckDB, which is told the columns' types"""
     readings, path = simulate_dam(100, bench.size(50_000, 2000), clean=True).readings, bench.folder / "long.csv"
-    duckdb.from_df(readings.drop(columns="truth")).write_csv(str(path))
     columns = {"point": "VARCHAR", "time": "TIMESTAMP", "value": "DOUBLE"}
-    ours = fastest(lambda: truegauge.read(path), 3)[0]
-    theirs = fastest(lambda: duckdb.read_csv(str(path), header=True, columns=columns).to_arrow_table(), 3)[0]
-    bench.row(f"Reading {len(readings):,} rows", ours)
-    bench.row("DuckDB", theirs, note=AS_FAST.format(shown(theirs / ours)))
+    for name, written in (("ISO", "%Y-%m-%d %H:%M:%S"), ("day-first", "%d/%m/%Y %H:%M")):
+        duckdb.from_df(readings.drop(columns="truth")).write_csv(str(path), timestamp_format=written)
+        told = partial(duckdb.read_csv, str(path), header=True, columns=columns, timestamp_format=written)
+        ours = fastest(partial(truegauge.read, path), 3)[0]
+        theirs = fastest(lambda told=told: told().to_arrow_table(), 3)[0]
+        note = bench.target("{} times DuckDB", ours / theirs, most=3)
+        bench.row(f"Reading {len(readings):,} rows with {name} times", ours, note=note)
 
 
 def _check(

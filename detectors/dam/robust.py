@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from truegauge.detectors.kernel import kernel
+from truegauge.detectors.kernel import kernel, summing_kernel
 
 
 @kernel
@@ -75,13 +75,34 @@ def fit(predictors: np.ndarray, target: np.ndarray, ridge: float) -> np.ndarray:
 
     Both are in usual steps. A single huge move counts no more than a large one.
     """
-    leverage = 1 + np.einsum("ij,ij->j", predictors, predictors) / (36 * len(predictors))
-    weights, unit = 1 / (leverage * (1 + (target / 4) ** 2)), np.eye(len(predictors))
-    for passes_left in (2, 1, 0):
-        weighted = predictors * weights
+    count = len(predictors)
+    coefficients, equations = np.zeros(count), np.empty((count, count + 1))
+    for first in (True, False, False):
+        _normal_equations(predictors, target, coefficients, 4.0 * first, ridge, equations)
         # The ridge makes the matrix positive definite. NumPy's solver spends far longer on its checks than on this.
-        coefficients = dposv(weighted @ predictors.T * (1 + ridge * unit) + unit, weighted @ target)[1]
-        if passes_left:
-            misfit = np.abs(target - coefficients @ predictors)
-            weights = 1 / (leverage * (1 + (misfit / (4.5 * quantile(misfit, 0.5) + 0.15)) ** 2))
+        coefficients = dposv(equations[:, :-1], equations[:, -1])[1]
     return coefficients
+
+
+@summing_kernel
+def _normal_equations(
+    rows: np.ndarray, target: np.ndarray, start: np.ndarray, scale: float, ridge: float, equations: np.ndarray
+) -> None:
+    """The upper triangle and the right side, weighted by the misfit of `start`. A `scale` of 0 is taken from that."""
+    count, length = rows.shape
+    misfit, weights, weighted = target.copy(), np.ones(length), np.empty(length)
+    for row in range(count):
+        for at in range(length):
+            misfit[at] -= start[row] * rows[row, at]
+            weights[at] += rows[row, at] ** 2 / (36 * count)
+    scale = scale or 4.5 * quantile(np.abs(misfit), 0.5) + 0.15
+    for at in range(length):
+        weights[at] = 1 / (weights[at] * (1 + (misfit[at] / scale) ** 2))
+    for row in range(count):
+        for at in range(length):
+            weighted[at] = weights[at] * rows[row, at]
+        for column in range(row, count + 1):
+            other, total = rows[column] if column < count else target, 0.0
+            for at in range(length):
+                total += weighted[at] * other[at]
+            equations[row, column] = total * (1 + ridge) + 1 if column == row else total

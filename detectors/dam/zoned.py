@@ -92,5 +92,5 @@ def gather_evidence(
     predictions = stage("predict", predict, points, members, [rains] * len(points), settings=settings)
     shapes = list(map(shapes_of, predictions))
     candidates = stage("candidates", find_candidates, shapes, settings=settings.candidates)
-    isolation = stage("confirmation", confirm, shapes, candidates, settings=settings.candidates)
-    return list(map(Evidence, predictions, candidates, isolation))
+    lofs = stage("confirmation", confirm, shapes, candidates, settings=settings.candidates)
+    return list(map(Evidence, predictions, shapes, candidates, lofs))

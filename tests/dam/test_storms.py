@@ -80,3 +80,16 @@ def test_a_peak_that_leaves_a_part_of_itself_is_not_rejected(make_dam):
     dam.values[150, 0] += 3
     dam.values[151:, 0] += 0.9
     assert dam.check(behaviour={"least_change": 10}).flags["reason"][150] == "no-clean-return"
+
+
+@pytest.mark.parametrize("with_rain", [True, False])
+def test_drawdowns_that_recur_in_all_sizes_are_kept_and_a_lone_rise_is_not(make_dam, flagged, with_rain):
+    dam = make_dam(points=1, readings=len(TIMES))
+    dam.times, rain = TIMES, weir(0)[1]
+    days = dam.random.choice(np.arange(10, 2190, 20), 60, replace=False)
+    dam.values[days, 0] -= np.geomspace(0.4, 5, 60)
+    dam.values[rise := after_dry_days(rain, 900), 0] += 5
+    result = dam.check(loads=rain if with_rain else None)
+    assert flagged(result, 4)[rise] == "spike"
+    assert result.flags["flag"][days[20:]].eq(3).all()  # the smallest are lost among the scatter, which goes both ways
+    assert result.flags["reason"][days[-1]] == "recurring-peak"

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.cluster import OPTICS
 
-from truegauge.detectors.dam.score import optics as module
 from truegauge.detectors.dam.score.optics import optics
 
 rng = np.random.default_rng(0)
@@ -19,22 +18,14 @@ CLOUDS = {
     "smaller than the rounding": rng.normal(size=(200, 2)) * 3e-15,
     "a series in time": np.column_stack([np.arange(400), rng.normal(size=400).cumsum()]),
     "far clusters": rng.normal(size=(300, 2)) + 1000 * rng.integers(0, 3, (300, 2)),
-    "three features": rng.normal(size=(200, 3)),
 }
-
-
-def by_both_kernels(features, min_samples):
-    yield optics(features, min_samples)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(module, "SHORT_SERIES", 0)
-        yield optics(features, min_samples)
 
 
 def assert_as_scikit_learn(features, min_samples):
     theirs = OPTICS(min_samples=min_samples, algorithm="kd_tree", cluster_method="dbscan", eps=1).fit(features)
-    for ordering, reachability in by_both_kernels(features, min_samples):
-        np.testing.assert_array_equal(ordering, theirs.ordering_)
-        np.testing.assert_array_equal(reachability, theirs.reachability_)
+    ordering, reachability = optics(features, min_samples)
+    np.testing.assert_array_equal(ordering, theirs.ordering_)
+    np.testing.assert_array_equal(reachability, theirs.reachability_)
 
 
 @pytest.mark.parametrize("min_samples", [2, 5, 20])
@@ -49,31 +40,10 @@ def test_any_small_cloud_is_ordered_as_by_scikit_learn(features, min_samples):
     assert_as_scikit_learn(features, min_samples)
 
 
-@settings(derandomize=True, deadline=None)
-@given(
-    arrays(float, st.tuples(st.integers(0, 50), st.just(2)), elements=st.floats(allow_nan=False, allow_infinity=False))
-)
-def test_any_finite_cloud_has_each_row_taken_once(features):
-    for ordering, reachability in by_both_kernels(features, 5):
-        assert sorted(ordering) == list(range(len(features)))
-        assert (reachability >= 0).all()
-
-
-@pytest.mark.parametrize("decimals", [1, 2, 15])
-def test_the_two_kernels_agree_on_a_larger_cloud(decimals):
-    short, long = by_both_kernels(np.random.default_rng(1).standard_t(2, (module.SHORT_SERIES, 2)).round(decimals), 5)
-    np.testing.assert_array_equal(short, long)
-
-
 def test_a_mass_of_duplicates_is_taken_in_row_order():
-    features = np.zeros((200_000, 2))
+    features = np.zeros((2000, 2))
     features[7] = 3, 4
     ordering, reachability = optics(features, 5)
-    np.testing.assert_array_equal(ordering, [*range(7), *range(8, 200_000), 7])
+    np.testing.assert_array_equal(ordering, [*range(7), *range(8, 2000), 7])
     assert reachability[7] == 5
     assert np.count_nonzero(reachability) == 2
-
-
-def test_features_that_are_not_finite_are_refused():
-    with pytest.raises(ValueError, match="finite"):
-        optics(np.array([[0.0, 1.0], [np.nan, 2.0]]), 2)

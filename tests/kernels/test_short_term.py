@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import median_filter
 
-from truegauge.detectors.dam.predict.pool import _in_same_round
+from truegauge.detectors.dam.predict.pool import _at_rounds
 from truegauge.detectors.dam.robust import rolling_median
 
 
@@ -23,6 +23,7 @@ def test_a_round_holds_the_nearest_reading_within_half_the_shorter_gap():
         time, theirs = (np.sort(random.choice(100, random.integers(2, 40), replace=False)) for _ in range(2))
         apart, gaps = np.abs(time[:, None] - theirs), np.diff(time)
         near = 2 * apart.min(axis=1) <= np.minimum(np.r_[gaps, np.inf], np.r_[np.inf, gaps])
-        found = np.empty(len(time))
-        _in_same_round(time, theirs, theirs.astype(float), found)
+        found, nearest = np.empty((2, len(time)))
+        _at_rounds(time, theirs, theirs.astype(float), theirs.astype(float), found, nearest)
+        np.testing.assert_array_equal(nearest, theirs[apart.argmin(axis=1)])
         np.testing.assert_array_equal(found, np.where(near, theirs[apart.argmin(axis=1)], np.nan))

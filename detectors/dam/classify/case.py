@@ -7,11 +7,12 @@ import numpy as np
 
 from truegauge.detectors.dam.classify import shapes
 from truegauge.detectors.dam.classify.departures import BORDERLINE, Departure
+from truegauge.detectors.dam.classify.evidence import Evidence
 from truegauge.detectors.dam.classify.support import Support
 from truegauge.detectors.dam.predict.causes import Cause
-from truegauge.detectors.dam.predict.predictions import Predictions
 from truegauge.detectors.dam.screen.scaled import Scaled
 from truegauge.detectors.dam.settings import DamSettings
+from truegauge.detectors.flags import GROSS_ERROR, PASSED, REVIEW
 from truegauge.detectors.times import duration
 
 
@@ -19,12 +20,12 @@ from truegauge.detectors.times import duration
 class Case:
     departure: Departure
     support: Support
-    predictions: Predictions
+    evidence: Evidence
     settings: DamSettings
 
     @property
     def point(self) -> Scaled:
-        return self.predictions.point
+        return self.evidence.predictions.point
 
     @property
     def count(self) -> int:
@@ -34,54 +35,54 @@ class Case:
     def is_newest(self) -> bool:
         return self.departure.stop == len(self.point)
 
-    @cached_property
-    def is_error(self) -> bool:
+    @property
+    def flag(self) -> int:
+        """A load's own moves have nothing to explain them, so they pass unless they look like errors."""
+        departure = self.departure
+        if self.support.load or self.support.left is not None:
+            return PASSED
+        if self._is_error():
+            return GROSS_ERROR
+        if self.point.point.load and not (self.is_newest or departure.odds > 0):
+            return PASSED
+        return REVIEW if departure.odds > -BORDERLINE or departure.rare or self.support.record else PASSED
+
+    def _is_error(self) -> bool:
         """It is off, it comes straight back, and nothing speaks for it. This is the one way to be rejected."""
-        if self.support.any or self.is_newest:
+        if self.support.storm or self.support.others or self.is_newest:
             return False
         if self.count == 1:
             return self.departure.odds > 0 and not (self.lingers or self.recurs)
         moved_itself = self.support.size / self.departure.size > 1 / 2  # and not just its witnesses
-        return moved_itself and shapes.is_burst(self.departure, self.predictions, self.settings.movement)
-
-    @cached_property
-    def in_doubt(self) -> bool:
-        """Neither an error nor explained. A load's own moves have nothing to explain them, so they pass."""
-        if self.is_error or self.support.load or self.support.left is not None:
-            return False
-        if self.point.point.load and not (self.is_newest or self.departure.odds > 0):
-            return False
-        return self.departure.odds > -BORDERLINE or self.departure.rare or self.support.record
+        return moved_itself and shapes.is_burst(self.departure, self.evidence.predictions, self.settings.movement)
 
     @property
     def is_single(self) -> bool:
         """One reading, with others on both sides."""
         return self.count == 1 and self.departure.start > 0 and not self.is_newest
 
-    @cached_property
+    @property
     def lingers(self) -> bool:
-        peak = self.departure, self.predictions
+        peak = self.departure, self.evidence.predictions
         return self.is_single and (shapes.recedes(*peak) or shapes.builds_up(*peak))
 
-    @cached_property
+    @property
     def recurs(self) -> bool:
-        return self.is_single and shapes.recurs(self.departure, self.predictions)
+        return self.is_single and shapes.recurs(self.departure, self.evidence)
 
     def fits_times(self, *factors: float) -> bool:
-        if not self.is_error or self.count > 1:
+        if self.count > 1 or abs(self.departure.size) < 20 * self.departure.usual:  # any factor might fit by chance
             return False
         value, off = self.point.series.value[self.departure.start], self.departure.size * self.point.unit
         near = min(8 * self.departure.usual * abs(self.point.unit), abs(off) / 20)
-        if abs(self.departure.size) < 20 * self.departure.usual:  # any factor might fit by chance
-            return False
         return any(abs(value * factor - (value - off)) < min(near, abs(value * factor) / 5) for factor in factors)
 
     @cached_property
     def witnesses(self) -> str:
         """Those that were read in that round, and the load that explains it."""
-        pool, load = self.predictions.pool, self.support.load
-        level = pool.level[:, self.departure.peak].tolist()
-        names = [pool.members[row].point.name for row in self.predictions.witnesses if level[row] == level[row]]
+        predictions, load = self.evidence.predictions, self.support.load
+        members, level = predictions.pool.members, predictions.pool.level[:, self.departure.peak].tolist()
+        names = [members[row].point.name for row in predictions.witnesses if level[row] == level[row]]
         return ", ".join([load.load.name, *names] if load else names)
 
     @cached_property

@@ -1,7 +1,7 @@
 """The consensus of the score, the witnesses and the loads on each departure of one point.
 
-Each check is a function that is named for its finding, and gives a sentence if the finding holds. Where several
-hold, the catalogue's order decides.
+The case has a flag, and the checks for that flag give the reason. Each is a function that is named for its finding,
+and gives a sentence if the finding holds. Where several hold, the catalogue's order decides.
 """
 
 from collections.abc import Callable
@@ -18,7 +18,7 @@ from truegauge.detectors.verdicts import Event, Outcome, Verdict
 
 
 def spike(case: Case) -> str | None:
-    return f"{case.off}; the next reading is back." if case.is_error and case.count == 1 else None
+    return f"{case.off}; the next reading is back." if case.count == 1 else None
 
 
 def sign_slip(case: Case) -> str | None:
@@ -31,52 +31,48 @@ def decimal_slip(case: Case) -> str | None:
 
 
 def burst(case: Case) -> str | None:
-    return f"{case.off}; {case.run} jump there and straight back." if case.is_error and case.count > 1 else None
+    return f"{case.off}; {case.run} jump there and straight back." if case.count > 1 else None
 
 
 def newest_reading(case: Case) -> str | None:
     doubt = "only later readings can tell an error from the start of a movement"
-    return f"{case.off}; {doubt}." if case.in_doubt and case.is_newest else None
+    return f"{case.off}; {doubt}." if case.is_newest else None
 
 
 def first_reading(case: Case) -> str | None:
     doubt = "no earlier reading can tell an error from a movement"
-    return f"{case.off}; {doubt}." if case.in_doubt and case.departure.start == 0 else None
+    return f"{case.off}; {doubt}." if case.departure.start == 0 else None
 
 
 def after_rain(case: Case) -> str | None:
-    if case.in_doubt and (storm := case.support.storm):
+    if storm := case.support.storm:
         return f"{case.off}; it follows {case.cause(storm)}, so it may be real."
     return None
 
 
 def not_alone(case: Case) -> str | None:
-    if case.in_doubt and (others := case.support.others):
+    if others := case.support.others:
         jumped = "another point jumped" if others == 1 else f"{others} other points jumped"
         return f"{case.off}; {jumped} with it, but not by what would explain it."
     return None
 
 
 def excursion(case: Case) -> str | None:
-    return (
-        f"{case.off}; the point is off for {case.run}, and may have moved."
-        if case.in_doubt and case.count > 1
-        else None
-    )
+    return f"{case.off}; the point is off for {case.run}, and may have moved." if case.count > 1 else None
 
 
 def no_clean_return(case: Case) -> str | None:
     doubt = "a reading beside it is off the same way, so the point may have moved"
-    return f"{case.off}; {doubt}." if case.in_doubt and case.lingers else None
+    return f"{case.off}; {doubt}." if case.lingers else None
 
 
 def recurring_peak(case: Case) -> str | None:
     doubt = "the point often peaks this way, so it may be real"
-    return f"{case.off}; {doubt}." if case.in_doubt and case.recurs else None
+    return f"{case.off}; {doubt}." if case.recurs else None
 
 
 def borderline(case: Case) -> str | None:
-    return f"{case.off}; it is not clear whether that is an error." if case.in_doubt else None
+    return f"{case.off}; it is not clear whether that is an error."
 
 
 def load_response(case: Case) -> str | None:
@@ -111,17 +107,14 @@ def judge(evidence: Evidence, settings: DamSettings) -> tuple[Outcome, np.ndarra
     departures, confirmed = find_departures(evidence, settings)
     outcome, residual = Outcome(), predictions.best.residual.copy()
     for departure, support in zip(departures, support_for(departures, predictions), strict=True):
-        case, readings = Case(departure, support, predictions, settings), slice(departure.start, departure.stop)
-        for flag, checks in CHECKS.items():
-            for check in checks:
-                if sentence := check(case):
-                    reason = check.__name__.replace("_", "-")
-                    outcome.verdicts.append(
-                        Verdict(point.series.rows[readings], flag, reason, sentence, case.witnesses)
-                    )
-                    residual[readings] = departure.offsets
-                    if flag == PASSED:
-                        _report(outcome.events, case, reason, sentence)
+        case, readings = Case(departure, support, evidence, settings), slice(departure.start, departure.stop)
+        for check in CHECKS[flag := case.flag]:
+            if sentence := check(case):
+                reason = check.__name__.replace("_", "-")
+                outcome.verdicts.append(Verdict(point.series.rows[readings], flag, reason, sentence, case.witnesses))
+                residual[readings] = departure.offsets
+                if flag == PASSED:
+                    _report(outcome.events, case, reason, sentence)
     outcome.evidence.append(("expected", point.series.rows, point.series.value - residual * point.unit))
     return outcome, confirmed
 

@@ -8,7 +8,7 @@ import numpy as np
 from truegauge.detectors.dam.classify.evidence import LIMIT, Evidence
 from truegauge.detectors.dam.predict.predictions import Predictions
 from truegauge.detectors.dam.robust import quantile, rolling_median
-from truegauge.detectors.dam.score.features import features_of, share_as_far
+from truegauge.detectors.dam.score.features import features_of
 from truegauge.detectors.dam.score.network import log_odds
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.runs import runs_of
@@ -16,6 +16,7 @@ from truegauge.detectors.runs import runs_of
 BAR = -0.5  # log odds from which a candidate is taken for an error
 FITTED_SHARE, PRIOR_ERRORS = 0.008, 2
 COMMON_SHARE = 0.02  # of a point's readings: a residual that more of them reach is a habit of the gauge
+AMID_MOVES = 3  # log odds lost at or beside a larger real move, which witnesses and loads predict only roughly
 BAR_SLOPE = 6  # by which the bar falls as the logarithm of the sensitivity rises
 BORDERLINE = 0.5  # log odds below the bar
 LEAST_STEPS = 3  # usual steps by which a reading must be off to stand out
@@ -75,14 +76,15 @@ def single_readings(evidence: Evidence, settings: DamSettings) -> list[Departure
     predictions, chosen = evidence.predictions, np.flatnonzero(evidence.candidates.chosen)
     point, own, best = predictions.point, predictions.own, predictions.best
     odds = np.full(len(point), -np.inf)
-    odds[chosen] = log_odds(features_of(predictions, chosen, evidence.isolation))
-    common = share_as_far(own, chosen, own.residual[chosen])[0] / COMMON_SHARE
-    odds[chosen] -= 0.7 * np.log(common.clip(0.4, 5))
+    features = features_of(predictions, chosen, evidence.lof)
+    odds[chosen] = log_odds(features.table) - 0.7 * np.log((features.alike / COMMON_SHARE).clip(0.4, 5))
+    explained = np.abs(own.residual - best.residual).take(chosen + np.arange(-1, 2)[:, None], mode="clip")
+    odds[chosen] -= AMID_MOVES * (explained.max(axis=0) > np.abs(best.residual[chosen]))
     odds += _prior(odds[chosen], len(point)) - BAR + BAR_SLOPE * np.log(settings.sensitivity)
     odds[(own.residual * best.residual <= 0) | (np.abs(best.residual) < _least(predictions))] = -np.inf
     # A reading at a bend is no spike, and at either end an error looks like a movement.
-    changes = np.diff(predictions.steady, prepend=predictions.steady[0], append=predictions.steady[-1])
-    odds[np.minimum(changes[:-1] * best.residual, -changes[1:] * best.residual) < LEFT * best.residual**2] = -np.inf
+    into, out = predictions.in_and_out * best.residual
+    odds[np.minimum(into, -out) < LEFT * best.residual**2] = -np.inf
     limit = np.maximum(LIMIT * own.scale, LEAST_STEPS * point.step)
     return [
         Departure(at, at + 1, best.residual[at : at + 1], best.scale[at], odds[at])
@@ -141,7 +143,7 @@ def at_the_ends(predictions: Predictions, settings: DamSettings, errors: np.ndar
 def _prior(odds: np.ndarray, readings: int) -> float:
     """The score was fitted to records with many errors. At a point that shows few, it takes more to convince."""
     errors = (1 + np.tanh(odds / 2)).sum() / 2
-    return min(float(np.log((errors + PRIOR_ERRORS) / (FITTED_SHARE * readings + PRIOR_ERRORS))), 0)
+    return 2 * min(float(np.log((errors + PRIOR_ERRORS) / (FITTED_SHARE * readings + PRIOR_ERRORS))), 0)
 
 
 def _largest_change(predictions: Predictions, settings: DamSettings) -> np.ndarray:

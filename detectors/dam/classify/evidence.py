@@ -5,15 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from truegauge.detectors.dam.predict.predictions import Predictions
-from truegauge.detectors.dam.score.candidates import Candidates, Isolation
+from truegauge.detectors.dam.score.candidates import Candidates
 
 LIMIT = 7  # times the scale: about five standard deviations of normal scatter
 
 
 class Evidence(NamedTuple):
     predictions: Predictions
+    shapes: np.ndarray
     candidates: Candidates
-    isolation: Isolation
+    lof: np.ndarray  # of each candidate
 
     def witness_rows(self) -> list[tuple[Any, ...]]:
         """Gains are in the point's unit for each unit of the witness."""
@@ -32,8 +33,8 @@ class Evidence(NamedTuple):
             "position": self.candidates.position.astype(np.int64),
             "own": np.sign(point.unit) * own.residual / limit,
             "corrected": np.sign(point.unit) * best.residual / limit,
-            "reachability": self.candidates.reachability.astype(np.float64),
+            "reachability": self.candidates.reachability,
             "candidate": chosen,
         }
-        lof = {"row": rows[chosen], "lof": self.isolation.lof, "confirmed": confirmed[chosen]}
+        lof = {"row": rows[chosen], "lof": self.lof, "confirmed": confirmed[chosen]}
         return {"reachability": reachability, "lof": lof}

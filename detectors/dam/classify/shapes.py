@@ -3,15 +3,15 @@
 import numpy as np
 
 from truegauge.detectors.dam.classify.departures import LEFT, Departure
-from truegauge.detectors.dam.classify.support import STORM_RANGES
+from truegauge.detectors.dam.classify.evidence import Evidence
 from truegauge.detectors.dam.predict.predictions import Predictions
+from truegauge.detectors.dam.score.candidates import one_sidedness
 from truegauge.detectors.dam.settings import MovementSettings
 
 CLEAR = 5  # usual unexplained changes: a smaller change may be scatter
 LEADS_IN = 0.35  # share of a peak that the reading before may hold
-OFTEN = 6  # peaks, beyond twice as many as the point's troughs
-SPARSE_DAYS = 3  # between readings
-FLASHY = 0.2  # correlation of a point's changes with two days' rain
+ONE_SIDED = 3.3  # standard deviations: 11 like shapes and no mirror image, or 36 against 12
+WIDE_GAP = 1.25  # in the plane of shapes: a factor of about 2.5 in size
 UNEVEN = 1.5  # a run that grows or dies away by this factor is no burst
 
 
@@ -24,11 +24,7 @@ def recedes(peak: Departure, predictions: Predictions) -> bool:
     )
     earlier = slice(max(at - 3, 0), at)
     clear = max(_clear(at, predictions), 2 * np.abs(np.diff(steady[earlier][kept[earlier]])).max(initial=0))
-    if abs(stays) > clear and stays * rise > LEFT * rise**2 and own_stays * own_rise > 0.6 * LEFT * own_rise**2:
-        return True
-    # Where the point often does so and no rain gauge can rule out a storm, even what may be scatter counts.
-    unwatched = own_stays * own_rise >= LEFT * own_rise**2 and not predictions.rains
-    return bool(unwatched and _often(peak, predictions, 1 / 2, np.inf, receding=True))
+    return abs(stays) > clear and stays * rise > LEFT * rise**2 and own_stays * own_rise > 0.6 * LEFT * own_rise**2
 
 
 def builds_up(peak: Departure, predictions: Predictions) -> bool:
@@ -41,17 +37,16 @@ def builds_up(peak: Departure, predictions: Predictions) -> bool:
     )
 
 
-def recurs(peak: Departure, predictions: Predictions) -> bool:
-    """Whether the point often peaks this way, and no rain gauge can rule out the usual cause.
+def recurs(peak: Departure, evidence: Evidence) -> bool:
+    """Whether the point keeps making this shape one way up, in all sizes, with no rain to account for it.
 
-    Between weekly readings, a storm or a thaw can come and go.
+    Errors go either way, or else form a group that OPTICS reaches only across a wide gap.
     """
-    if not predictions.rains:
-        return _often(peak, predictions, 1 / 5, 3 / 5, receding=False)
-    point = predictions.point
-    sparse = np.diff(point.days[peak.start - 1 : peak.start + 2]).max() > SPARSE_DAYS
-    flashy = any(rain.matters and rain.correlation * np.sign(peak.size) > FLASHY for rain in predictions.rains)
-    return bool(sparse and flashy and abs(peak.size) < np.ptp(point.smooth) * STORM_RANGES / 2)
+    if evidence.candidates.gap[peak.start] > WIDE_GAP:
+        return False
+    others = evidence.candidates.chosen & ~evidence.predictions.wet
+    others[peak.start] = False
+    return one_sidedness(evidence.shapes[peak.start], evidence.shapes[others]) > ONE_SIDED
 
 
 def is_burst(run: Departure, predictions: Predictions, settings: MovementSettings) -> bool:
@@ -67,14 +62,3 @@ def is_burst(run: Departure, predictions: Predictions, settings: MovementSetting
 
 def _clear(reading: int, predictions: Predictions) -> float:
     return max(CLEAR * predictions.change_scale[reading], 2.5 * predictions.point.resolution)
-
-
-def _often(peak: Departure, predictions: Predictions, least: float, most: float, *, receding: bool) -> bool:
-    """Whether peaks of these shares of its size are far more common this way up than the other."""
-    changes = (predictions.steady[1:] - predictions.steady[:-1]) / (peak.size or np.inf)
-    large = (np.abs(changes[:-1]) > least).nonzero()[0]
-    into, out = changes[large], changes[large + 1]
-    alike = (into * out < 0) & ((np.abs(out) < (1 - LEFT) * np.abs(into)) == receding)
-    size = np.abs(into) if receding else np.minimum(np.abs(into), np.abs(out))
-    signs = np.sign(into[alike & (size > least) & (size < most)])
-    return bool((signs > 0).sum() > OFTEN + 2 * (signs < 0).sum())

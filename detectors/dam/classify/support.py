@@ -27,10 +27,6 @@ class Support(NamedTuple):
     left: float | None  # what is left of the move, if its witnesses or its zone explain it
     record: bool  # it has support, but goes too far to pass unseen
 
-    @property
-    def any(self) -> bool:
-        return bool(self.storm or self.load or self.others) or self.left is not None
-
 
 def support_for(departures: Sequence[Departure], predictions: Predictions) -> list[Support]:
     if not departures:

@@ -10,11 +10,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import cKDTree
 
 from truegauge.detectors.dam.paper.consensus import Outliers, compare_times, partners_of
 from truegauge.detectors.dam.paper.settings import PaperSettings
-from truegauge.detectors.dam.score.kdtree import build_tree, nearest
-from truegauge.detectors.dam.score.lof import member_outlier_factor
+from truegauge.detectors.dam.score.lof import local_outlier_factor
 from truegauge.detectors.dam.score.optics import optics
 from truegauge.detectors.dam.series import Series
 from truegauge.detectors.dam.zoning.distance import Distances, comprehensive_distance
@@ -92,27 +92,21 @@ def find_candidates(value: np.ndarray, settings: PaperSettings) -> tuple[np.ndar
 
 def confirm_highest(value: np.ndarray, candidate: np.ndarray, settings: PaperSettings) -> tuple[np.ndarray, np.ndarray]:
     """The candidates' LOF, NaN for other readings, and whether each is among the highest."""
-    lof = np.full(len(value), np.nan)
-    lof[candidate] = member_outlier_factor(features_of(value), np.flatnonzero(candidate), k=settings.lof_neighbours)
+    lof = np.where(candidate, confirm_all(value, settings)[0], np.nan)
     return lof, _highest(lof, settings.outliers) & candidate
 
 
 def confirm_all(value: np.ndarray, settings: PaperSettings) -> tuple[np.ndarray, np.ndarray]:
     """Every reading's LOF, and whether it is over the threshold."""
-    lof = member_outlier_factor(features_of(value), np.arange(len(value)), k=settings.lof_neighbours)
+    lof = local_outlier_factor(features_of(value), k=settings.lof_neighbours)
     return lof, lof > settings.lof_threshold
 
 
 def find_noise(value: np.ndarray, settings: PaperSettings) -> np.ndarray:
     """DBSCAN's noise: the readings with no core point within the radius."""
-    tree = build_tree(features_of(value))
-    squares, neighbours = nearest(tree, tree.points, settings.min_samples)
-    within = squares <= settings.dbscan_radius**2
-    core = within[:, -1]
-    # A reading that is no core has fewer than `min_samples` within the radius, so these are all of them.
-    noise = np.empty(len(value), bool)
-    noise[tree.rows] = ~(within & core[neighbours]).any(axis=1)
-    return noise
+    points, radius = features_of(value), settings.dbscan_radius
+    core = cKDTree(points).query_ball_point(points, radius, return_length=True) >= settings.min_samples
+    return cKDTree(points[core]).query_ball_point(points, radius, return_length=True) == 0
 
 
 def _highest(scores: np.ndarray, count: int) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from truegauge.detectors.dam.screen.scaled import Scaled
-from truegauge.detectors.kernel import kernel
+from truegauge.detectors.kernel import kernel, summing_kernel
 
 LONGEST_SPAN = 30  # readings over which proportions are taken
 MOST_SPANS = 200
@@ -30,16 +30,10 @@ class Pool(NamedTuple):
 def pool_of(point: Scaled, members: Sequence[Scaled]) -> Pool:
     span = min(max(len(point) // 8, 2), LONGEST_SPAN)
     ends = np.arange(span, len(point), max(1, len(point) // MOST_SPANS))
-    spans = np.array([ends - span, ends])
-    time, span_times = point.time.copy(), point.time[spans].astype(float)
-    level, smooth = np.empty((len(members), len(point))), np.empty((len(members), *spans.shape))
+    time, level, smooth = point.time.copy(), *(np.empty((len(members), len(point))) for _ in range(2))
     for row, member in enumerate(members):
-        if len(member) == len(point) and (member.time == time).all():
-            level[row], smooth[row] = member.level, member.smooth[spans]
-        else:
-            _in_same_round(time, member.time.copy(), member.level, level[row])
-            smooth[row] = np.interp(span_times, member.time, member.smooth)
-    kinship, proportion = likeness(point.smooth[ends] - point.smooth[ends - span], smooth[:, 1] - smooth[:, 0])
+        _at_rounds(time, member.time.copy(), member.level, member.smooth, level[row], smooth[row])
+    kinship, proportion = likeness(*(one.take(ends, -1) - one.take(ends - span, -1) for one in (point.smooth, smooth)))
     line = point.point.line if point.point.line_is_given else None
     same_line = np.array([member.point.line_is_given and member.point.line == line for member in members], bool)
     is_cause = np.array([member.point.load not in ("", point.point.load) for member in members], bool)
@@ -52,8 +46,13 @@ def around(start: np.ndarray, stop: np.ndarray, peak: np.ndarray, count: int) ->
 
 
 @kernel
-def _in_same_round(time: np.ndarray, theirs: np.ndarray, values: np.ndarray, found: np.ndarray) -> None:
-    """Two readings are of one round if they are nearer in time than half the way to this point's next or last."""
+def _at_rounds(
+    time: np.ndarray, theirs: np.ndarray, level: np.ndarray, smooth: np.ndarray, read: np.ndarray, near: np.ndarray
+) -> None:
+    """Write a member's nearest `smooth` value to `near`, and its `level` to `read` if that is of the same round.
+
+    Two readings are of one round if they are nearer in time than half the way to this point's next or last.
+    """
     nearest, last = 0, len(time) - 1
     for at in range(len(time)):
         now = time[at]
@@ -61,7 +60,7 @@ def _in_same_round(time: np.ndarray, theirs: np.ndarray, values: np.ndarray, fou
             nearest += 1
         before, after = time[at - 1 if at else 1], time[at + 1 if at < last else at - 1]
         reach = min(abs(now - before), abs(after - now))
-        found[at] = values[nearest] if 2 * abs(theirs[nearest] - now) <= reach else np.nan
+        read[at], near[at] = level[nearest] if 2 * abs(theirs[nearest] - now) <= reach else np.nan, smooth[nearest]
 
 
 def likeness(own: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -69,13 +68,31 @@ def likeness(own: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
     A move counts as no more than twice the mean, so that an error or a step decides nothing.
     """
-    unread, others = np.isnan(others), others.copy()
-    others[unread] = 0
-    read = 1.0 - unread
-    most = (2 * np.abs(others).sum(axis=1) / np.maximum(read.sum(axis=1), 1))[:, None]
-    others.clip(-most, most, out=others)
-    own_most = 2 * np.abs(own).sum() / len(own)
-    own = own.clip(-own_most, own_most)
-    mine, theirs = np.sqrt(read @ own**2) + 1e-9, np.sqrt(np.vecdot(others, others)) + 1e-9
-    correlation = (others @ own / mine / theirs).round(6)  # so that ties fall the same way in any unit
+    products, mine, theirs = sums = np.empty((3, len(others)))
+    _sum_clipped(own, others, sums)
+    mine, theirs = np.sqrt(mine) + 1e-9, np.sqrt(theirs) + 1e-9
+    correlation = (products / mine / theirs).round(6)  # so that ties fall the same way in any unit
     return correlation, np.sign(correlation) * mine / theirs
+
+
+@summing_kernel
+def _sum_clipped(own: np.ndarray, others: np.ndarray, sums: np.ndarray) -> None:
+    """Over each row's places that are not NaN: the products with `own`, the squares of `own`, and the row's squares."""
+    own_most = 2 * _mean_size(own)
+    for row in range(len(others)):
+        most, products, mine, theirs = 2 * _mean_size(others[row]), 0.0, 0.0, 0.0
+        for at in range(len(own)):
+            read = others[row, at] == others[row, at]
+            first = min(max(own[at], -own_most), own_most) if read else 0.0
+            second = min(max(others[row, at], -most), most) if read else 0.0
+            products, mine, theirs = products + first * second, mine + first * first, theirs + second * second
+        sums[0, row], sums[1, row], sums[2, row] = products, mine, theirs
+
+
+@summing_kernel
+def _mean_size(values: np.ndarray) -> float:
+    total, count = 0.0, 0
+    for at in range(len(values)):
+        total += abs(values[at]) if values[at] == values[at] else 0.0
+        count += values[at] == values[at]
+    return total / max(count, 1)

@@ -5,14 +5,15 @@ A predictor only has to supply rows of changes that the point may follow. One ro
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from truegauge.detectors.dam.predict.causes import Cause, Rain, causes_of
+from truegauge.detectors.dam.predict.causes import STORM_DAYS, Cause, Rain, causes_of
 from truegauge.detectors.dam.predict.neighbours import Neighbours, Prediction
 from truegauge.detectors.dam.predict.pool import Pool, pool_of
 from truegauge.detectors.dam.predict.witnesses import witnesses_of
-from truegauge.detectors.dam.robust import fit
+from truegauge.detectors.dam.robust import fit, quantile
 from truegauge.detectors.dam.screen.scaled import Scaled
 from truegauge.detectors.dam.settings import DamSettings
 
@@ -35,6 +36,19 @@ class Predictions:
     @property
     def rains(self) -> list[Cause]:
         return [cause for cause in self.causes if cause.load.load == "rain"]
+
+    @cached_property
+    def in_and_out(self) -> np.ndarray:
+        """Two rows: each reading's unexplained change from the reading before, and its change to the next."""
+        changes = np.zeros((2, len(self.steady)))
+        changes[0, 1:] = changes[1, :-1] = self.steady[1:] - self.steady[:-1]
+        return changes
+
+    @cached_property
+    def wet(self) -> np.ndarray:
+        """The readings that follow half a storm or more. None if a storm or a thaw can pass between two readings."""
+        rains = self.rains if quantile(np.diff(self.point.days), 0.5) <= STORM_DAYS + 1 else []
+        return np.any([np.zeros(len(self.point)), *(rain.amount >= rain.storm / 2 for rain in rains)], axis=0)
 
 
 def predict(point: Scaled, members: Sequence[Scaled], rains: Sequence[Rain], settings: DamSettings) -> Predictions:

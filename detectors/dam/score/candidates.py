@@ -11,14 +11,14 @@ import pandas as pd
 
 from truegauge.detectors.dam.predict.predictions import Predictions
 from truegauge.detectors.dam.robust import quantile
-from truegauge.detectors.dam.score.kdtree import build_tree, nearest
 from truegauge.detectors.dam.score.lof import local_outlier_factor
 from truegauge.detectors.dam.score.optics import optics
 from truegauge.detectors.dam.settings import CandidateSettings
 
 NEIGHBOURS = 5  # readings that make a neighbourhood, for OPTICS and LOF alike
-CELL = 0.12  # shapes nearer than this are alike
+CELL = 0.4  # shapes nearer than this are alike
 FAR = 1.3  # a spike this far out is a candidate, however many like it there are
+ALIKE = 48  # candidates that show whether a shape comes one way up only
 
 
 class Candidates(NamedTuple):
@@ -26,23 +26,14 @@ class Candidates(NamedTuple):
 
     position: np.ndarray  # in the OPTICS order
     reachability: np.ndarray
+    gap: np.ndarray  # the widest that the walk had to cross to get there
     chosen: np.ndarray
     sampled: np.ndarray  # it stood for its cell
 
 
-class Isolation(NamedTuple):
-    """For each candidate."""
-
-    lof: np.ndarray  # against the readings that are no candidates, so that errors cannot vouch for each other
-    apart: np.ndarray  # the distance to the nearest few shapes of the point
-    mirror_apart: np.ndarray  # the same for the shape upside down: larger if the shape recurs with one sign
-
-
 def shapes_of(predictions: Predictions) -> np.ndarray:
     """The plane is logarithmic far out, so that large and small storms lie together."""
-    changes = np.diff(predictions.steady)
-    in_and_out = np.column_stack([np.append(0, changes), np.append(changes, 0)])
-    return np.arcsinh(in_and_out / (3 * predictions.change_scale[:, None]))
+    return np.arcsinh(predictions.in_and_out / (3 * predictions.change_scale)).T
 
 
 def find_candidates(shapes: np.ndarray, settings: CandidateSettings) -> Candidates:
@@ -67,14 +58,25 @@ def find_candidates(shapes: np.ndarray, settings: CandidateSettings) -> Candidat
     position = np.empty(len(shapes), np.int32)
     position[np.argsort(turn[stand_in], kind="stable")] = np.arange(len(shapes))
     chosen = (gap > quantile(gap, 1 - settings.share)) | (np.abs(shapes[:, 0] - shapes[:, 1]) > FAR)
-    return Candidates(position, reachability.astype(np.float32), chosen, sampled)
+    return Candidates(position, reachability, gap, chosen, sampled)
 
 
-def confirm(shapes: np.ndarray, candidates: Candidates, _: CandidateSettings) -> Isolation:
-    chosen, sampled = shapes[candidates.chosen], candidates.sampled
-    lof = local_outlier_factor(chosen, shapes[sampled & ~candidates.chosen], k=NEIGHBOURS, floor=CELL)
-    squares = nearest(build_tree(shapes[sampled]), np.vstack([chosen, -chosen]), NEIGHBOURS)[0][:, -1]
-    return Isolation(np.nan_to_num(lof, nan=1), *np.sqrt(squares).reshape(2, -1))
+def confirm(shapes: np.ndarray, candidates: Candidates, _: CandidateSettings) -> np.ndarray:
+    """Each candidate's LOF against the readings that are no candidates, so that errors cannot vouch for each other."""
+    ordinary = shapes[candidates.sampled & ~candidates.chosen]
+    return local_outlier_factor(ordinary, shapes[candidates.chosen], k=NEIGHBOURS, floor=CELL)
+
+
+def one_sidedness(shape: np.ndarray, others: np.ndarray) -> float:
+    """By how many standard deviations the shapes nearest to this one outnumber those nearest to its mirror image.
+
+    >>> one_sidedness(np.array([3, -3]), np.array([[2, -2]] * 16 + [[-1, 1]] * 30))
+    4.0
+    """
+    products = others @ shape
+    # This orders the others by their distance to the shape or to its mirror image, whichever is less.
+    nearest = (np.vecdot(others, others) - 2 * np.abs(products)).argsort(kind="stable")[:ALIKE]
+    return float((np.sign(products[nearest]).cumsum() / np.sqrt(1 + np.arange(len(nearest)))).max(initial=0))
 
 
 def _thin(shapes: np.ndarray) -> np.ndarray:
@@ -82,7 +84,7 @@ def _thin(shapes: np.ndarray) -> np.ndarray:
 
     Most readings crowd into a few cells. Once a cell holds a full neighbourhood it is dense, and more change nothing.
     """
-    cells = pd.factorize(np.rint(shapes / CELL) @ [1, 4096])[0]
+    cells = pd.factorize(np.rint(shapes / CELL).astype(np.int64) @ [1, 4096])[0]
     order = np.argsort(cells.astype(np.min_scalar_type(len(cells))), kind="stable")
     counts = np.bincount(cells)
     stand_in = np.empty_like(order)

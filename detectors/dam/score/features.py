@@ -3,109 +3,115 @@
 Every number is free of unit, datum and sign: it is a share of the reading's own residual, in the same direction.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from truegauge.detectors.dam.predict.neighbours import Prediction
 from truegauge.detectors.dam.predict.pool import around
 from truegauge.detectors.dam.predict.predictions import Predictions
 from truegauge.detectors.dam.robust import quantile
-from truegauge.detectors.dam.score.candidates import Isolation
+from truegauge.detectors.kernel import kernel
 
-BESIDE = np.arange(-3, 4)[:, None]  # the reading, and three on each side
-NEARBY = np.array([*range(-8, -1), *range(2, 9)])[:, None]  # not the nearest two, which an error disturbs
+NEARBY = 8  # readings on each side; the nearest is left out, as an error disturbs it
 SIMILAR = 0.7  # a residual of this share is of like size
 
 
-def features_of(predictions: Predictions, readings: np.ndarray, isolation: Isolation) -> np.ndarray:
-    """A row for each of `readings`."""
-    point, own, best = predictions.point, predictions.own, predictions.best
+class Features(NamedTuple):
+    """For each candidate."""
+
+    table: np.ndarray  # a row of numbers for the network, with the LOF last
+    alike: np.ndarray  # the share of the point's residuals that go nearly as far, the same way
+
+
+def features_of(predictions: Predictions, readings: np.ndarray, lof: np.ndarray) -> Features:
+    point, own, best, pool = predictions.point, predictions.own, predictions.best, predictions.pool
     off = np.copysign(np.maximum(np.abs(own.residual[readings]), 1e-6), own.residual[readings])
-    size, beside = np.abs(off), (readings + BESIDE).clip(0, len(point) - 1)
-    own_changes, changes = np.diff(point.level[beside], axis=0) / off, np.diff(best.unexplained[beside], axis=0) / off
-    left = best.residual[readings] / off
-    shares = [
-        *own_changes,
-        *changes,
-        left,
-        predictions.with_loads.residual[readings] / off,
-        *_pool(predictions, readings, off),
+    size, left, same = np.abs(off), best.residual[readings] / off, np.ones(len(off))
+    shares, sizes, others = np.empty((2, 6, len(off))), np.empty((2, 11, len(off))), np.empty((6, len(off)))
+    for row, one in enumerate((own, best)):
+        _describe(one.unexplained, one.residual, one.scale, one.ordered, readings, off, shares[row], sizes[row])
+    bends = pool.offsets(*around(readings, readings + 1, readings, len(point)))
+    _describe_pool(np.ascontiguousarray(bends), pool.same_line, pool.proportion, pool.kinship**4, off, others)
+    more_shares = [left, predictions.with_loads.residual[readings] / off]
+    more_sizes = [
+        *(left, np.abs(1 - left), point.step[readings] / size, 1 / size, point.resolution / size),
+        *point.gaps.take([readings - 1, readings], mode="clip"),
+        *(same * _tails(best.residual[predictions.kept]), same * 30 / len(point), lof / 10),
     ]
-    sizes = [
-        left,
-        np.abs(1 - left),
-        point.step[readings] / size,
-        1 / size,
-        point.resolution / size,
-        *_shape(own_changes),
-        *_shape(changes),
-        *_scatter(own, readings, off),
-        *_scatter(best, readings, off),
-        np.full(len(off), _tails(best.residual[predictions.kept])),
-        *point.gaps[beside[2:4].clip(max=len(point) - 2)],
-        isolation.lof / 10,
-        isolation.apart,
-        isolation.mirror_apart,
-        np.full(len(off), 30 / len(point)),
-    ]
-    rain = _rain(predictions, readings, off)
-    return np.vstack([np.arcsinh(2 * np.clip(shares, -4, 4)), np.log(np.clip(sizes, 0, 10) + 0.02), rain]).T
+    signed = np.arcsinh(2 * np.concatenate([*shares, more_shares, others]).clip(-4, 4))
+    positive = np.log(np.concatenate([*sizes, more_sizes]).clip(0, 10) + 0.02)
+    return Features(np.concatenate([_rain(predictions, readings, off), signed, positive]).T, sizes[0, -2] / 20)
 
 
-def share_as_far(prediction: Prediction, readings: np.ndarray, way: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The shares of all residuals that go nearly as far as those of `readings`: with the sign of `way`, and against."""
-    ordered, similar = prediction.ordered, SIMILAR * np.abs(prediction.residual[readings])
-    below, above = ordered.searchsorted(-similar), len(ordered) - ordered.searchsorted(similar)
-    same = np.where(way > 0, above, below)
-    return same / len(ordered), (above + below - same) / len(ordered)
+@kernel
+def _describe(
+    level: np.ndarray,
+    residual: np.ndarray,
+    scale: np.ndarray,
+    ordered: np.ndarray,
+    readings: np.ndarray,
+    offs: np.ndarray,
+    changes: np.ndarray,
+    sizes: np.ndarray,
+) -> None:
+    """For one prediction: three changes on each side of a reading, its shape, and how large other residuals are."""
+    count, mean = len(level), 0.0
+    for each in ordered:
+        mean += min(abs(each), 5) / count
+    for column in range(len(readings)):
+        at, off, size = readings[column], offs[column], abs(offs[column])
+        for lag in range(-3, 3):
+            change = level[at + lag + 1] - level[at + lag] if 0 <= at + lag < count - 1 else 0.0
+            changes[lag + 3, column] = change / off
+        into, out = changes[2, column], changes[3, column]
+        rough = abs(changes[1, column] - (into + out) / 2) + abs(changes[4, column] - (into + out) / 2)
+        total = largest = second = 0.0
+        for lag in range(-NEARBY, NEARBY + 1):
+            nearby = abs(residual[(at + lag) % count]) if abs(lag) > 1 else 0.0
+            total, largest, second = total + nearby, max(largest, nearby), max(second, min(largest, nearby))
+        similar, below, above = SIMILAR * abs(residual[at]), 0, 0
+        while below < count // 2 and ordered[below] < -similar:
+            below += 1
+        while above < count // 2 and ordered[-1 - above] >= similar:
+            above += 1
+        high, low = (ordered[-1 - count // 20], above), (-ordered[count // 20], below)
+        (reach, alike), (mirror_reach, mirrored) = (high, low) if off > 0 else (low, high)
+        for row, number in enumerate((
+            min(into, -out), abs(into + out), rough / 2,
+            scale[at] / size, (total - largest - second) / (2 * NEARBY - 4) / size, second / size, mean / size,
+            reach / size, mirror_reach / size, 20 * alike / count, 20 * mirrored / count,
+        )):  # fmt: skip
+            sizes[row, column] = number
 
 
-def _shape(changes: np.ndarray) -> list[np.ndarray]:
-    """The smaller of the jumps in and out, the change across them, and how rough the series is without the reading."""
-    across = changes[2] + changes[3]
-    rough = np.abs(changes[1] - across / 2) + np.abs(changes[4] - across / 2)
-    return [np.minimum(changes[2], -changes[3]), np.abs(across), rough / 2]
-
-
-def _scatter(prediction: Prediction, readings: np.ndarray, off: np.ndarray) -> list[np.ndarray]:
-    """How large the residuals are nearby and in the whole record, and how often they go as far either way."""
-    size, ordered, count = np.abs(off), prediction.ordered, len(prediction.residual)
-    nearby = np.sort(np.abs(prediction.residual.take(readings + NEARBY, mode="wrap")), axis=0)
-    low, high = ordered[count // 20], ordered[-1 - count // 20]
-    same, opposite = share_as_far(prediction, readings, off)
-    return [
-        prediction.scale[readings] / size,
-        nearby[:-2].mean(axis=0) / size,
-        nearby[-2] / size,
-        np.where(off > 0, high, low) / off,
-        np.where(off > 0, low, high) / -off,
-        np.minimum(np.abs(ordered), 5).mean() / size,
-        20 * same,
-        20 * opposite,
-    ]
+@kernel
+def _describe_pool(
+    bends: np.ndarray,
+    same_line: np.ndarray,
+    proportion: np.ndarray,
+    weights: np.ndarray,
+    offs: np.ndarray,
+    shares: np.ndarray,
+) -> None:
+    """How far the other points moved in that round, how many were read, and what their proportions call for."""
+    for column in range(len(offs)):
+        count = weight = moved = weighted = votes = best = 0.0
+        for member in range(len(bends)):
+            bend, own = bends[member, column], weights[member]
+            if bend == bend and not same_line[member]:
+                vote, size = own * min(max(bend * proportion[member] / offs[column], -1.5), 1.5), min(abs(bend), 5)
+                count, weight, moved, weighted = count + 1, weight + own, moved + size, weighted + own * size
+                votes, best = votes + vote, max(best, vote)
+        for row, number in enumerate((
+            moved / (2 * count + 1), weighted / (2 * weight + 0.1), count / (count + 2), weight / (weight + 1),
+            votes / (weight + 0.1), best,
+        )):  # fmt: skip
+            shares[row, column] = number
 
 
 def _tails(residual: np.ndarray) -> float:
     """About 1 for normal scatter, and more where a few residuals are far larger than most."""
     return quantile(np.abs(residual), 0.97) / (3.2 * quantile(np.abs(residual), 0.5) + 0.01)
-
-
-def _pool(predictions: Predictions, readings: np.ndarray, off: np.ndarray) -> list[np.ndarray]:
-    """How far the other points moved in that round, how many were read, and what their proportions call for."""
-    pool = predictions.pool
-    bends = pool.offsets(*around(readings, readings + 1, readings, len(predictions.point)))
-    read = (bends == bends) & ~pool.same_line[:, None]
-    bends, weights = np.where(read, bends, 0), pool.kinship**4
-    votes = np.clip(bends * pool.proportion[:, None] / off, -1.5, 1.5)
-    count, weight = read.sum(axis=0), weights @ read
-    unrest = np.minimum(np.abs(bends), 5)
-    return [
-        unrest.sum(axis=0) / (2 * count + 1),
-        weights @ unrest / (2 * weight + 0.1),
-        count / (count + 2),
-        weight / (weight + 1),
-        weights @ votes / (weight + 0.1),
-        (votes * weights[:, None]).max(axis=0, initial=0),
-    ]
 
 
 def _rain(predictions: Predictions, readings: np.ndarray, off: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from truegauge.detectors.stages import on_threads
 from truegauge.simulate.sites import simulate_site
 
 SITES = 1500
+NETWORKS = 4  # one alone owes too much to its random start
 LAYERS = (40, 20)
 EPOCHS = {3e-3: 12, 1e-3: 6, 2e-4: 4}  # at each learning rate
 
@@ -29,25 +30,30 @@ def examples(seed: int) -> tuple[np.ndarray, np.ndarray]:
     pools = zoned.zone(site, settings, on_threads).pools
     for evidence in zoned.gather_evidence(site.points, pools, site.rains, settings, on_threads):
         chosen = np.flatnonzero(evidence.candidates.chosen)
-        features.append(features_of(evidence.predictions, chosen, evidence.isolation).astype(np.float32))
+        features.append(features_of(evidence.predictions, chosen, evidence.lof).table.astype(np.float32))
         labels.append(error[evidence.predictions.point.series.rows[chosen]])
     return (np.vstack(features), np.concatenate(labels)) if features else examples(seed + 10**9)
 
 
-def fit(features: np.ndarray, labels: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each layer's weights and bias. The first takes the features as they are."""
+def fit(features: np.ndarray, labels: np.ndarray, networks: int = NETWORKS) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each layer's weights and bias, with a first axis for the networks."""
+    weights, biases = zip(*(_network(features, labels, seed) for seed in range(networks)), strict=True)
+    layers = zip(zip(*weights, strict=True), zip(*biases, strict=True), strict=True)
+    return [(np.array(weight), np.array(bias)[:, None]) for weight, bias in layers]
+
+
+def _network(features: np.ndarray, labels: np.ndarray, seed: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """The first layer takes the features as they are."""
     mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-6
     scaled = (features - mean) / spread
-    model = MLPClassifier(LAYERS, alpha=0.1, batch_size=512, random_state=0)
+    model = MLPClassifier(LAYERS, alpha=0.1, batch_size=512, random_state=seed)
     for rate, epochs in EPOCHS.items():
         model.learning_rate_init = rate
         vars(model).pop("_optimizer", None)  # or scikit-learn would keep the first rate
         for _ in range(epochs):
             model.partial_fit(scaled, labels, classes=[False, True])
     first = model.coefs_[0] / spread[:, None]
-    return list(
-        zip([first, *model.coefs_[1:]], [model.intercepts_[0] - mean @ first, *model.intercepts_[1:]], strict=True)
-    )
+    return [first, *model.coefs_[1:]], [model.intercepts_[0] - mean @ first, *model.intercepts_[1:]]
 
 
 def main(sites: int = SITES, path: Path = Path(str(network.WEIGHTS))) -> None:
