@@ -82,6 +82,12 @@ def test_a_rounded_crest_is_not_stuck(flagged):
     assert "stuck" not in set(result.flags["reason"][:340])
 
 
+def test_a_rounded_crest_at_the_record_high_is_no_matter():
+    days = np.arange(1100)
+    values = ((1 + days / 1000) * np.sin(2 * np.pi * days / 365)).round(2) + 1e-4 * (days % 50 == 0).cumsum()
+    assert "stuck" not in set(check_dam(one_point(values)).events["kind"])
+
+
 @pytest.mark.parametrize(("floor", "spells_reviewed"), [(0, 0), (54.1, 1)])
 def test_a_dry_spell_is_no_fault(make_dam, floor, spells_reviewed):
     dam = make_dam(points=1, readings=600, period=200, wander=0.01)

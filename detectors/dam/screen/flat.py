@@ -17,6 +17,7 @@ REST_SHARE = 0.4  # of its readings at one extreme make a point intermittent
 EXTREME_SHARE = 0.003  # of its readings, spikes aside, may lie beyond a point's extreme
 LEAST_CHANCE = 1e-8  # a run that the repeats around it make less likely is no chance
 CATCH_UP = 3  # times the changes just before and after
+CREST = 9  # usual steps: a parabola that stays within one for a time falls no farther in as long again
 COARSE = 1.5  # steps of up to this many counts are a gauge's flicker
 
 
@@ -43,7 +44,9 @@ def screen_flat_runs(screen: Screen) -> None:
         for start, stop in runs:
             at_extreme = not extremes[0] + step < value[start] < extremes[1] - step and _one_sided(value, start, stop)
             unlikely = _chance(steps, start, stop, resolution) < LEAST_CHANCE and not _rests(value, start, stop)
-            if at_extreme and (unlikely or (stop - start >= settings.dry_readings and not coarse)):
+            beside = smooth[max(2 * start - stop, 0) : 2 * stop - start]
+            rounded = np.ptp(beside) <= CREST * step and start > 0 and stop < len(value)
+            if at_extreme and (unlikely or (stop - start >= settings.dry_readings and not (coarse or rounded))):
                 _at_extreme(screen, start, stop, floors, lowest=value[start] < np.mean(extremes))
             elif unlikely:
                 usual = screen.point.amount(step)
