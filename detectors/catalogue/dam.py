@@ -39,7 +39,7 @@ ENTRIES = (
     Entry("not-alone", "The reading is off, and other points jumped with it, but do not explain it.", (3,), DOUBT),
     Entry("excursion", "A few readings go far beyond the point's usual moves, and come back.", (3,), DOUBT),
     Entry("no-clean-return", "The reading is off, and so is the one before or after it.", (3,), DOUBT),
-    Entry("recurring-peak", "The reading is off, in a way that the point often is, with no load to explain it.", (3,), DOUBT),
+    Entry("recurring-peak", "The reading is off, in a way that the point often peaks.", (3,), DOUBT),
     Entry("borderline", "The reading is off, but the evidence does not settle that it is an error.", (3,), DOUBT),
     Entry("too-few-readings", "The point has too few usable readings to judge one.", (2,)),
     Entry("never-changes", "Every reading of the point is the same.", (2,)),

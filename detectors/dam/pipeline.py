@@ -17,7 +17,7 @@ from truegauge.detectors.dam.context import Dam, usable_readings
 from truegauge.detectors.dam.days import days_of
 from truegauge.detectors.dam.lives import lives_of
 from truegauge.detectors.dam.record import EVENT_DETAILS, check_record
-from truegauge.detectors.dam.series import Series, split_points
+from truegauge.detectors.dam.series import Series, checked_values, split_points
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.flags import MISSING, PASSED, REVIEW
 from truegauge.detectors.silence import Patience, cadence_of, fallen_silent
@@ -74,9 +74,8 @@ def check_block(window: pd.DataFrame, block: Block, dam: Dam) -> Findings:
 
 
 def with_deviation(flags: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:
-    checked = readings["corrected"].fillna(readings["value"]) if "corrected" in readings else readings["value"]
     flags = flags.copy(deep=False)
-    flags.insert(flags.columns.get_loc("expected") + 1, "deviation", checked.to_numpy() - flags["expected"].to_numpy())
+    flags.insert(flags.columns.get_loc("expected") + 1, "deviation", checked_values(readings) - flags["expected"])
     return flags
 
 

@@ -49,9 +49,7 @@ def split_points(
 
     time = readings["time"].to_numpy("datetime64[us]").view(np.int64)
     value = readings["value"].to_numpy(np.float64)
-    corrected = (
-        readings["corrected"].fillna(readings["value"]).to_numpy(np.float64) if "corrected" in readings else value
-    )
+    corrected = checked_values(readings)
     never = np.zeros(len(readings), bool)
     dry, ahead = (readings[column].to_numpy(bool) if column in readings else never for column in ("dry", "ahead"))
     stands_for = np.arange(len(readings), dtype=np.int32)
@@ -67,6 +65,12 @@ def split_points(
         point = replace(point, load=point.load or "other") if loads else point
         series.append(Series(point, time[taken], corrected[taken], dry[taken], rows, value[taken], ahead[taken]))
     return series, stands_for
+
+
+def checked_values(readings: pd.DataFrame) -> np.ndarray:
+    """Each reading's corrected value where it has one, and else the value as it was read."""
+    values = readings["corrected"].fillna(readings["value"]) if "corrected" in readings else readings["value"]
+    return values.to_numpy(np.float64)
 
 
 def _differ(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -61,9 +61,13 @@ def in_long_form(frame: pd.DataFrame, what: str, name: str) -> pd.DataFrame:
     _require(frame, what, ["time"])
     if "value" in frame or "point" in frame:
         return frame
-    wide = frame.drop(columns="time").apply(_as_numbers, what=f"{what}, as it has no column 'value', is wide")
-    long = wide.assign(time=frame["time"].array).melt("time", var_name=name).dropna(subset="value")
-    return long[[name, "time", "value"]].reset_index(drop=True)
+    wide = frame.drop(columns="time")
+    numbers = [_as_numbers(column, f"{what}, as it has no column 'value', is wide") for _, column in wide.items()]
+    values = np.reshape(numbers, wide.shape[::-1])
+    columns, rows = np.nonzero(~np.isnan(values))
+    return pd.DataFrame(
+        {name: wide.columns[columns], "time": frame["time"].array[rows], "value": values[columns, rows]}
+    )
 
 
 def tidy_readings(readings: pd.DataFrame, clock: Clock) -> pd.DataFrame:

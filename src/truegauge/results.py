@@ -24,7 +24,6 @@ class Result:
 
     _kind: ClassVar[str]
     _name: ClassVar[str]
-    _noun: ClassVar[str]
 
     def __repr__(self) -> str:
         return self._summary("result.txt")
@@ -41,7 +40,6 @@ class Result:
         facts: dict[str, Any] = {
             "title": type(self).__name__,
             "name": self._name,
-            "noun": self._noun,
             "subjects": self.flags[self._name].nunique(),
             "counts": {each: int(counts.get(each, 0)) for each in FLAG_NAMES},
             "rejected": {reason: count for reason, count in rejected.items() if count},
@@ -63,7 +61,7 @@ class Result:
 
 
 class DamResult(Result):
-    _kind, _name, _noun = "dam", "point", "readings"
+    _kind, _name = "dam", "point"
 
     @property
     def zones(self) -> pd.DataFrame:
@@ -78,7 +76,7 @@ class DamResult(Result):
 
 
 class BuoyResult(Result):
-    _kind, _name, _noun = "buoy", "buoy", "fixes"
+    _kind, _name = "buoy", "buoy"
 
     @property
     def offsets(self) -> pd.DataFrame:
