@@ -37,8 +37,5 @@ def is_drifting(track: Track, span: float, margin: float, settings: BuoySettings
     """Whether a buoy that has not come to rest is adrift, though it may not have gone far yet."""
     if not (covered := drifted(track, True, settings)) > margin:
         return False
-    steps, seconds = track.steps[1:], np.maximum(track.seconds[1:], 1)
-    swift = quantile(np.abs(steps) / seconds, 0.5) >= settings.drift_speeds[0]
-    # A few wrong fixes zigzag. A few fixes adrift hold a course, which only the tide reverses.
-    onward = len(steps) > 2 * LEAST_STEPS or np.mean((steps[1:] * steps[:-1].conj()).real > 0) > 0.6
-    return bool(onward and (swift or covered > max(settings.drift_distance, 4 * span)))
+    swift = quantile(np.abs(track.steps[1:]) / np.maximum(track.seconds[1:], 1), 0.5) >= settings.drift_speeds[0]
+    return bool(swift or covered > max(settings.drift_distance, 4 * span))

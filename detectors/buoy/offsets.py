@@ -62,10 +62,10 @@ def _station(
     ranked = np.lexsort((np.abs(cells), -counts))
     busiest = ranked[: np.searchsorted(np.cumsum(counts[ranked]), settings.envelope_share * total) + 1]
     within = (np.bincount(busiest, minlength=len(cells)) > 0)[cell_of_fix]
-    corners = _hull(places[within])
-    within[~within] = _inside(places[~within], corners)
-    area, centre = _area_and_centroid(corners)
-    centre_lat, centre_lon = plane.unproject(centre)
+    hull = _hull(places[within])
+    corners, edges = hull.points[hull.vertices] @ [1, 1j], hull.equations
+    within[~within] = (_points(places[~within]) @ edges[:, :2].T + edges[:, 2] <= 0).all(axis=1)
+    centre_lat, centre_lon = plane.unproject(_centroid(corners))
 
     eastward = wrapped(lon - plane.lon)
     offsets = {
@@ -81,7 +81,7 @@ def _station(
         "centre_lat": centre_lat,
         "centre_lon": centre_lon,
         "envelope_share": fixes[within].sum() / total,
-        "envelope_area": area,
+        "envelope_area": hull.volume,
     }
     return {
         "offsets": offsets | _from_sinker(time[len(time) // 2], moorings, centre_lat, centre_lon),
@@ -107,29 +107,20 @@ def _grid(places: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     return side, cells, cell_of_fix
 
 
-def _hull(places: np.ndarray) -> np.ndarray:
-    """The corners, anticlockwise, of the convex polygon around the places."""
+def _points(places: np.ndarray) -> np.ndarray:
+    return places.view(float).reshape(-1, 2)
 
-    def corners(points: np.ndarray) -> np.ndarray:
-        return points[ConvexHull(points.view(float).reshape(-1, 2)).vertices]
 
+def _hull(places: np.ndarray) -> ConvexHull:
     # Fixes on one spot or one line have no hull of their own.
-    return corners(np.ravel(corners(np.append(places, places[0] + CLEARANCE))[:, None] + CLEARANCE))
+    tight = ConvexHull(_points(np.append(places, places[0] + CLEARANCE)))
+    return ConvexHull(_points(np.ravel((tight.points[tight.vertices] @ [1, 1j])[:, None] + CLEARANCE)))
 
 
-def _area_and_centroid(corners: np.ndarray) -> tuple[float, complex]:
+def _centroid(corners: np.ndarray) -> complex:
     following = np.roll(corners, -1)
     doubled = (corners.conj() * following).imag
-    return doubled.sum() / 2, ((corners + following) * doubled).sum() / (3 * doubled.sum())
-
-
-def _inside(places: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """Each place is tested against the one edge that lies in its direction from the middle."""
-    middle = corners.mean()
-    corners = np.roll(corners, -int(np.argmin(np.angle(corners - middle))))
-    edge = np.searchsorted(np.angle(corners - middle), np.angle(places - middle)) - 1
-    sides = np.roll(corners, -1) - corners
-    return (sides[edge].conj() * (places - corners[edge])).imag >= 0
+    return complex(((corners + following) * doubled).sum() / (3 * doubled.sum()))
 
 
 def _from_sinker(midway: int, moorings: Moorings | None, lat: float, lon: float) -> dict[str, float]:

@@ -74,10 +74,18 @@ def test_a_drag_gives_a_new_station(swing, as_fixes, minutes, radius, radii, ste
     assert (result.offsets.span_east_west < 2.3 * radius + 40).all()
 
 
-def test_the_corner_of_a_drag_and_a_swing_is_kept(swing, as_fixes):
+def test_the_corners_of_a_drag_and_a_swing_are_kept(swing, as_fixes):
     places = swing(radius=0) + np.where(np.arange(600) // 12 % 2, 45j, -45j)
-    places[297:] += np.minimum(np.arange(1, 304), 3) * (70 + 66j)
-    assert 4 not in set(check_buoys(as_fixes(places)).flags.flag)
+    places[292:] += 260
+    places[292:295] += [-200, -170 + 65j, -150]
+    flags = check_buoys(as_fixes(places)).flags
+    assert flags.flag[292:295].tolist() == [3, 3, 3]
+    assert 4 not in set(flags.flag)
+
+
+def test_a_drag_soon_before_the_newest_fix_is_a_move(swing, as_fixes):
+    result = check_buoys(as_fixes(swing(150, minutes=60) + 250 * (np.arange(150) >= 132), minutes=60))
+    assert result.events.kind.tolist() == ["moved"]
 
 
 def test_lying_for_days_on_each_side_of_the_sinker_is_no_move(swing, as_fixes):

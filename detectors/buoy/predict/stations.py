@@ -24,7 +24,8 @@ from truegauge.detectors.times import DAY, SECOND
 # Eight directions, half a turn in all, along which a stay's width is measured.
 DIRECTIONS = np.exp(-1j * np.pi * np.arange(8) / 8)
 TRIM = (0.02, 0.98)
-LEAST_REST, SETTLED = 8, 24  # fixes that make a station far from the last one, and near it
+LEAST_REST = 8  # fixes that make a station
+SETTLED = 24  # fixes that show how a buoy behaves on it
 TWO_STATIONS = 1.8  # swings: the width of two stays that no one mooring explains
 LAID_AGAIN = 5 * DAY  # for which a buoy that has drifted must swing in one place to have a station
 # A change of place is abrupt if the buoy went much farther in this many fixes than it otherwise does.
@@ -73,8 +74,7 @@ class Stations:
         """One stay for each station, in order of time."""
         stays = self._joined([Stay.of(fixes, self.track) for fixes in self._pieces() if len(fixes) > LEAST_STEPS])
         stays = [part for stay in stays for part in self._without_creep(stay)]
-        while len(settled := [stay for at, stay in enumerate(stays) if self._is_settled(stays, at)]) < len(stays):
-            stays = self._joined(settled)
+        stays = self._joined([*filter(self._is_settled, stays)])
         if not stays and not broke_away(self.track, True, self.span.max(), self.settings):
             return [Stay.of(np.arange(len(self.track)), self.track)]  # The track is too short to be dense.
         stations = stays[:1]
@@ -109,16 +109,11 @@ class Stations:
     def _joined(self, stays: list[Stay]) -> list[Stay]:
         """Join neighbours, the most alike first, until all that are left are different stations."""
         apart = [self._apartness(*pair) for pair in pairwise(stays)]
-        while apart:
-            at, count = int(np.argmin(apart)), 2
-            if apart[at] >= 1:
-                if (found := self._swing_and_return(stays, apart)) is None:
-                    break
-                at, count = found, 3
-            fixes = np.concatenate([stay.fixes for stay in stays[at : at + count]])
-            stays[at : at + count] = [Stay.of(fixes, self.track)]
+        while apart and min(apart) < 1:
+            at = int(np.argmin(apart))
+            stays[at : at + 2] = [Stay.of(np.append(stays[at].fixes, stays[at + 1].fixes), self.track)]
             first = max(at - 1, 0)
-            apart[first : at + count] = [self._apartness(*pair) for pair in pairwise(stays[first : at + 2])]
+            apart[first : at + 2] = [self._apartness(*pair) for pair in pairwise(stays[first : at + 2])]
         return stays
 
     def _apartness(self, old: Stay, new: Stay) -> float:
@@ -166,14 +161,6 @@ class Stations:
             return 0.0
         return self._longest_stride(old, new) / max(quantile(self.strides[thinned(around)], 0.995), LEAST_EPSILON)
 
-    def _swing_and_return(self, stays: list[Stay], apart: list[float]) -> int | None:
-        """The first of three stays in which the buoy eased a little way off and came back: a sinker does not."""
-        for at, (old, away, back) in enumerate(zip(stays, stays[1:], stays[2:], strict=False)):
-            near = min(apart[at : at + 2]) < 2 and self._apartness(old, back) < 1
-            if near and max(self._abruptness(old, away), self._abruptness(away, back)) < np.mean(ABRUPT):
-                return at
-        return None
-
     def _without_creep(self, stay: Stay) -> list[Stay]:
         """A buoy that creeps leaves no clear water behind it, but only the two ends of its stay can be stations."""
         span = self.span[stay.fixes[0]]
@@ -190,17 +177,9 @@ class Stations:
         ends = parts[: np.argmax(gone > near)], parts[len(parts) - np.argmax(to_go[::-1] > near) :]
         return [Stay.of(np.concatenate(end), self.track) for end in ends if len(end) > 1]
 
-    def _is_settled(self, stays: list[Stay], at: int) -> bool:
-        """Whether a stay is long enough to be a station, and not a wide swing beside one or a lull in a drift."""
-        stay = stays[at]
-        if stay.fixes[0] == 0 and len(stay.fixes) < self.rest and len(stays) > 1:
-            # A record that is nearly all drift may still begin with a few fixes on station.
-            return len(stay.fixes) >= max(len(other.fixes) for other in stays)
-        if len(stay.fixes) < self.rest:
-            return bool(stay.fixes[0] < STRIDE or self._is_registered(stay))
-        larger = [other for other in stays[max(at - 1, 0) : at + 2] if len(other.fixes) > len(stay.fixes)]
-        near = any(abs(stay.centre - other.centre) < self.settings.drift_distance for other in larger)
-        return len(stay.fixes) >= SETTLED or not near or self._is_registered(stay)
+    def _is_settled(self, stay: Stay) -> bool:
+        """Whether a stay is long enough to be a station. A record may begin with a station's last few fixes."""
+        return bool(len(stay.fixes) >= self.rest or stay.fixes[0] < STRIDE or self._is_registered(stay))
 
     def _is_pause(self, last: Stay, stay: Stay) -> bool:
         """Whether a buoy that has left its station is still a casualty: aground, ashore, or at rest for a while."""

@@ -113,7 +113,7 @@ class _Search:
         if run.shape[1] > 2:
             return too_far.all(axis=0)
         brief = self.time[last + 1] - self.time[first] <= max(RECOVERY, 4 * self.cadence)
-        alone = brief & ~self.off_position[run].any(axis=1) & ~self._is_corner(first, last)
+        alone = brief & ~self.off_position[run].any(axis=1)
         # The far end of a longer absence is not alone: the fixes on either side are far apart, or both away too.
         sides, span = there_and_back + np.array([[0], [1]]), self.span[first]
         away = ~self.dense[sides] & (self.lengths.take([first - 2, last + 1], mode="clip") > span)
@@ -124,13 +124,6 @@ class _Search:
         one, other = self.places[run].T - (self.places[first - 1] + self.places[last + 1]) / 2
         alike = np.minimum(abs(one), abs(other)) > np.maximum(abs(one), abs(other)) / 4
         return too_far.all(axis=0) | (alone & ~(alike & (np.abs(np.angle(one * other.conj())) < np.radians(35))))
-
-    def _is_corner(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-        """The corner at which a drag meets the swing: one side goes on as before, and the other is within the swing."""
-        own, outer = self.steps[[first - 1, last]], self.steps.take([first - 2, last + 1], mode="clip")
-        goes_on = np.abs(own - outer) < 0.4 * np.maximum(np.abs(own), np.abs(outer))
-        goes_on &= [first > 1, last + 1 < len(self.steps)]
-        return (goes_on & (np.abs(own[::-1]) < self.span[first])).any(axis=0)
 
     def _leaves_track(self, run: np.ndarray) -> np.ndarray:
         left, back = run[:, :1] - 1, run[:, -1:] + 1
@@ -153,7 +146,11 @@ class _Search:
         interval = np.maximum(self.time[run] - self.time[left], self.time[back] - self.time[run]) / SECOND
         brisk = np.where(pace > span, np.maximum(3 * pace, self.settings.drift_speeds[1] * interval), brisk)
 
-        limit = np.maximum(self.limit[run], np.maximum(swung, brisk))
+        # One that is being dragged still swings, which puts corners in its way.
+        shifts = np.subtract(*self.places.take([left - AROUND + PACE_STEPS, back + AROUND - PACE_STEPS], mode="clip"))
+        dragged = (quantile(np.abs(shifts), 0.5)[:, None] > span) * span
+
+        limit = np.maximum.reduce([self.limit[run], swung, brisk, dragged])
         return (returns & (detours(start, places, end) > limit)).all(axis=1)
 
     def _is_outvoted(self, run: np.ndarray) -> np.ndarray:
