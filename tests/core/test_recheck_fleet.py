@@ -1,5 +1,7 @@
 """A fleet that is checked night by night, block by block, holds exactly what one full check gives."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,7 +85,7 @@ def simulated(buoys, days, seed, **options):
     return fixes.drop(columns="truth").astype({"buoy": str}), moorings
 
 
-@pytest.mark.parametrize("seed", [0])
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TRUEGAUGE_HISTORIES", "1"))))
 def test_any_history_of_runs_leaves_what_one_full_check_gives(site, seed):
     """The six buoys are dragged, break away, are relocated, fall silent, run flat and are recovered."""
     random, (fixes, moorings) = np.random.default_rng(seed), simulated(6, 110, seed)
@@ -164,6 +166,16 @@ def test_a_transponder_that_goes_to_another_aid_takes_its_later_fixes_along(site
     assert site.assert_holds(fixes, aids).events.kind.eq("swapped").sum() == 2
     assert site.archive.column("SELECT name FROM checked ORDER BY 1") == ["North", "South"]
     assert site.archive.value("SELECT count(*) FROM flag_history WHERE run_id = 2 AND flag IS NULL") == 0
+
+
+def test_a_buoy_whose_fixes_are_all_withdrawn_leaves_nothing_behind(site):
+    fixes = simulated(2, 5, 0, incidents=False)[0]
+    site.run(buoy=fixes)
+    for buoy, left in (("B1", ["B2"]), ("B2", [])):
+        site.archive.execute(f"INSERT INTO superseded SELECT reading_id, 1 FROM buoy_readings WHERE buoy = '{buoy}'")
+        site.run()
+        for table in ("buoy_results", "buoy_blocks", "buoy_events", f"({latest(BUOY, 'offsets')})"):
+            assert site.archive.column(f"SELECT DISTINCT buoy FROM {table}") == left
 
 
 @pytest.mark.parametrize("registered", [True, False])

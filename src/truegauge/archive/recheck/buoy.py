@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from truegauge.archive import inputs
-from truegauge.archive.inputs import DAY_OF_TIME
+from truegauge.archive.inputs import DAY_OF_TIME, among
 from truegauge.archive.publication import Publication, Scope, digest, recording_changes
 from truegauge.archive.recheck.calendar import calendar_of
+from truegauge.archive.recheck.fleet_calendar import DailySums, calendar_of_aids
 from truegauge.archive.series import BUOY
-from truegauge.archive.store import Archive
 from truegauge.detectors.blocks import ALL_DAYS
 from truegauge.detectors.buoy.blocks import END_OF_TIME, Berth, BlockSummary, BuoyRecord, TrackBlock
 from truegauge.detectors.buoy.fleet import Registers, fleet_events, record_tables
-from truegauge.detectors.buoy.identity import aid_names, handovers
+from truegauge.detectors.buoy.identity import aid_names
 from truegauge.detectors.buoy.offsets import SAMPLE
 from truegauge.detectors.buoy.pipeline import BlockCheck, in_groups
 from truegauge.detectors.buoy.tables import table
@@ -47,10 +47,6 @@ def publish_fleet(out: Publication, scope: Scope, run: Runner) -> None:
     moorings, service = (inputs.load_register(archive, BUOY, role) for role in BUOY.registers)
     registers = Registers(moorings, service, out.site.buoy.settings)
     fleet = _FleetRun(out, scope, registers, run)
-    if archive.row("FROM superseded LIMIT 1"):
-        gone = f"{fleet.scope.holds('buoy')} AND reading_id IN (SELECT reading_id FROM superseded)"
-        with recording_changes(archive, out.run_id, BUOY, gone):
-            out.drop("results", gone)
     while due := dict(fleet.due()):
         for group in in_groups(due):
             fleet.judge({block: due[block] for block in group})
@@ -60,6 +56,9 @@ def publish_fleet(out: Publication, scope: Scope, run: Runner) -> None:
     out.add_stages(record_tables(checked, registers, run))
     held = {record.buoy for record in fleet.records}
     vanished = [name for name in inputs.names_checked(archive, BUOY) if name not in held and scope == Scope()]
+    if vanished:
+        with recording_changes(archive, out.run_id, BUOY, among("buoy", vanished)):
+            out.drop("results", among("buoy", vanished))
     out.note_checked(dict.fromkeys(sorted(fleet.published)), [*fleet.published, *vanished])
     overlapping = fleet.scope.holds("buoy", "start", '"end"')
     out.drop("events", overlapping)
@@ -71,9 +70,9 @@ class _FleetRun:
 
     def __init__(self, out: Publication, scope: Scope, registers: Registers, run: Runner) -> None:
         self.out, self.registers, self.run, self.release = out, registers, run, out.fingerprint()
-        calendar = _calendar_of_aids(out.archive, registers.register)
+        calendar = calendar_of_aids(out.archive, registers.register)
         self.feeds = calendar[["name", "buoy", "mmsi"]].drop_duplicates()
-        self.fixes, self.weather = _DailySums(calendar), _DailySums(calendar_of(out.archive, BUOY.context))
+        self.fixes, self.weather = DailySums(calendar), DailySums(calendar_of(out.archive, BUOY.context))
         self.records = [BuoyRecord(name, days, counts) for name, (days, counts, _) in sorted(self.fixes.of.items())]
         self.scope = scope
         if scope.names is not None:  # as the files name the buoys, or as the register does
@@ -99,10 +98,9 @@ class _FleetRun:
             due[block].advance(block, summary)
             content, fingerprint = self._digests(block)
             # A block that is left with some flags from other settings has no fingerprint, so the next run judges it.
-            whole = self.scope == Scope() or (
-                content in self.stored and self.stored[content].fingerprint == fingerprint
-            )
-            self.judged.append(StoredBlock(block.buoy, content, fingerprint if whole else None, *_as_stored(summary)))
+            unchanged = content in self.stored and self.stored[content].fingerprint == fingerprint
+            kept = fingerprint if unchanged or self.scope == Scope() else None
+            self.judged.append(StoredBlock(block.buoy, content, kept, *_as_stored(summary)))
             ended += [block] if summary and self._in_scope(block) else []
         if ended:
             self._publish(check, ended)
@@ -150,19 +148,19 @@ class _FleetRun:
         windows = pd.DataFrame([(block.buoy, *self._weather_days(block)) for block in blocks], columns=WINDOW)
         windows.loc[len(windows)] = FLEET, windows["since"].min(), windows["until"].max()
         with archive.holding("windows", windows):
-            columns = ", ".join(["buoy", "time", *BUOY.context.identity])
-            return fixes, archive.frame(
-                f"SELECT {columns} FROM {inputs.current(BUOY.context)} WHERE {_within(windows)}"
-            )
+            weather = archive.frame(f"""
+                SELECT buoy, time, {", ".join(BUOY.context.identity)} FROM {inputs.current(BUOY.context)}
+                WHERE {_within(windows)}""")
+        return fixes, weather
 
     def _publish(self, check: BlockCheck, blocks: list[TrackBlock]) -> None:
         out, ends = self.out, np.array([_days(block.start, block.stop) for block in blocks])
         own = [check.rows(block.buoy, block.start, block.stop) for block in blocks]
         rows, first_numbers = np.concatenate(own), np.repeat(ends[:, 0] + ALL_DAYS, [*map(len, own)]) * NUMBERS_A_DAY
         fixes, flags = (each.take(rows).reset_index(drop=True) for each in (check.fixes, check.flags()))
-        # A fix is found by its number, as it may have been stored under another aid's name.
         period = f"{inputs.between(ends.min(), ends.max())} AND {replace(self.scope, names=None).holds('buoy')}"
-        replaced = f"{period} AND reading_id IN (FROM judged)"
+        # A fix is found by its number, as it may have been stored under another aid's name.
+        replaced = f"{period} AND reading_id IN (FROM judged UNION ALL SELECT reading_id FROM superseded)"
         with (
             out.archive.holding("judged", fixes[["reading_id"]]),
             recording_changes(out.archive, out.run_id, BUOY, replaced),
@@ -172,38 +170,6 @@ class _FleetRun:
         newest = [check.neighbourhoods[block] for block in blocks if block.is_last and block in check.neighbourhoods]
         out.add_stages({"neighbourhoods": table("neighbourhoods", newest)}, check.fixes)
         self.published |= {block.buoy for block in blocks}
-
-
-class _DailySums:
-    """For each name of a calendar: its days, its readings on each, and their digests combined from the first day."""
-
-    def __init__(self, calendar: pd.DataFrame) -> None:
-        day, readings, digests = (calendar[column].to_numpy() for column in ("day", "readings", "digest"))
-        self.of: dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
-        for name, rows in calendar.groupby("name", observed=True).indices.items():
-            rows = rows[np.argsort(day[rows], stable=True)]
-            combined = np.bitwise_xor.accumulate(np.insert(digests[rows], 0, 0))
-            self.of[str(name)] = day[rows].astype(np.int64), readings[rows], combined
-
-    def digest(self, name: str, since: int, until: int) -> int:
-        if name not in self.of:
-            return 0
-        days, _, combined = self.of[name]
-        return int(combined[days.searchsorted(since)] ^ combined[days.searchsorted(until)])
-
-
-def _calendar_of_aids(archive: Archive, register: pd.DataFrame | None) -> pd.DataFrame:
-    """The calendar of the fixes, in which `name` is the aid, and `buoy` is the name that the files give."""
-    calendar = calendar_of(archive, BUOY.readings).rename(columns={"name": "buoy"})
-    calendar["time"] = (calendar["day"].to_numpy(np.int64) * DAY).view("datetime64[us]")
-    if shared := [(mmsi, time // DAY) for mmsi, time in handovers(register)]:
-        # A day on which a transponder went to another aid is taken fix by fix.
-        with archive.holding("shared", pd.DataFrame(shared, columns=["mmsi", "day"])):
-            each = archive.frame(f"""
-                SELECT buoy, mmsi, {DAY_OF_TIME} AS day, 1 AS readings, hash(reading_id) AS digest, time
-                FROM {inputs.current(BUOY.readings)} WHERE (mmsi, day) IN (SELECT (mmsi, day) FROM shared)""")
-        calendar = pd.concat([calendar[~pd.MultiIndex.from_frame(calendar[["mmsi", "day"]]).isin(shared)], each])
-    return calendar.assign(name=aid_names(calendar, register))
 
 
 def _days(start: int, stop: int) -> tuple[int, int]:
