@@ -17,11 +17,13 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 
 import truegauge
 from truegauge.detectors.dam import record, zoned
-from truegauge.detectors.dam.classify import departures
+from truegauge.detectors.dam.classify import departures, shapes
 from truegauge.detectors.dam.score import candidates, network
+from truegauge.detectors.dam.score.features import Features, features_of
 from truegauge.detectors.verdicts import Outcome
 from truegauge.simulate import training
 from truegauge.simulate.dam import simulate_dam
@@ -34,7 +36,7 @@ FLAT_RUN = 5
 HUGE_SPIKE = 12  # usual steps
 SENSITIVITIES = (0.85, 1, 1.15)  # each variant is scored at its best
 SITES = 500  # to which each variant's score is fitted again
-ISOLATION = slice(-7, -4)  # the features that come from the confirmation stage
+LOF = -1  # its place among the features
 
 
 def add_errors(readings: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -64,7 +66,6 @@ def score(cases: list[pd.DataFrame], **settings: Any) -> pd.Series:
         "precision": found / max(rejected.sum(), 1),
         "recall": found / max(error.sum(), 1),
         "good not passed, %": 100 * flags["flag"][~error].isin([2, 3]).mean(),
-        "for review": flags["flag"][~error].eq(3).sum(),
         "false": (rejected & ~error).sum(),
     }
     return pd.Series(figures)
@@ -75,14 +76,13 @@ def mean_f1(archives: Archives, **settings: Any) -> float:
 
 
 def draws(archives: Archives) -> pd.DataFrame:
-    table = pd.DataFrame({name: score(cases) for name, cases in archives.items()}).T.drop(
-        columns=["false", "for review"]
-    )
+    table = pd.DataFrame({name: score(cases) for name, cases in archives.items()}).T.drop(columns="false")
     return pd.concat([table, table.mean().to_frame("mean").T])
 
 
 def stages(archives: Archives) -> pd.DataFrame:
     small, surges = [small_errors(0)], [zone_surges(seed) for seed in range(4)]
+    weirs, like = [weekly_weir(seed) for seed in range(20)], [like_errors(0)]
     table = {}
     for name, settings, patches in switched_off():
         with ExitStack() as stack:
@@ -96,7 +96,8 @@ def stages(archives: Archives) -> pd.DataFrame:
                 "at sensitivity": best,
                 "simulated small errors, F1": score(small, sensitivity=best, **settings)["f1"],
                 "simulated surges, rejected": surge["false"],
-                "for review": surge["for review"],
+                "simulated weirs, rejected": score(weirs, sensitivity=best, **settings)["false"],
+                "simulated like errors, recall": score(like, sensitivity=best, **settings)["recall"],
             }
     return pd.DataFrame(table).T
 
@@ -104,25 +105,27 @@ def stages(archives: Archives) -> pd.DataFrame:
 def switched_off() -> Iterator[tuple[str, dict[str, Any], list[Any]]]:
     features, labels = map(np.concatenate, zip(*map(training.examples, range(SITES)), strict=True))
     whole = training.fit(features, labels)
-    features[:, ISOLATION] = 0
+    features[:, LOF] = 0
     blind = training.fit(features, labels)
-    blind[0][0][ISOLATION] = 0
+    blind[0][0][:, LOF] = 0
 
-    def by_size(shapes: np.ndarray, settings: Any) -> candidates.Candidates:
-        found = candidates.find_candidates(shapes, settings)
-        return found._replace(chosen=np.abs(shapes[:, 0] - shapes[:, 1]) > candidates.FAR)
+    def by_size(plane: np.ndarray, settings: Any) -> candidates.Candidates:
+        found = candidates.find_candidates(plane, settings)
+        return found._replace(chosen=np.abs(plane[:, 0] - plane[:, 1]) > candidates.FAR, gap=0 * found.gap)
 
-    def by_limit(predictions: Any, readings: np.ndarray, _: Any) -> np.ndarray:
+    def by_limit(predictions: Any, readings: np.ndarray, lof: np.ndarray) -> Features:
         """Log odds that are 0 at the best of the fixed limits that were tried."""
         limit = np.hypot(5 * predictions.best.scale, 2.5 * predictions.point.step)
-        return departures.BAR_SLOPE * np.log(np.abs(predictions.best.residual / limit)[readings] + 1e-9)
+        odds = departures.BAR_SLOPE * np.log(np.abs(predictions.best.residual / limit)[readings] + 1e-9)
+        return features_of(predictions, readings, lof)._replace(table=odds)
 
     fitted, without_lof = (mock.patch.object(network, "_layers", lambda own=layers: own) for layers in (whole, blind))
     yield "nothing", {}, [fitted]
     yield "FCM", {"witnesses": {"most_zones": 1}}, [fitted]
     yield "witnesses", {"witnesses": {"pool": 0}}, [fitted]
     yield "LOF", {}, [without_lof]
-    yield "OPTICS and LOF", {}, [without_lof, mock.patch.object(zoned, "find_candidates", by_size)]
+    yield "OPTICS", {}, [fitted, mock.patch.object(zoned, "find_candidates", by_size)]
+    yield "one-sidedness", {}, [fitted, mock.patch.object(shapes, "one_sidedness", lambda *_: 0)]
     yield "learned score", {}, [mock.patch.multiple(departures, features_of=by_limit, log_odds=lambda odds: odds)]
 
 
@@ -157,6 +160,22 @@ def small_errors(seed: int) -> pd.DataFrame:
     wrong = random.random(len(readings)) < ERROR_SHARE
     error = wrong * bend * random.uniform(3, 5, len(readings)) * random.choice([-1, 1], len(readings))
     return readings.assign(value=readings["value"] + error, truth=np.where(wrong, "error", "good"))
+
+
+def like_errors(seed: int) -> pd.DataFrame:
+    """A simulated dam at which a logger adds 1 mm to 2% of the readings."""
+    readings = simulate_dam(8, seed=seed, clean=True).readings
+    wrong = np.random.default_rng(seed).random(len(readings)) < 0.02
+    return readings.assign(value=readings["value"] + wrong, truth=np.where(wrong, "error", "good"))
+
+
+def weekly_weir(seed: int, days: int = 2200) -> pd.DataFrame:
+    """A simulated weir with no errors, which is read once a week and has no rain gauge."""
+    random = np.random.default_rng(seed)
+    rain = random.exponential(11, days) * (random.random(days) < 0.25)
+    flow = 2 + np.sin(np.arange(days) / 58) / 2 + lfilter([0.08], [1, -0.4], rain) + random.normal(0, 0.04, days)
+    time = pd.date_range("2015-01-01", periods=days)
+    return pd.DataFrame({"point": "Weir", "time": time, "value": flow.round(2), "truth": "good"})[::7]
 
 
 def zone_surges(seed: int, zones: int = 6, size: int = 5, days: int = 400) -> pd.DataFrame:

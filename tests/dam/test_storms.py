@@ -36,6 +36,11 @@ def test_the_highest_flows_are_kept(seed, every, with_rain):
     assert flags.nlargest(10, "value")["flag"].ne(4).all()
 
 
+def test_no_peak_of_a_weekly_weir_is_rejected_without_a_rain_gauge():
+    weirs = [weir(seed)[0][::7].assign(point=f"Weir {seed}") for seed in range(8)]
+    assert check_dam(pd.concat(weirs)).flags["flag"].ne(4).all()
+
+
 def test_a_peak_passes_with_its_cause_and_an_error_in_dry_weather_does_not(flagged):
     flow, rain = weir(0)
     storm, dry = after_dry_days(rain, 300), after_dry_days(rain, 900)

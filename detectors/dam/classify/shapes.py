@@ -10,7 +10,8 @@ from truegauge.detectors.dam.settings import MovementSettings
 
 CLEAR = 5  # usual unexplained changes: a smaller change may be scatter
 LEADS_IN = 0.35  # share of a peak that the reading before may hold
-ONE_SIDED = 3.3  # standard deviations: 11 like shapes and no mirror image, or 36 against 12
+# The likelier an error, the more it takes: from 5 like shapes with no mirror image, to 13.
+ONE_SIDED, AT_ODDS = (2.1, 3.6), (0, 8)  # standard deviations, and log odds
 WIDE_GAP = 1.25  # in the plane of shapes: a factor of about 2.5 in size
 UNEVEN = 1.5  # a run that grows or dies away by this factor is no burst
 
@@ -44,9 +45,12 @@ def recurs(peak: Departure, evidence: Evidence) -> bool:
     """
     if evidence.candidates.gap[peak.start] > WIDE_GAP:
         return False
-    others = evidence.candidates.chosen & ~evidence.predictions.wet
+    wet = evidence.predictions.wet
+    others = evidence.candidates.chosen & ~wet
     others[peak.start] = False
-    return one_sidedness(evidence.shapes[peak.start], evidence.shapes[others]) > ONE_SIDED
+    # A rain gauge rules out the usual cause of such peaks.
+    needed = ONE_SIDED[1] if wet.any() else float(np.interp(peak.odds, AT_ODDS, ONE_SIDED))
+    return one_sidedness(evidence.shapes[peak.start], evidence.shapes[others]) > needed
 
 
 def is_burst(run: Departure, predictions: Predictions, settings: MovementSettings) -> bool:
