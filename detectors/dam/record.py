@@ -35,7 +35,8 @@ def check_record(days: pd.DataFrame, block_events: pd.DataFrame, witnesses: pd.D
     by_name = {series.point.name: series for series in points}
     twins = witnesses[witnesses["twin"]]
     readings, last = days["readings"].to_numpy(), days["last"].to_numpy().view(np.int64)
-    judged = [without_unfinished_day(one, readings) for one in points if one.point.name not in set(twins["point"])]
+    repeats = set(twins["point"])
+    judged = [without_unfinished_day(one, readings) for one in points if one.point.name not in repeats]
     outcome = _lasting(judged, witnesses.drop(twins.index), dam) if dam.settings.method == "zoned" else Outcome()
 
     outcome.verdicts += _older_days(outcome.verdicts, days, {series.rows[-1] for series in judged})
@@ -106,8 +107,9 @@ def _marks_of_twins(marks: pd.DataFrame, twins: pd.DataFrame, by_name: dict[str,
 def _joined(events: pd.DataFrame) -> Iterator[Event]:
     """An event that crosses from one block into the next was found in both, and is one."""
     held: Event | None = None
-    table = events[["point", *EVENT_COLUMNS]].astype({"start": np.int64, "end": np.int64})
-    for event in starmap(Event, sorted(zip(*(table[column].tolist() for column in table), strict=True))):
+    types = dict.fromkeys(("point", *EVENT_COLUMNS)) | {"start": np.int64, "end": np.int64}
+    columns = (events[name].to_numpy(dtype) for name, dtype in types.items())
+    for event in starmap(Event, sorted(zip(*(column.tolist() for column in columns), strict=True))):
         if held and held[:2] == event[:2] and event.start <= held.end:
             larger = max(event, held, key=lambda each: abs(each.size))
             event = larger._replace(

@@ -158,9 +158,8 @@ def as_given(
     positions = {str(label): position for position, label in enumerate(labels)}
 
     def restore(table: pd.DataFrame) -> pd.DataFrame:
-        restored: dict[str, Any] = {
-            column: clock.from_utc(table[column]) for column, dtype in table.dtypes.items() if dtype.kind == "M"
-        }
+        times = [column for column, dtype in table.dtypes.items() if dtype.kind == "M" and dtype != clock.times.dtype]
+        restored: dict[str, Any] = {column: clock.from_utc(table[column]) for column in times}
         if name in table:
             codes, names = table[name].array.factorize()
             if all(each in positions for each in names):  # The register can bring names of its own.

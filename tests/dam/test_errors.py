@@ -68,9 +68,10 @@ def test_a_round_out_of_all_proportion_is_rejected(dam, flagged):
     assert flagged(dam.check(), 4) == dict.fromkeys(range(66, 1440, 240), "shared-fault")
 
 
-def test_many_like_errors_do_not_hide_each_other(dam, flagged):
+@pytest.mark.parametrize("size", [1.2, 4])
+def test_many_like_errors_do_not_hide_each_other(dam, flagged, size):
     rows = list(range(5, 235, 12))
-    dam.values[rows, 0] += 4
+    dam.values[rows, 0] += size
     assert list(flagged(dam.check(), 4)) == rows
 
 

@@ -13,6 +13,7 @@ LEADS_IN = 0.35  # share of a peak that the reading before may hold
 # The likelier an error, the more it takes: from 5 like shapes with no mirror image, to 13.
 ONE_SIDED, AT_ODDS = (2.1, 3.6), (0, 8)  # standard deviations, and log odds
 WIDE_GAP = 1.25  # in the plane of shapes: a factor of about 2.5 in size
+OWN_GROUP = 0.25  # by which the gap before a group exceeds the steps within it
 UNEVEN = 1.5  # a run that grows or dies away by this factor is no burst
 
 
@@ -41,9 +42,11 @@ def builds_up(peak: Departure, predictions: Predictions) -> bool:
 def recurs(peak: Departure, evidence: Evidence) -> bool:
     """Whether the point keeps making this shape one way up, in all sizes, with no rain to account for it.
 
-    Errors go either way, or else form a group that OPTICS reaches only across a wide gap.
+    Errors go either way, or else lie behind a wide gap in the OPTICS walk. A tight group behind a lesser gap may be a
+    repeated error or a repeated drawdown, so it counts as errors only if the point has witnesses that do not show it.
     """
-    if evidence.candidates.gap[peak.start] > WIDE_GAP:
+    gap, reachability = evidence.candidates.gap[peak.start], evidence.candidates.reachability[peak.start]
+    if gap > WIDE_GAP or (evidence.predictions.witnesses and gap > reachability + OWN_GROUP):
         return False
     wet = evidence.predictions.wet
     others = evidence.candidates.chosen & ~wet
