@@ -13,6 +13,8 @@ EARTH_RADIUS = 6_371_008.8
 METRES_PER_DEGREE = EARTH_RADIUS * np.pi / 180
 # Metres within which two positions are in the same waters, whatever their error.
 SAME_WATERS = 100_000
+# Shares of the way along a track. The golden ratio spreads them evenly without falling in step with the tide.
+SPREAD = np.arange(2000) * 0.6180339887498949 % 1
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,11 @@ def wrapped(lon: Any) -> Any:
     return lon - 360 * np.round(lon / 360)
 
 
-def thinned(values: np.ndarray, most: int = 2000) -> np.ndarray:
-    """A sample for a quantile. The golden ratio spreads it evenly without falling in step with the tide."""
+def thinned(values: np.ndarray, most: int = len(SPREAD)) -> np.ndarray:
+    """A sample for a quantile."""
     if len(values) <= most:
         return values
-    return values[(np.arange(most) * 0.6180339887498949 % 1 * len(values)).astype(np.intp)]
+    return values[(SPREAD[:most] * len(values)).astype(np.intp)]
 
 
 def quantile(values: np.ndarray, share: ArrayLike) -> Any:

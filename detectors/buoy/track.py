@@ -51,6 +51,7 @@ class Track:
         gaps = self.seconds[self.seconds > 0]
         return float(quantile(gaps, 0.5) * SECOND) if len(gaps) else HOUR
 
+    @cached_property
     def feeds(self) -> list[np.ndarray]:
         """A mask for each feed."""
         return [self.feed == feed for feed in np.flatnonzero(np.bincount(self.feed))]

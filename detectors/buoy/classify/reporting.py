@@ -66,7 +66,7 @@ def _silent(time: np.ndarray, settings: BuoySettings) -> list[Event]:
 
 def _frozen(screened: Screened, track: Track, settings: BuoySettings) -> Outcome:
     reports, outcome = screened.reports, Outcome()
-    for feed in reports.feeds() if screened.frozen.any() else []:
+    for feed in reports.feeds if screened.frozen.any() else []:
         own = feed & (screened.frozen | screened.usable)
         fixes = reports[own]
         for spell in episodes(screened.frozen[own], fixes.time, settings.episode_hours * HOUR):

@@ -67,7 +67,7 @@ def clean(screened: Screened, settings: BuoySettings) -> Cleaned:
         core, cluster = adbscan(track.places, epsilon, *density(track))
         limit = least_jump(swing, cluster == NOISE, settings)
         jumped, fast = np.zeros((2, len(track)), bool)
-        for feed in track.feeds():
+        for feed in track.feeds:
             own = feed & ~repeated
             jumped[own] = jumps(track, np.flatnonzero(own), limit, swing.span, cluster == NOISE, settings)[own]
             own &= ~jumped
@@ -88,14 +88,14 @@ def clean(screened: Screened, settings: BuoySettings) -> Cleaned:
     good, allowed = track[lead], np.maximum(limit, swing.span)
     compared, followers = feeds.compare(screened, others, good, allowed, lead, cluster[lead] == NOISE, settings)
     outcome.add(compared).verdicts += [_erratic(good, cluster[lead], settings), _unvarying(good)]
-    accuracy = {int(track.feed[feed.argmax()]): quantile(thinned(swing.error[feed]), 0.5) for feed in track.feeds()}
+    accuracy = {int(track.feed[feed.argmax()]): quantile(thinned(swing.error[feed]), 0.5) for feed in track.feeds}
     return Cleaned(good, swing[lead], cluster[lead], followers, outcome, part, accuracy)
 
 
 def _repeated_and_swing(track: Track, settings: BuoySettings) -> tuple[np.ndarray, Swing]:
     """The wrong positions that each feed repeats, and the swing that its other fixes show."""
     repeated, swing = np.zeros(len(track), bool), Swing(*np.empty((2, len(track))))
-    for feed in track.feeds():
+    for feed in track.feeds:
         own = track[feed]
         grid = grid_of(own)
         repeated[feed] = wrong = glitches.repeated(own.places, max(settings.least_jump, 1.5 * grid))

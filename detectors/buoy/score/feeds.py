@@ -15,7 +15,7 @@ COARSER = 3  # times the error of another feed
 
 def confirmed(track: Track, jumped: np.ndarray) -> np.ndarray:
     """The jumps that another feed also shows, at another time. One fix that is relayed twice confirms nothing."""
-    found, feeds = np.zeros(len(track), bool), track.feeds()
+    found, feeds = np.zeros(len(track), bool), track.feeds
     for feed in feeds if len(feeds) > 1 else []:
         own, other, steady = np.flatnonzero(feed & jumped), track[~feed], track[feed & ~jumped]
         places, time = track.places[own], track.time[own]
@@ -28,7 +28,7 @@ def confirmed(track: Track, jumped: np.ndarray) -> np.ndarray:
 
 def outdone(track: Track, error: np.ndarray, kept: np.ndarray, settings: BuoySettings) -> np.ndarray:
     """Fixes of a coarse feed, such as Argos, at times when a much better one is reporting."""
-    found, feeds = np.zeros(len(track), bool), track.feeds()
+    found, feeds = np.zeros(len(track), bool), track.feeds
     for feed in feeds if len(feeds) > 1 else []:
         if len(good := np.flatnonzero(feed & kept)):
             at = good[nearest(track.time[good], track.time)]

@@ -42,15 +42,14 @@ def jumps(
         return _Search(cadence, settings, *(column[fixes] for column in columns))
 
     search = among(kept)
-    # Wrong fixes close together hide each other, so the search is repeated on what is left.
-    for _ in range(PASSES):
-        before = len(kept)
-        for size in range(1, LONGEST_RUN + 1):
-            if len(found := search.wrong_runs(size)):
-                wrong[kept[found]] = True
-                kept = kept[~wrong[kept]]
-                search = among(kept)
-        if len(kept) == before:
+    # Wrong fixes close together hide each other, so the search goes on until no size of run finds more.
+    fruitless = 0
+    for size in [*range(1, LONGEST_RUN + 1)] * PASSES:
+        if len(found := search.wrong_runs(size)):
+            wrong[kept[found]] = True
+            kept, fruitless = kept[~wrong[kept]], 0
+            search = among(kept)
+        elif (fruitless := fruitless + 1) == LONGEST_RUN:
             break
 
     # A fix may be part of a drift that shows only now, in the kept fixes. One long step is a buoy laid elsewhere.

@@ -19,7 +19,7 @@ def fixed_position(track: Track) -> np.ndarray:
     Where no column names the feed, its position is known by being sent again and again between all sorts of others.
     """
     fixed, keys = np.zeros(len(track), bool), _keys(track)
-    for feed in track.feeds():
+    for feed in track.feeds:
         fixed |= feed & (feed.sum() >= LEAST_REPEATS and np.ptp(keys[feed]) == 0)
     if fixed.all():
         return ~fixed

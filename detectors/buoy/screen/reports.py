@@ -68,7 +68,7 @@ def screen(given: Reports, settings: BuoySettings) -> Screened:
     fixed, frozen, second = np.zeros((3, len(reports)), bool)
     fixed[usable] = repeats.fixed_position(reports[usable])
     usable &= ~fixed
-    for feed in reports.feeds():
+    for feed in reports.feeds:
         own = usable & feed
         second[own] = repeats.second_position(reports[own])
         own &= ~second
