@@ -143,6 +143,16 @@ def dam_scale(bench: Bench) -> None:
     shutil.rmtree(site.folder)
 
 
+def daily_dam(bench: Bench) -> None:
+    """10 million readings as daily rounds of many points, which blocks of time do little for"""
+    _warm_up(bench)
+    site = Site.of(bench, simulate_dam(*bench.size((1000, 10_000), (50, 1000))).readings, toml=NO_OUTPUTS)
+    first, night = site.run("reprocess"), site.one_more_day()
+    bench.row(f"The first `reprocess`, {site.label()}", first.seconds, note=first.use)
+    note = f"{night.use}; {night.seconds / first.seconds:.2f} of the first run"
+    bench.row("`reprocess`, one more day", night.seconds, note=note)
+
+
 def buoy_scale(bench: Bench) -> None:
     """10 million fixes, night by night"""
     fleet = simulate_fleet(*bench.size((200, 50_000), (20, 10_000)), minutes=30)

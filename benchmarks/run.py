@@ -26,12 +26,13 @@ GROUPS = {
     group.__name__.replace("_", "-"): group
     for group in (
         *(calls.dam, calls.buoy, calls.shapes, calls.csv),
-        *(commands.start, commands.first_run, commands.dam_scale, commands.buoy_scale),
+        *(commands.start, commands.first_run, commands.dam_scale, commands.daily_dam, commands.buoy_scale),
         *(commands.small_files, commands.ais, commands.dask),
         deployment,
     )
 }
-USUAL = [name for name in GROUPS if name != "dask"]  # Dask is for several machines, and this has one
+ON_REQUEST = ("daily-dam", "dask")  # they take long, and have no target
+USUAL = [name for name in GROUPS if name not in ON_REQUEST]
 # For the stock Prefect flow, which would otherwise report home, and give up on a slow machine.
 PREFECT = {
     "DO_NOT_TRACK": "1",
@@ -45,7 +46,9 @@ PREFECT = {
 def parse_arguments() -> argparse.Namespace:
     listed = "groups:\n" + "\n".join(f"  {name:12}{group.__doc__}" for name, group in GROUPS.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=listed, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("groups", nargs="*", metavar="GROUP", default=USUAL, help="all but dask, if none is named")
+    parser.add_argument(
+        "groups", nargs="*", metavar="GROUP", default=USUAL, help=f"else all but {', '.join(ON_REQUEST)}"
+    )
     parser.add_argument("--peers", default=sys.executable, metavar="PYTHON", help="a Python with peers.txt installed")
     parser.add_argument("--quick", action="store_true", help="a reduced scale: shows that it runs, and no more")
     arguments = parser.parse_args()

@@ -16,6 +16,7 @@ from truegauge.detectors.blocks import ALL_DAYS, Block
 from truegauge.detectors.dam import marks, pipeline
 from truegauge.detectors.dam.context import Dam
 from truegauge.detectors.dam.record import check_record
+from truegauge.detectors.dam.series import checked_values
 from truegauge.detectors.dam.tables import TABLES
 from truegauge.detectors.stages import Runner
 from truegauge.detectors.times import DAY
@@ -131,7 +132,7 @@ def _judge(out: Publication, work: Work, dam: Dam, scope: Scope) -> tuple[pd.Dat
         out.archive.insert("dam_block_events", found.events, block=block.start)
     if work.publish:
         own = block.holds(window["time"].to_numpy())
-        flags = pipeline.with_deviation(found.flags, window).assign(checked=window["corrected"].fillna(window["value"]))
+        flags = pipeline.with_deviation(found.flags, window).assign(checked=checked_values(window))
         out.add_flags(window[own], flags[own], scope.holds("point"), (block.start + ALL_DAYS) * NUMBERS_A_DAY)
     return window, found.tables
 
