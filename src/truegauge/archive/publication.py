@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,9 @@ from truegauge.archive import flag_counts
 from truegauge.archive.inputs import Names, among
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive
+from truegauge.detectors.blocks import ALL_DAYS
 from truegauge.detectors.flags import GROSS_ERROR, MISSING
+from truegauge.detectors.times import DAY
 from truegauge.readers.site import Site
 
 # A score or a distance in metres means nothing beyond these, and short numbers store and print far smaller.
@@ -25,6 +27,9 @@ DECIMALS |= {"heading": 1, "knots": 2, "speed": 3} | dict.fromkeys(("lat", "lon"
 # These are in the point's own unit, which may be of any size.
 DIGITS = {"expected": 9, "deviation": 4, "size": 6, "rate": 6}
 POWERS = np.append(10.0 ** np.arange(309), np.inf)  # looking one up is far quicker than raising ten to it
+NUMBERS_A_DAY = 2**24
+
+Days = TypeVar("Days", int, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,11 @@ class Scope:
     @property
     def all_time(self) -> bool:
         return self.start is None and self.end is None
+
+    def touches(self, start: int, stop: int) -> bool:
+        """Whether its period has a part in the days from `start` to before `stop`."""
+        first, last = (None if end is None else end.timestamp() * 1e6 / DAY for end in (self.start, self.end))
+        return (first is None or first < stop) and (last is None or last > start)
 
     def holds(self, name: str, first: str = "time", last: str = "time") -> str:
         """An SQL condition on a reading, or on anything that lasts from `first` to `last`."""
@@ -84,8 +94,7 @@ class Publication:
         self.add("results", pd.concat([keys, flags.set_axis(keys.index)], axis=1), where)
 
     def add(self, table: str, rows: pd.DataFrame, where: str = "true") -> None:
-        with self.archive.holding("found", rounded(rows)):
-            self.archive.execute(f"INSERT INTO {self.kind.kind}_{table} BY NAME FROM found WHERE {where}")
+        self.archive.insert(f"{self.kind.kind}_{table}", rounded(rows), where)
 
     def drop(self, table: str, where: str = "true") -> None:
         self.archive.execute(f"DELETE FROM {self.kind.kind}_{table} WHERE {where}")
@@ -124,6 +133,11 @@ class Publication:
         self.archive.execute(
             "UPDATE subjects s SET checked_in = c.run_id FROM checked c WHERE (c.kind, c.name) = (s.kind, s.name)"
         )
+
+
+def first_number(day: Days) -> Days:
+    """Where a block that begins on a day starts numbering its readings, so that no block depends on another."""
+    return (day + ALL_DAYS) * NUMBERS_A_DAY
 
 
 def latest(kind: Kind, stage: str) -> str:

@@ -35,7 +35,10 @@ CONFIG: dict[str, Any] = {
 
 
 class _Lent:
-    """A table that can be taken back. DuckDB keeps whatever was registered until the transaction ends."""
+    """A table that can be taken back. DuckDB keeps whatever was registered until the transaction ends.
+
+    It cannot tell the size of such a table, and would plan a join with it badly.
+    """
 
     def __init__(self, table: pa.Table) -> None:
         self.table = table
@@ -89,18 +92,19 @@ class Archive:
     @contextmanager
     def holding(self, name: str, frame: pd.DataFrame) -> Iterator[None]:
         """Let SQL read a tidy table under this name, with NaN as NULL."""
-        lent = _Lent(_with_zone(pa.Table.from_pandas(frame, preserve_index=False), "UTC"))
-        self.connection.register(name, lent)
+        self.connection.register(name, _as_arrow(frame))
         yield
         self.connection.unregister(name)
-        del lent.table
         pa.default_memory_pool().release_unused()
 
-    def insert(self, table: str, frame: pd.DataFrame, **constants: Any) -> None:
-        """Append rows by column name, each with the given constants."""
+    def insert(self, table: str, frame: pd.DataFrame, where: str = "true", /, **constants: Any) -> None:
+        """Append the rows that meet a condition by column name, each with the given constants."""
         extra = "".join(f', ${column} AS "{column}"' for column in constants)
-        with self.holding("appended", frame):
-            self.execute(f"INSERT INTO {table} BY NAME SELECT * {extra} FROM appended", **constants)
+        self.connection.register("appended", lent := _Lent(_as_arrow(frame)))
+        self.execute(f"INSERT INTO {table} BY NAME SELECT * {extra} FROM appended WHERE {where}", **constants)
+        self.connection.unregister("appended")
+        del lent.table
+        pa.default_memory_pool().release_unused()
 
     def record(self, table: str, **row: Any) -> None:
         self.execute(f"INSERT INTO {table} BY NAME SELECT " + ", ".join(f'${key} AS "{key}"' for key in row), **row)
@@ -249,6 +253,10 @@ def _migrate(archive: Archive, version: int) -> None:
             rebuild(archive)
         archive.execute("DELETE FROM truegauge")
         archive.record("truegauge", format_version=len(MIGRATIONS))
+
+
+def _as_arrow(frame: pd.DataFrame) -> pa.Table:
+    return _with_zone(pa.Table.from_pandas(frame, preserve_index=False), "UTC")
 
 
 def _with_zone(table: pa.Table, zone: str | None) -> pa.Table:

@@ -8,21 +8,17 @@ import pandas as pd
 from truegauge.archive import flag_counts, inputs
 from truegauge.archive.inputs import DAY_OF_TIME, among, between
 from truegauge.archive.matters.register import lives_in
-from truegauge.archive.publication import Publication, Scope, digest, latest, recording_changes, rounded
+from truegauge.archive.publication import Publication, Scope, digest, first_number, latest, recording_changes, rounded
 from truegauge.archive.recheck.calendar import calendar_of
 from truegauge.archive.series import DAM
 from truegauge.detectors import blocks
-from truegauge.detectors.blocks import ALL_DAYS, Block
+from truegauge.detectors.blocks import Block
 from truegauge.detectors.dam import marks, pipeline
 from truegauge.detectors.dam.context import Dam
 from truegauge.detectors.dam.record import check_record
 from truegauge.detectors.dam.series import checked_values
 from truegauge.detectors.dam.tables import TABLES
 from truegauge.detectors.stages import Runner
-from truegauge.detectors.times import DAY
-
-# A block numbers its readings from its first day times this, so that no block depends on another.
-NUMBERS_A_DAY = 2**24
 
 
 @dataclass(frozen=True)
@@ -84,7 +80,6 @@ def publish_dam(out: Publication, scope: Scope, run: Runner) -> None:
 def _plan(out: Publication, calendar: pd.DataFrame, dam: Dam, scope: Scope) -> list[Work]:
     stored = dict(out.archive.rows("SELECT content, fingerprint FROM dam_blocks"))
     digests, plan = calendar["digest"].to_numpy(), []
-    first, last = (None if end is None else end.timestamp() * 1e6 / DAY for end in (scope.start, scope.end))
     for block in blocks.plan(calendar):
         windows = [
             digests[start:stop] for start, stop in zip(block.windows["first"], block.windows["last"], strict=True)
@@ -93,9 +88,8 @@ def _plan(out: Publication, calendar: pd.DataFrame, dam: Dam, scope: Scope) -> l
         loads = [part for load in dam.loads_for(block) for part in (load.point.name, load.time, load.value)]
         fingerprint = out.fingerprint(content, dam.lives.register, *loads)
         stale = stored.get(content) != fingerprint
-        touched = (first is None or first < block.stop) and (last is None or last > block.start)
         # A backfill is an order to check again, so it does not ask whether anything has changed.
-        publish = touched and (stale or scope != Scope())
+        publish = scope.touches(block.start, block.stop) and (stale or scope != Scope())
         summarise = publish or content not in stored
         # A block that is left with some flags from other settings has no fingerprint, so the next run judges it.
         kept = fingerprint if scope == Scope() or not stale else None if summarise else stored[content]
@@ -133,7 +127,7 @@ def _judge(out: Publication, work: Work, dam: Dam, scope: Scope) -> tuple[pd.Dat
     if work.publish:
         own = block.holds(window["time"].to_numpy())
         flags = pipeline.with_deviation(found.flags, window).assign(checked=checked_values(window))
-        out.add_flags(window[own], flags[own], scope.holds("point"), (block.start + ALL_DAYS) * NUMBERS_A_DAY)
+        out.add_flags(window[own], flags[own], scope.holds("point"), first_number(block.start))
     return window, found.tables
 
 
