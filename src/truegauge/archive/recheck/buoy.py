@@ -1,6 +1,7 @@
 """A fleet's blocks of time: judging again those whose fixes, weather, register or settings have changed."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from math import ceil
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from truegauge.archive import inputs
-from truegauge.archive.inputs import DAY_OF_TIME, among
+from truegauge.archive.inputs import among
 from truegauge.archive.publication import Publication, Scope, digest, recording_changes
 from truegauge.archive.recheck.calendar import calendar_of
 from truegauge.archive.recheck.fleet_calendar import DailySums, calendar_of_aids
@@ -29,7 +30,6 @@ from truegauge.detectors.verdicts import Event
 
 # A block numbers its fixes from its first day times this, so that no block depends on another.
 NUMBERS_A_DAY = 2**24
-WINDOW = ["name", "since", "until"]
 
 
 class StoredBlock(NamedTuple):
@@ -72,6 +72,9 @@ class _FleetRun:
         self.out, self.registers, self.run, self.release = out, registers, run, out.fingerprint()
         calendar = calendar_of_aids(out.archive, registers.register)
         self.feeds = calendar[["name", "buoy", "mmsi"]].drop_duplicates()
+        self.given_names: dict[str, list[str]] = defaultdict(list)
+        for aid, name, _ in self.feeds.itertuples(index=False):
+            self.given_names[aid].append(name)
         self.fixes, self.weather = DailySums(calendar), DailySums(calendar_of(out.archive, BUOY.context))
         self.records = [BuoyRecord(name, days, counts) for name, (days, counts, _) in sorted(self.fixes.of.items())]
         self.scope = scope
@@ -140,18 +143,12 @@ class _FleetRun:
     def _windows(self, blocks: list[TrackBlock]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The fixes and the weather that these blocks need."""
         archive, channels = self.out.archive, self.registers.settings.telemetry
-        windows = pd.DataFrame([(block.buoy, *_days(block.since, block.until)) for block in blocks], columns=WINDOW)
-        as_given = windows.merge(self.feeds[["name", "buoy"]].astype("str")).drop(columns="name")
-        with archive.holding("windows", as_given.rename(columns={"buoy": "name"})):
-            fixes = inputs.load_readings(archive, BUOY, _within(windows), channels)
+        windows = [(self.given_names[block.buoy], _days(block.since, block.until)) for block in blocks]
+        fixes = inputs.load_readings(archive, BUOY, _within(windows), channels)
         fixes["buoy"] = aid_names(fixes, self.registers.register, self.feeds)
-        windows = pd.DataFrame([(block.buoy, *self._weather_days(block)) for block in blocks], columns=WINDOW)
-        windows.loc[len(windows)] = FLEET, windows["since"].min(), windows["until"].max()
-        with archive.holding("windows", windows):
-            weather = archive.frame(f"""
-                SELECT buoy, time, {", ".join(BUOY.context.identity)} FROM {inputs.current(BUOY.context)}
-                WHERE {_within(windows)}""")
-        return fixes, weather
+        windows = [([block.buoy, FLEET], self._weather_days(block)) for block in blocks]
+        columns = ", ".join(["buoy", "time", *BUOY.context.identity])
+        return fixes, archive.frame(f"SELECT {columns} FROM {inputs.current(BUOY.context)} WHERE {_within(windows)}")
 
     def _publish(self, check: BlockCheck, blocks: list[TrackBlock]) -> None:
         out, ends = self.out, np.array([_days(block.start, block.stop) for block in blocks])
@@ -176,10 +173,13 @@ def _days(start: int, stop: int) -> tuple[int, int]:
     return -ALL_DAYS if start == NO_TIME else start // DAY, ALL_DAYS if stop == END_OF_TIME else stop // DAY
 
 
-def _within(windows: pd.DataFrame) -> str:
-    """An SQL condition. The outer bounds are written out so that DuckDB can skip what lies beyond them."""
-    bounds = inputs.between(windows["since"].min(), windows["until"].max())
-    return f"{bounds} AND EXISTS (FROM windows w WHERE w.name = buoy AND {DAY_OF_TIME} BETWEEN w.since AND w.until - 1)"
+def _within(windows: list[tuple[list[str], tuple[int, int]]]) -> str:
+    """An SQL condition for some names on some days. The outer bounds let DuckDB skip what lies beyond them."""
+    names_on = defaultdict(list)
+    for names, days in windows:
+        names_on[days] += names
+    each = " OR ".join(f"{inputs.between(*days)} AND {among('buoy', names)}" for days, names in names_on.items())
+    return f"{inputs.between(min(min(names_on)), max(map(max, names_on)))} AND ({each})"
 
 
 def _as_stored(summary: BlockSummary | None) -> tuple[str | None, bytes | None]:
