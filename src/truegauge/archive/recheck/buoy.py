@@ -12,7 +12,7 @@ import pandas as pd
 
 from truegauge.archive import inputs
 from truegauge.archive.inputs import among
-from truegauge.archive.publication import Publication, Scope, digest, recording_changes
+from truegauge.archive.publication import Publication, Scope, digest, first_number, recording_changes
 from truegauge.archive.recheck.calendar import calendar_of
 from truegauge.archive.recheck.fleet_calendar import DailySums, calendar_of_aids
 from truegauge.archive.series import BUOY
@@ -27,9 +27,6 @@ from truegauge.detectors.buoy.weather import FLEET
 from truegauge.detectors.stages import Runner
 from truegauge.detectors.times import DAY, NO_TIME
 from truegauge.detectors.verdicts import Event
-
-# A block numbers its fixes from its first day times this, so that no block depends on another.
-NUMBERS_A_DAY = 2**24
 
 
 class StoredBlock(NamedTuple):
@@ -129,12 +126,8 @@ class _FleetRun:
         return content, digest((self.release, content, weather, planned), *moorings)
 
     def _in_scope(self, block: TrackBlock) -> bool:
-        scope = self.scope
-        return (
-            (scope.names is None or block.buoy in scope.names)
-            and (scope.start is None or scope.start.timestamp() * 1e6 < block.stop)
-            and (scope.end is None or scope.end.timestamp() * 1e6 > block.start)
-        )
+        named = self.scope.names is None or block.buoy in self.scope.names
+        return named and self.scope.touches(*_days(block.start, block.stop))
 
     def _weather_days(self, block: TrackBlock) -> tuple[int, int]:
         (since, until), slack = _days(block.since, block.until), ceil(self.registers.settings.weather_hours / 24)
@@ -153,17 +146,17 @@ class _FleetRun:
     def _publish(self, check: BlockCheck, blocks: list[TrackBlock]) -> None:
         out, ends = self.out, np.array([_days(block.start, block.stop) for block in blocks])
         own = [check.rows(block.buoy, block.start, block.stop) for block in blocks]
-        rows, first_numbers = np.concatenate(own), np.repeat(ends[:, 0] + ALL_DAYS, [*map(len, own)]) * NUMBERS_A_DAY
+        rows, first_numbers = np.concatenate(own), np.repeat(first_number(ends[:, 0]), [*map(len, own)])
         fixes, flags = (each.take(rows).reset_index(drop=True) for each in (check.fixes, check.flags()))
         period = f"{inputs.between(ends.min(), ends.max())} AND {replace(self.scope, names=None).holds('buoy')}"
         # A fix is found by its number, as it may have been stored under another aid's name.
         replaced = f"{period} AND reading_id IN (FROM judged UNION ALL SELECT reading_id FROM superseded)"
-        with (
-            out.archive.holding("judged", fixes[["reading_id"]]),
-            recording_changes(out.archive, out.run_id, BUOY, replaced),
-        ):
+        out.archive.execute("CREATE OR REPLACE TEMP TABLE judged (reading_id BIGINT)")
+        out.archive.insert("judged", fixes[["reading_id"]])
+        with recording_changes(out.archive, out.run_id, BUOY, replaced):
             out.drop("results", replaced)
             out.add_flags(fixes, flags, period, first_numbers)
+        out.archive.execute("DROP TABLE judged")
         newest = [check.neighbourhoods[block] for block in blocks if block.is_last and block in check.neighbourhoods]
         out.add_stages({"neighbourhoods": table("neighbourhoods", newest)}, check.fixes)
         self.published |= {block.buoy for block in blocks}
@@ -175,7 +168,7 @@ def _days(start: int, stop: int) -> tuple[int, int]:
 
 def _within(windows: list[tuple[list[str], tuple[int, int]]]) -> str:
     """An SQL condition for some names on some days. The outer bounds let DuckDB skip what lies beyond them."""
-    names_on = defaultdict(list)
+    names_on: dict[tuple[int, int], list[str]] = defaultdict(list)
     for names, days in windows:
         names_on[days] += names
     each = " OR ".join(f"{inputs.between(*days)} AND {among('buoy', names)}" for days, names in names_on.items())
