@@ -181,9 +181,13 @@ def test_a_buoy_whose_fixes_are_all_withdrawn_leaves_nothing_behind(site):
 @pytest.mark.parametrize("registered", [True, False])
 def test_blocks_find_the_incidents_of_the_whole_record(monkeypatch, registered):
     fixes, moorings = simulated(6, 200, 4)
+    longer_than_a_block = fixes.time.between("2024-02-01", "2024-02-25")
+    fixes.loc[longer_than_a_block & (fixes.buoy == "B2"), "lat"] = np.nan
+    fixes = fixes[~longer_than_a_block | (fixes.buoy != "B5")]
     in_blocks = truegauge.check_buoys(fixes, moorings if registered else None, **LIMITS)
     monkeypatch.setattr(blocks, "LEAST", len(fixes))
     whole = truegauge.check_buoys(fixes, moorings if registered else None, **LIMITS)
+    assert {"moved", "adrift", "silent", "no-fix", "limit-exceeded"} <= set(whole.events.kind)
     columns = ["buoy", "kind", "ongoing", "position"]
     pd.testing.assert_frame_equal(in_blocks.events[columns], whole.events[columns])
     assert (in_blocks.events[["start", "end"]] - whole.events[["start", "end"]]).abs().max().max() <= pd.Timedelta("2h")

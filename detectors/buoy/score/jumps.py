@@ -146,7 +146,7 @@ class _Search:
         brisk = np.where(pace > span, np.maximum(3 * pace, self.settings.drift_speeds[1] * interval), brisk)
 
         # One that is being dragged still swings, which puts corners in its way.
-        shifts = np.subtract(*self.places.take([left - AROUND + PACE_STEPS, back + AROUND - PACE_STEPS], mode="clip"))
+        shifts = np.subtract(*self.places.take([left - 2 - PACE_STEPS, back + 2 + PACE_STEPS], mode="clip"))
         dragged = (quantile(np.abs(shifts), 0.5)[:, None] > span) * span
 
         limit = np.maximum.reduce([self.limit[run], swung, brisk, dragged])
