@@ -10,11 +10,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import cKDTree
 
 from truegauge.detectors.dam.paper.consensus import Outliers, compare_times, partners_of
 from truegauge.detectors.dam.paper.settings import PaperSettings
 from truegauge.detectors.dam.score.lof import local_outlier_factor
+from truegauge.detectors.dam.score.nearest import nearest
 from truegauge.detectors.dam.score.optics import optics
 from truegauge.detectors.dam.series import Series
 from truegauge.detectors.dam.zoning.distance import Distances, comprehensive_distance
@@ -104,9 +104,11 @@ def confirm_all(value: np.ndarray, settings: PaperSettings) -> tuple[np.ndarray,
 
 def find_noise(value: np.ndarray, settings: PaperSettings) -> np.ndarray:
     """DBSCAN's noise: the readings with no core point within the radius."""
-    points, radius = features_of(value), settings.dbscan_radius
-    core = cKDTree(points).query_ball_point(points, radius, return_length=True) >= settings.min_samples
-    return cKDTree(points[core]).query_ball_point(points, radius, return_length=True) == 0
+    points = features_of(value)
+    distances, neighbours = nearest(points, points, settings.min_samples)
+    within = distances <= settings.dbscan_radius
+    # A reading that is no core has fewer than `min_samples` within the radius, so these are all of them.
+    return ~(within & within[:, -1][neighbours]).any(axis=1)
 
 
 def _highest(scores: np.ndarray, count: int) -> np.ndarray:

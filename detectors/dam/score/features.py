@@ -111,7 +111,8 @@ def _describe_pool(
 
 def _tails(residual: np.ndarray) -> float:
     """About 1 for normal scatter, and more where a few residuals are far larger than most."""
-    return quantile(np.abs(residual), 0.97) / (3.2 * quantile(np.abs(residual), 0.5) + 0.01)
+    size = np.abs(residual)
+    return quantile(size, 0.97) / (3.2 * quantile(size, 0.5) + 0.01)
 
 
 def _rain(predictions: Predictions, readings: np.ndarray, off: np.ndarray) -> np.ndarray:

@@ -5,8 +5,8 @@ of the number of points, which a block of time limits.
 """
 
 import numpy as np
-from scipy.spatial import cKDTree
 
+from truegauge.detectors.dam.score.nearest import nearest
 from truegauge.detectors.kernel import kernel
 
 ROUNDING = 1e15  # scikit-learn rounds reachability to 15 decimals, which decides its ties
@@ -22,7 +22,7 @@ def optics(points: np.ndarray, min_samples: int) -> tuple[np.ndarray, np.ndarray
     (array([0, 2, 3, 1]), array([inf,  6.,  1.,  2.]))
     """
     count = len(points)
-    cores = cKDTree(points).query(points, [min(min_samples, count)])[0][:, 0] ** 2
+    cores = nearest(points, points, min(min_samples, count))[0][:, -1] ** 2
     ordering, reachability = np.empty(count, np.int64), np.empty(count)
     x, y = points.T.copy()
     _walk(x, y, np.arange(count), np.full(count, np.inf), cores, ordering, reachability)
