@@ -1,12 +1,12 @@
 """What an engineer may change about the behaviour model and the lasting changes that it finds."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from truegauge.detectors.settings import Settings
 
 
-class BehaviourSettings(BaseModel):
+class BehaviourSettings(Settings):
     """The behaviour model of each point, and changes that last."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     memory_years: float = Field(
         default=3, ge=0.5, le=50, description="Years. Readings this old count half as much in a point's model."
@@ -24,7 +24,7 @@ class BehaviourSettings(BaseModel):
         description="Share of a point's usual range. A smaller step, movement or drift is not reported.",
     )
     noise_ratio: float = Field(
-        default=3,
+        default=2,
         gt=1,
-        description="Times a point's usual scatter. Scatter that stays above this is reported as noise.",
+        description="Times a point's usual scatter. Less scatter than this is never reported as noise.",
     )

@@ -10,7 +10,7 @@ from truegauge.detectors.dam.classify.lasting.change import Change
 from truegauge.detectors.dam.classify.lasting.events import told
 from truegauge.detectors.dam.classify.lasting.precedence import best_told
 from truegauge.detectors.dam.lasting_weeks import Weeks
-from truegauge.detectors.dam.predict.behaviour import fit
+from truegauge.detectors.dam.predict.behaviour import BLOCK_DAYS, FIRST_BLOCKS, fit
 from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 from truegauge.detectors.dam.predict.behaviour_witnesses import moves_alone
 from truegauge.detectors.dam.predict.load_terms import choose_loads, terms_of
@@ -80,7 +80,7 @@ def _judge(
     for point, model in enumerate(residuals.models):
         for change in changes[point]:
             others = residuals.witness_names(point, change.first)
-            outcome.add(told(change, model, expected[point].value(model), named, others))
+            outcome.add(told(change, model, expected[point].value, named, others))
     return outcome
 
 
@@ -99,7 +99,9 @@ def modelled(
     days = [series.time // DAY for series in points]
     terms, weeks = terms_of(loads, min(day[0] for day in days), max(day[-1] for day in days)), Weeks(days)
     # In a short record a movement could pass for a season. Witnesses can tell the two apart.
-    odd = moves_alone(weeks.table((each.value - each.value[0]) / usual_step(each.value)[0] for each in points), named)
+    odd = np.tile([day[-1] - day[0] < FIRST_BLOCKS * BLOCK_DAYS for day in days], (weeks.count, 1))
+    if odd.any():
+        odd &= moves_alone(weeks.table((one.value - one.value[0]) / usual_step(one.value)[0] for one in points), named)
     models = [fit(each, terms, odd[weeks.of[at], at], settings.memory_years) for at, each in enumerate(points)]
     return Residuals(models, terms, named, settings, sensitivity)
 

@@ -21,11 +21,11 @@ class Weeks:
         self.first = min(day[0] for day in days) // (WEEK_DAYS * YEAR_WEEKS) * YEAR_WEEKS
         self.of = [day // WEEK_DAYS - self.first for day in days]
         self.count = max(week[-1] for week in self.of) + 1
+        self.readings = [np.bincount(week, minlength=self.count) for week in self.of]
 
     def column(self, point: int, values: np.ndarray) -> np.ndarray:
         """The mean in each week of a number for each reading."""
-        week = self.of[point]
-        return np.bincount(week, values, self.count) / np.bincount(week, minlength=self.count)
+        return np.asarray(np.bincount(self.of[point], values, self.count) / self.readings[point])
 
     def table(self, values: Iterable[np.ndarray]) -> np.ndarray:
         return np.column_stack([self.column(point, each) for point, each in enumerate(values)])

@@ -129,6 +129,20 @@ def test_a_drift_is_reported_for_as_long_as_it_goes_on(until):
     assert site.flags_of(1550, until) == {3}
 
 
+@pytest.mark.parametrize(("until", "ongoing"), [(2150, True), (3200, False)])
+def test_a_movement_by_stages_is_one_drift_until_it_has_rested(until, ongoing):
+    site = Site(years=9)
+    event = site.add(-3.0 * (site.day >= 1400) - 3.0 * (site.day >= 1855)).only_event("drift", until=until)
+    assert (event.onset, event.ongoing, event.size) == (1400, ongoing, pytest.approx(-6, abs=0.6))
+    assert site.flags_of(1400, 2150) == {3}
+
+
+def test_a_jump_back_from_a_slow_departure_is_no_step():
+    site = Site(every=1)
+    events = site.add(3.0 * (site.day - 1370) / 30 * site.day.between(1370, 1400)).check()
+    assert "step" not in set(events["kind"])
+
+
 def test_a_drift_that_stops_ends():
     site = Site(years=9)
     event = site.add(6 * np.clip((site.day - 1500) / 400, 0, 1)).only_event("drift")
@@ -175,7 +189,7 @@ def test_a_level_record_that_ends_early_raises_nothing():
 
 def test_old_events_hold_still_as_readings_arrive():
     site = Site(years=9)
-    site.add(3.0 * (site.day >= 1603) + 8 * np.clip((site.day - 2000) / 60, 0, 1))
+    site.add(-3.0 * (site.day >= 1603) + 8 * np.clip((site.day - 2000) / 60, 0, 1))
     early, late = site.check(until=2500), site.check()
     assert early[["kind", "onset", "last"]].values.tolist() == late[["kind", "onset", "last"]].values.tolist()
     assert early["kind"].tolist() == ["step", "local-movement"]

@@ -9,20 +9,21 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from truegauge.detectors.dam.predict.load_terms import DAYS_A_YEAR, PARTS, Terms
 from truegauge.detectors.dam.robust import quantile, usual_step
 from truegauge.detectors.dam.series import Series
+from truegauge.detectors.kernel import kernel, summing_kernel
 from truegauge.detectors.times import DAY
 
 BLOCK_DAYS = 182
 FIRST_BLOCKS = 6  # a record's first blocks have too little before them, so they are fitted together
 # The days over which changes are taken, and the weight of each. Short changes are so many that they would
 # decide the slow terms too, of which they show little.
-LAGS = {1: 0.4, 20: 1.0, 365: 8.0}
+LAGS = ((1, 0.25), (20, 1.0), (365, 6.0))
 SLOW = 5  # half-lives that a record under a year must span, for that delay to be used
-RIDGE = 7.0
-MOST_PASSES, SETTLED = 3, 0.95  # the fit is repeated with new weights until the misfit falls less than this
+RIDGE = 12.0
 HALF_WEIGHT = 4.0  # a change this many typical ones from the model counts half
 
 
@@ -30,7 +31,7 @@ HALF_WEIGHT = 4.0  # a change this many typical ones from the model counts half
 class Model:
     """One point's readings and what loads and season make of them, all in units of `step` from its first reading.
 
-    `parts` has a column for each of PARTS, and `predicted` is their sum. Time is no part: a trend stays in the
+    `parts` has a row for each of PARTS, and `predicted` is their sum. Time is no part: a trend stays in the
     residual. `doubt` is how far off the prediction may be because a load was not recorded.
     `resets` has the first reading after each registered reset.
     """
@@ -60,87 +61,107 @@ def fit(series: Series, terms: Terms, odd: np.ndarray, memory_years: float) -> M
     resets = np.array(sorted(set(np.searchsorted(series.time, series.point.resets)) - {0, len(day)}), int)
     odd = odd.copy()
     odd[resets] = True
-    columns = terms.values[day - terms.first_day]
+    row = day - terms.first_day
     # Until a season has come round again, it cannot be told from a movement. Nor can a slow response to a load.
     length = day[-1] - day[0]
-    seen = np.clip(4 * (length / DAYS_A_YEAR - 1), 0.004, 1)
+    seen = min(max(4 * (length / DAYS_A_YEAR - 1), 0.004), 1)
     prior = terms.prior * np.where((terms.part == "season") | (SLOW * terms.half_life > length), seen, 1)
-    coefficients = _regress(day, np.column_stack([columns, value]), block, odd, prior, memory_years)
-
-    # Adding up predicted changes joins the blocks without a jump.
-    current = coefficients[block]
-    changes = np.diff(columns, axis=0, prepend=columns[:1]) * current
-    parts = np.cumsum(changes @ np.equal.outer(terms.part, PARTS).astype(float), axis=0)
-    unknown = terms.unknown[day - terms.first_day] * current
-    # While a load is missing, all its terms err the same way. Afterwards, each forgets at its own pace.
-    missing = terms.unknown[:, terms.half_life == 0].max(axis=1)[day - terms.first_day]
-    doubt = np.sqrt(np.einsum("ij,ij->i", unknown, unknown)) + 2 * missing * np.abs(unknown.sum(axis=1))
+    pairs = _pairs(terms.values, row, value, block, odd, quantile(np.diff(day).astype(float), 0.5))
+    coefficients = _regress(*pairs, np.bincount(block) > 0, prior, memory_years)
+    parts, doubt = _predict(terms, row, coefficients[block])
     return Model(
-        series, step, resolution / step, day, value, parts, parts.sum(axis=1), doubt, resets, block, coefficients
+        series, step, resolution / step, day, value, parts, parts.sum(axis=0), doubt, resets, block, coefficients
     )
 
 
 def _regress(
-    day: np.ndarray, table: np.ndarray, block: np.ndarray, odd: np.ndarray, prior: np.ndarray, memory: float
+    changes: np.ndarray, share: np.ndarray, cell: np.ndarray, read: np.ndarray, prior: np.ndarray, memory: float
 ) -> np.ndarray:
-    """Coefficients for each block. The last column of `table` is the value."""
-    later, earlier, lag, share = _pairs(day, odd)
-    changes, block, count = table[later] - table[earlier], block[later], block[-1] + 1
-    edges = list(pairwise(np.searchsorted(block, np.arange(count + 1))))
-    weights = _block_weights(np.bincount(block, minlength=count) > 0, memory)
+    """Coefficients for each block. `read` says which blocks have readings."""
+    count, weights = len(read), _block_weights(read, memory)
+    edges = list(pairwise(np.searchsorted(cell // len(LAGS), np.arange(count + 1)).tolist()))
+    known = weights + np.eye(count)
+    number = np.maximum(known @ np.bincount(cell, minlength=count * len(LAGS)).reshape(count, -1), 1e-9)
 
-    def typical(misfit: np.ndarray) -> np.ndarray:
-        """By block and lag. A mean of roots is nearly as robust as a median, and adds up over blocks."""
-        cell, known = block * len(LAGS) + lag, weights + np.eye(count)
-        total, number = (
-            known @ np.bincount(cell, each, count * len(LAGS)).reshape(count, -1)
-            for each in (np.sqrt(np.abs(misfit)), None)
-        )
-        return np.asarray(1.5 * (total / np.maximum(number, 1e-9)) ** 2 + 0.1)
+    def misfits(coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each, and the typical one by block and lag. A mean of roots is robust, and adds up over blocks."""
+        misfit, roots = _misfits(changes, cell, coefficients)
+        return misfit, 1.5 * (known @ roots / number) ** 2 + 0.1
 
-    misfit = changes[:, -1]
-    scale = typical(misfit)
-    variance = np.outer(scale.max(axis=1), prior) ** 2 / RIDGE
-    # The first pass takes all movement for misfit, so a full penalty would leave too little of the model.
-    penalty = 0.1 / variance
-    for number in range(MOST_PASSES):
-        weighted = changes * np.sqrt(share / (scale[block, lag] ** 2 + (misfit / HALF_WEIGHT) ** 2))[:, None]
+    def fitted(misfit: np.ndarray, scale: np.ndarray, penalty: np.ndarray) -> np.ndarray:
+        weighted = changes * np.sqrt(share / (scale.ravel()[cell] ** 2 + (misfit / HALF_WEIGHT) ** 2))[:, None]
         grams = np.array([weighted[start:stop].T @ weighted[start:stop] for start, stop in edges])
-        grams = (weights @ grams.reshape(count, -1)).reshape(grams.shape)
-        normal = grams[:, :-1, :-1]
-        diagonal = np.einsum("ijj->ij", normal)
-        diagonal += penalty + 1e-9 * diagonal  # a penalty far below the sums would be lost in rounding
-        coefficients = np.linalg.solve(normal, grams[:, :-1, -1:])[..., 0]
-        misfit = changes[:, -1] - np.einsum("ij,ij->i", changes[:, :-1], coefficients[block])
-        penalty = 1 / (variance + coefficients**2)  # a term that proves strong is held back less
-        scale, before = typical(misfit), scale
-        if number and (scale[0] > SETTLED * before[0]).all():
-            break
-    return coefficients
+        return _solve((weights @ grams.reshape(count, -1)).reshape(grams.shape), penalty)
+
+    misfit, scale = misfits(np.zeros((count, len(prior))))
+    variance = (scale.max(axis=1)[:, None] * prior) ** 2 / RIDGE
+    # The first fit takes all movement for misfit, so a full penalty would leave too little of the model.
+    rough = fitted(misfit, scale, 0.1 / variance)
+    # In the second, a term that has proved strong is held back less.
+    return fitted(*misfits(rough), 1 / (variance + rough**2))
 
 
-def _pairs(day: np.ndarray, odd: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Pairs of readings at each lag, in order of time: later, earlier, which lag, and the share that is news.
+def _solve(grams: np.ndarray, penalty: np.ndarray) -> np.ndarray:
+    normal = grams[:, :-1, :-1]
+    diagonal = np.einsum("ijj->ij", normal)
+    diagonal += penalty + 1e-9 * diagonal  # a penalty far below the sums would be lost in rounding
+    return np.array([dposv(left, right)[1] for left, right in zip(normal, grams[:, -1, :-1], strict=True)])
 
-    Pairs that overlap say much the same, so few of them are taken and each counts for a share.
+
+@kernel
+def _pairs(
+    terms: np.ndarray, row: np.ndarray, value: np.ndarray, block: np.ndarray, odd: np.ndarray, interval: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The changes of the terms and then the value at each lag, the share that each counts for, and its block and lag.
+
+    Pairs of readings that overlap say much the same, so few of them are taken and each counts for a share.
     """
-    found, odd_so_far, interval = [], np.cumsum(odd), quantile(np.diff(day).astype(float), 0.5)
-    for number, (lag, weight) in enumerate(LAGS.items()):
-        spacing = max(lag // 6, 1)
-        later = np.flatnonzero(np.diff(day // spacing)) + 1
-        earlier = np.searchsorted(day, day[later] - lag, "right") - 1
-        usable = (earlier >= 0) & (earlier < later - bool(number))
-        if number:
-            usable &= odd_so_far[later] == odd_so_far[earlier]
-        later, earlier = later[usable], earlier[usable]
-        apart = day[later] - day[earlier]
-        share = weight * np.minimum(np.maximum(day[later] - day[later - 1], spacing) / apart, 1)
-        # A change across a gap is larger than its fellows, and the datum may have changed.
-        share *= np.minimum((2 * lag + 4 * interval) / apart, 1) ** 2
-        share[odd[later] & (day[later] - day[0] < FIRST_BLOCKS * BLOCK_DAYS)] /= 100
-        found.append((later, earlier, np.full(len(later), number), share))
-    order = np.argsort(np.concatenate([each[0] for each in found]), kind="stable")
-    return tuple(np.concatenate(column)[order] for column in zip(*found, strict=True))
+    most, width = len(row) * len(LAGS), terms.shape[1]
+    changes, shares, cell = np.empty((most, width + 1)), np.empty(most), np.empty(most, np.int64)
+    first, count, last_odd = np.zeros(len(LAGS), np.int64), 0, -1
+    for later in range(1, len(row)):
+        last_odd = later if odd[later] else last_odd
+        for number, (lag, weight) in enumerate(LAGS):
+            while row[first[number]] <= row[later] - lag:
+                first[number] += 1
+            earlier, spacing = first[number] - 1, max(lag // 6, 1)
+            too_soon = (row[later] - row[0]) // spacing == (row[later - 1] - row[0]) // spacing
+            if too_soon or earlier < 0 or (number > 0 and (earlier == later - 1 or earlier < last_odd)):
+                continue
+            apart = row[later] - row[earlier]
+            share = weight * min(max(row[later] - row[later - 1], spacing) / apart, 1.0)
+            # A change across a gap is larger than its fellows, and the datum may have changed.
+            share *= min((2 * lag + 4 * interval) / apart, 1.0) ** 2
+            shares[count] = share / 100 if odd[later] and block[later] < FIRST_BLOCKS else share
+            cell[count], changes[count, width] = block[later] * len(LAGS) + number, value[later] - value[earlier]
+            for term in range(width):
+                changes[count, term] = terms[row[later], term] - terms[row[earlier], term]
+            count += 1
+    return changes[:count], shares[:count], cell[:count]
+
+
+@summing_kernel
+def _misfits(changes: np.ndarray, cell: np.ndarray, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    misfit, roots = np.empty(len(cell)), np.zeros((len(coefficients), len(LAGS)))
+    for pair in range(len(cell)):
+        block, left = cell[pair] // len(LAGS), changes[pair, -1]
+        for term in range(coefficients.shape[1]):
+            left -= changes[pair, term] * coefficients[block, term]
+        misfit[pair] = left
+        roots[block, cell[pair] % len(LAGS)] += np.sqrt(abs(left))
+    return misfit, roots
+
+
+def _predict(terms: Terms, row: np.ndarray, current: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The parts and the doubt at each reading, from its coefficients. Summed changes join the blocks without a jump."""
+    changes = np.diff(terms.values[row], axis=0) * current[1:]
+    parts, doubt = np.zeros((len(PARTS), len(row))), np.zeros(len(row))
+    np.cumsum(terms.in_part @ changes.T, axis=1, out=parts[:, 1:])
+    if terms.unknown.any():
+        # While a load is missing, all its terms err the same way. Afterwards, each forgets at its own pace.
+        unknown = terms.unknown[row] * current
+        doubt = np.sqrt(np.einsum("ij,ij->i", unknown, unknown)) + 2 * terms.missing[row] * np.abs(unknown.sum(axis=1))
+    return parts, doubt
 
 
 def _block_weights(read: np.ndarray, memory_years: float) -> np.ndarray:

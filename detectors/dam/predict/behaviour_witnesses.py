@@ -7,7 +7,7 @@ import numpy as np
 from truegauge.detectors.dam.lasting_weeks import YEAR_WEEKS, earlier, held, usual
 from truegauge.detectors.kernel import kernel, summing_kernel
 
-WITNESSES = 9
+WITNESSES = 7
 CHANGE_WEEKS = 3  # residuals are compared by their changes over this time
 YEARS, FIRST_YEARS = 4, 2
 # Among many points some agree by chance, so one that zoning did not name must agree better.

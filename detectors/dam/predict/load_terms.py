@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,16 @@ class Terms:
     half_life: np.ndarray
     prior: np.ndarray
     plain: np.ndarray
+
+    @cached_property
+    def in_part(self) -> np.ndarray:
+        """For each of PARTS and each term, 1 if it belongs there."""
+        return np.equal.outer(PARTS, self.part).astype(float)
+
+    @cached_property
+    def missing(self) -> np.ndarray:
+        """For each day, 1 if a load was not recorded."""
+        return np.asarray(self.unknown[:, self.half_life == 0].max(axis=1))
 
 
 def choose_loads(loads: Sequence[Series], until: int) -> list[Series]:

@@ -39,7 +39,6 @@ SPANS = [
 WANDER_YEARS = 15
 # Years that give the trend. They must hold many spans, or one wet year would pass for a trend.
 FAST_TREND_YEARS, SLOW_TREND_YEARS = 2, 8
-SLOW_DOUBT = 0.3  # the share of the doubt about missing loads that counts over a slow span
 ORDINARY = 0.6  # the quantile of the predicted moves up to which they are ordinary
 LOAD_SHARE = 0.4  # the model may be wrong by this share of what it predicts beyond that; witnesses halve it
 OWN_MOVE = 0.7  # the point itself must have made this share of the move: a witness's move accuses nobody
@@ -70,7 +69,6 @@ def shifts(residuals: Residuals, whole: np.ndarray, left: np.ndarray, span: Span
     ordinary = usual(np.abs(predicted), ORDINARY, years=4, before=before, first=YEAR_WEEKS)
     slack, doubt = LOAD_SHARE * np.maximum(np.abs(predicted) - ordinary, 0), np.add(*ends(residuals.doubt))
     caution, trend_years = (1, FAST_TREND_YEARS) if span.fast else (residuals.caution, SLOW_TREND_YEARS)
-    doubt *= 1 if span.fast else SLOW_DOUBT
 
     def scored(past: np.ndarray, moved: np.ndarray, slack: np.ndarray) -> tuple[np.ndarray, ...]:
         trend = usual(past, 0.5, years=trend_years, before=before, first=max(first, YEAR_WEEKS))

@@ -28,6 +28,11 @@ class Change:
     def stop(self) -> int:
         return self.first + len(self.departure)
 
+    @property
+    def height(self) -> float:
+        """The greatest departure, with its sign."""
+        return float(self.departure[np.abs(self.departure).argmax()])
+
     def effect(self, readings: int) -> np.ndarray:
         """What it adds to each of the point's readings."""
         return np.r_[np.zeros(self.first), self.departure, np.full(readings - self.stop, self.offset)]

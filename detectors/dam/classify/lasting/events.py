@@ -27,7 +27,7 @@ def told(change: Change, model: Model, expected: np.ndarray, loads: str, witness
             )
             sentence = f"It stepped {_way(size)} by {amount(size)}{across}, and has stayed there."
         case "local-movement":
-            size = away[np.abs(away).argmax()]
+            size = change.height * model.step
             after = (
                 "It is still away."
                 if ongoing

@@ -10,8 +10,9 @@ from truegauge.detectors.dam.lasting_weeks import mean_over, usual
 from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 
 # Scatter over change between readings is 0.87 for pure noise, 0.5 for a random walk, and 0 for a smooth curve.
-ZIGZAG = 0.62
-LEAST_SCATTER = 0.7  # usual changes between readings. Less is lost in the point's own movement
+ZIGZAG = 0.5
+# The limit is this many times the usual scatter, times this power of how far the scatter has swung in earlier years.
+SWING_TIMES, SWING_POWER = 1.25, 0.85
 DEVIATION = 1.4826 / np.sqrt(1.5)  # the standard deviation of pure noise, over its median scatter
 LEAST_DEVIATION = 1.5  # usual steps of the whole record. Less is only the end of a quiet time
 
@@ -32,21 +33,19 @@ def noise(residuals: Residuals, known: Sequence[Change]) -> Iterator[Change]:
     apart = weeks.table(np.diff(model.day, prepend=model.day[0] - 1) ** 0.25 for model in models)
     sparser = np.fmax(mean_over(apart, WINDOW) / usual(apart, 0.7, years=2, before=WINDOW), 1)
     ratio = Ratio(scatter, sparser)
-    least = np.maximum(
-        residuals.settings.noise_ratio * ratio.usual**2,
-        LEAST_SCATTER * usual(change, 0.5, years=2.5, before=WINDOW) ** 2,
-    )
-    # Few readings, or a young record, must show more.
-    limit = least * (1 + 1.2 * (LEAST_WEEKS / ratio.weeks) ** 2) * np.sqrt(residuals.caution)
-    score = ratio.now**2 / limit * residuals.sensitivity
+    high, low = (usual(ratio.now, share, years=5, before=WINDOW) ** 2 for share in (0.9, 0.1))
+    times = np.maximum(residuals.settings.noise_ratio, SWING_TIMES * (high / low) ** SWING_POWER)
+    # Few readings must show more.
+    score = (ratio.now / ratio.usual) ** 2 / (times * (1 + 3 / ratio.weeks)) * residuals.sensitivity
     for point, first, stop, _ in spells(residuals, np.where(ratio.now**2 > ZIGZAG * change**2, score, 0), ratio):
         new, old = (
             DEVIATION * float(np.median(part)) for part in (scatters[point][first:stop], scatters[point][:first][-200:])
         )
-        if new > max(2 * old, LEAST_DEVIATION / residuals.sensitivity):
+        if new > max(residuals.settings.noise_ratio * old, LEAST_DEVIATION / residuals.sensitivity):
             yield Change(point, "noise", first, np.zeros(stop - first), size=new, usual=old)
 
 
 def _scatter(values: np.ndarray) -> np.ndarray:
     """Each reading's distance from the middle of its neighbours."""
-    return np.pad(np.abs(np.diff(values, 2)) / 2, 1, "edge")
+    inner = np.abs(values[1:-1] - (values[2:] + values[:-2]) / 2)
+    return np.concatenate([inner[:1], inner, inner[-1:]])

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from truegauge.detectors.dam.classify.lasting.change import Change
+from truegauge.detectors.dam.classify.lasting.steps import BACK, RETURN_DAYS
 from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 
 ONSET_DAYS = 90  # two checks may date one change this far apart
@@ -13,6 +14,7 @@ EXPLAINED = 0.5  # the share of the residual that a new gain must explain, to be
 LEARNING_DAYS = 4 * 365
 FIRST_YEARS = 4
 HINDSIGHT = 5  # times the later moves of the residual, which a move of the first years must reach
+PAUSE_DAYS = 550  # a point that moves on the same way within this time has only paused
 SCATTERS = 6  # a move of more than this many times the new scatter is not due to it
 
 
@@ -47,7 +49,26 @@ def best_told(residuals: Residuals, changes: Sequence[Change]) -> list[Change]:
         spells.sort(key=lambda each: each.first)
         for old, new in pairwise(spells):
             old.departure = old.departure[: max(new.first - old.first, 1)]
-    return sorted([*noises, *kept, *moves], key=lambda each: (each.first, each.kind))
+    return sorted([*noises, *kept, *_resumed(residuals, moves)], key=lambda each: (each.first, each.kind))
+
+
+def _resumed(residuals: Residuals, moves: Sequence[Change]) -> list[Change]:
+    """Moves that go on the same way after a pause are one movement, or over months one drift."""
+    joined: list[Change] = []
+    for move in sorted(moves, key=lambda each: each.first):
+        day, last = residuals.models[move.point].day, joined[-1] if joined else move
+        pause = max(day[move.first] - day[last.stop - 1], 0)
+        stays = move.offset or move.stop == len(day)
+        if last is move or not (last.offset and stays and pause < PAUSE_DAYS and move.height / last.offset > BACK):
+            joined.append(move)
+            continue
+        for step in (each for each in (last, move) if each.kind == "step"):
+            residuals.own[step.point][step.first :] += step.offset  # its new level is not the normal one after all
+        # It has come to rest only when it has been still for longer than it paused.
+        stop = max(last.stop, int(np.searchsorted(day, day[move.stop - 1] + pause, "right")))
+        last.departure, last.offset = (last.effect(stop) + move.effect(stop))[last.first :], last.offset + move.offset
+        last.kind = "drift" if day[move.stop - 1] - day[last.first] > RETURN_DAYS else "local-movement"
+    return joined
 
 
 def _ordinary_in_hindsight(residuals: Residuals, change: Change, changes: Sequence[Change]) -> bool:

@@ -61,7 +61,7 @@ def responses(residuals: Residuals, known: Sequence[Change]) -> Iterator[Change]
         moves.append(Moves(change, due, np.maximum(misfit, 0.05)))
 
     activity, gain = Ratio(*_activity(moves)), Ratio(*_gain(moves))
-    quiet, gained, lively = _scores(residuals, activity, Ratio(*_activity(moves[1:])), gain)
+    quiet, gained = _scores(residuals, activity, Ratio(*_activity(moves[1:])), gain)
 
     def frozen(measure: Measure, point: int, week: int) -> tuple[np.ndarray, np.ndarray]:
         old = residuals.models[point].as_fitted_at(weeks.reading(point, week - WINDOW), residuals.terms)
@@ -74,7 +74,7 @@ def responses(residuals: Residuals, known: Sequence[Change]) -> Iterator[Change]
         )
 
     taken = np.zeros(value.shape, bool)
-    for scores, ratio, measure in ((quiet, activity, _activity), (gained, gain, _gain), (lively, activity, _activity)):
+    for scores, ratio, measure in ((quiet, activity, _activity), (gained, gain, _gain)):
         for point, first, stop, times in spells(residuals, np.where(taken, 0, scores), ratio, partial(frozen, measure)):
             start, end = weeks.of[point][[first, stop - 1]]
             if taken[start : start + WINDOW, point].any():
@@ -88,7 +88,7 @@ def responses(residuals: Residuals, known: Sequence[Change]) -> Iterator[Change]
 
 
 def _scores(residuals: Residuals, weekly: Ratio, monthly: Ratio, gain: Ratio) -> tuple[np.ndarray, ...]:
-    """Over their limits: how much less a point moves, how far its gain has changed, and how much more it moves."""
+    """Over their limits: how much less a point moves, and how far its gain has changed."""
 
     def score(news: np.ndarray, times: float, least: np.ndarray) -> np.ndarray:
         wander = np.nan_to_num(usual(np.abs(news), 0.7, years=5, before=WINDOW), nan=0.25)
@@ -104,7 +104,7 @@ def _scores(residuals: Residuals, weekly: Ratio, monthly: Ratio, gain: Ratio) ->
     # A greater gain must show as more movement, which then adds to the evidence.
     gained = np.where(gained < 0, -gained, (more > 0.2) * (gained + 0.3 * np.minimum(more, 2 * gained)))
     # Slow moves must agree: a gauge that only scatters less than it did is no worse for it.
-    return -np.maximum(more, 2 * more_slowly), gained * (gain.usual > ESTABLISHED), np.minimum(more, more_slowly)
+    return -np.maximum(more, 2 * more_slowly), gained * (gain.usual > ESTABLISHED)
 
 
 def _changes(table: np.ndarray) -> list[np.ndarray]:

@@ -85,13 +85,22 @@ def _after_jump(residuals: Residuals, point: int, first: int, limit: float) -> t
     near = departure / departure[0] < BACK
     back = near & np.r_[near[1:], True]
     if not back.any():
-        return step(residuals, point, first, float(np.median(departure[:NEWEST])), shared=shared), first + 2
+        size = float(np.median(departure[:NEWEST]))
+        news = _is_new_level(residuals, point, first, size)
+        return step(residuals, point, first, size, shared=shared) if news else None, first + 2
     length = int(back.argmax())
     brief = length < 2 or (length <= BRIEF_READINGS and day[first + length - 1] - day[first] < BRIEF_DAYS)
     # A rise that all share and that recedes is what a flood does. Only a recorded level could say otherwise.
     if brief or (shared and "level" not in residuals.terms.part):
         return None, first + length + 1
     return Change(point, "local-movement", first, departure[:length], shared=shared), first + length + SIDE
+
+
+def _is_new_level(residuals: Residuals, point: int, first: int, size: float) -> bool:
+    """Whether the point is now far from where it was in the months before, or has only come back to that."""
+    day, own = residuals.models[point].day, residuals.own[point]
+    before = own[min(int(np.searchsorted(day, day[first - 1] - RETURN_DAYS)), first - SIDE) : first]
+    return bool((np.median(own[first : first + 2 * SIDE]) - np.median(before)) / size > BACK)
 
 
 def _rare(moves: np.ndarray, day: np.ndarray) -> np.ndarray:
@@ -156,6 +165,10 @@ def _across_gap(residuals: Residuals, point: int, first: int, side: int, wander:
     view = 0 if shared else 1
     # A ramp that runs through the gap is no step.
     edge = np.median(after[view, :NEWEST]) - np.median(before[view, -NEWEST:])
-    if (shared or (alone > 1 and own > GAP_OWN)) and edge / size[view] > 0.5:
+    if (
+        (shared or (alone > 1 and own > GAP_OWN))
+        and edge / size[view] > 0.5
+        and _is_new_level(residuals, point, first, size[view])
+    ):
         return step(residuals, point, first, float(size[view]), shared=shared)
     return None

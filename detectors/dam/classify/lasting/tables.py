@@ -1,7 +1,8 @@
 """The model's evidence: each reading's expected value with its band and its parts, and a line about each model."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,17 +28,14 @@ LEAST_PART = 0.1  # a part that moves less than this share of the readings' spre
 
 
 class Expected(NamedTuple):
-    """For each reading of a point, in its usual steps. The model's own parts come on top of these."""
+    """For each reading of a point, the expected value in its unit, and the rest in its usual steps."""
 
+    value: np.ndarray
     trend: np.ndarray
     witnesses: np.ndarray
     band: np.ndarray
     miss: np.ndarray
     """What neither the model nor a lasting change accounts for."""
-
-    def value(self, model: Model) -> np.ndarray:
-        """The expected value in the point's unit."""
-        return np.asarray(model.series.value[0] + model.step * (model.predicted + self.trend + self.witnesses))
 
 
 def expectations(residuals: Residuals, changes: Sequence[Sequence[Change]]) -> list[Expected]:
@@ -60,14 +58,12 @@ def expectations(residuals: Residuals, changes: Sequence[Sequence[Change]]) -> l
 
     found = []
     for point, (model, miss) in enumerate(zip(models, misses, strict=True)):
-        inside = np.zeros(len(miss), bool)
-        away = np.zeros(len(miss))
+        away = miss.copy()
         for change in (each for each in changes[point] if each.kind != "noise"):
-            covered = slice(change.first, change.stop)
-            away[covered], inside[covered] = change.departure, True
-        shared = theirs[rows[point], point]
-        trend = model.value - model.predicted - shared - np.where(inside, away, miss)
-        found.append(Expected(trend, shared, np.hypot(band[weeks.of[point], point], BAND * model.doubt), miss))
+            away[change.first : change.stop] = change.departure
+        shared, width = theirs[rows[point], point], np.hypot(band[weeks.of[point], point], BAND * model.doubt)
+        trend = model.value - away - model.predicted - shared
+        found.append(Expected(model.series.value - model.step * away, trend, shared, width, miss))
     return found
 
 
@@ -75,17 +71,25 @@ def tables(residuals: Residuals, expected: Sequence[Expected]) -> dict[str, pd.D
     """The tables `behaviour` and `models`."""
     models, terms = residuals.models, residuals.terms
     counts = [len(model.day) for model in models]
-    numbers = np.empty((len(NUMBERS), sum(counts)))
-    unused = np.where(np.isin(PARTS, terms.part), 1, np.nan)[:, None]
-    lines = []
+    numbers, delays, lines = np.empty((len(NUMBERS), sum(counts))), _delays(models, terms), []
     for point, (model, each, stop) in enumerate(zip(models, expected, np.cumsum(counts), strict=True)):
         # Each part starts from nothing at the first reading.
-        base = np.full(counts[point], model.series.value[0] / model.step + each.trend[0])
-        parts = [each.band, base, *(model.parts.T * unused), each.trend - each.trend[0], each.witnesses]
-        numbers[0, stop - counts[point] : stop] = each.value(model)
-        numbers[1:, stop - counts[point] : stop] = model.step * np.array(parts)
-        witnesses = residuals.witness_names(point, -1)
-        lines.append(_line(model, each, terms, witnesses))
+        own, start = numbers[:, stop - counts[point] : stop], each.trend[0]
+        own[1], own[3:-2], own[-2], own[-1] = each.band, model.parts, each.trend - start, each.witnesses
+        own[1:] *= model.step
+        own[0], own[2] = each.value, model.series.value[0] + model.step * start
+        spread = model.series.value.std()
+        used = own[3:-1].std(axis=1) > LEAST_PART * spread
+        lines.append((
+            model.series.point.name,
+            ", ".join(compress(NUMBERS[3:-1], used)),
+            ";".join(residuals.witness_names(point, -1)),
+            *np.where(used[: len(LOADS)], delays[point], np.nan),
+            model.coefficients[-1, 0] * model.step,
+            own[1, -1] / BAND,
+            max(1 - each.miss @ each.miss / counts[point] * (model.step / spread) ** 2, 0),
+        ))  # fmt: skip
+    numbers[3:-2][~np.isin(PARTS, terms.part)] = np.nan
     names = pd.Index([model.series.point.name for model in models], dtype="str")
     behaviour = pd.DataFrame(numbers.T, columns=list(NUMBERS), copy=False)
     behaviour.insert(0, "time", np.concatenate([model.series.time for model in models]).view(TIME))
@@ -97,27 +101,13 @@ def no_tables() -> dict[str, pd.DataFrame]:
     return {"behaviour": typed_table(BEHAVIOUR, []), "models": typed_table(MODELS, [])}
 
 
-def _line(model: Model, expected: Expected, terms: Terms, witnesses: list[str]) -> tuple[Any, ...]:
-    spread = model.value.std()
-    parts = {**dict(zip(PARTS, model.parts.T, strict=True)), "trend": expected.trend}
-    used = [name for name, part in parts.items() if part.std() > LEAST_PART * spread]
-    return (
-        model.series.point.name,
-        ", ".join(used),
-        ";".join(witnesses),
-        *(_delay(model, load, terms) if load in used else np.nan for load in LOADS),
-        model.coefficients[-1, 0] * model.step,
-        expected.band[-1] / BAND * model.step,
-        max(1 - np.mean(expected.miss**2) / spread**2, 0),
-    )
-
-
-def _delay(model: Model, load: str, terms: Terms) -> float:
-    """The half-life with which the load, delayed, changes most like its part in the latest model."""
-    values, plain = terms.values[-4 * 365 :: 10], terms.plain & (terms.part == load)
-    if not plain.any() or len(values) < 3:
-        return np.nan
-    changes = np.diff(values, axis=0)
-    part = changes @ (model.coefficients[-1] * (terms.part == load))
-    likeness = np.abs(part @ changes[:, plain]) / np.linalg.norm(changes[:, plain], axis=0)
-    return float(terms.half_life[plain][np.nan_to_num(likeness).argmax()])
+def _delays(models: Sequence[Model], terms: Terms) -> np.ndarray:
+    """For each point and load, the half-life with which the load changes most like its part in the latest model."""
+    changes, latest = np.diff(terms.values[-4 * 365 :: 10], axis=0), np.array([m.coefficients[-1] for m in models])
+    delays = np.full((len(models), len(LOADS)), np.nan)
+    for number, load in enumerate(LOADS):
+        if (plain := terms.plain & (terms.part == load)).any() and len(changes) > 1:
+            parts = (latest * (terms.part == load)) @ changes.T
+            likeness = np.abs(parts @ changes[:, plain]) / np.linalg.norm(changes[:, plain], axis=0)
+            delays[:, number] = terms.half_life[plain][np.nan_to_num(likeness).argmax(axis=1)]
+    return delays
