@@ -28,6 +28,7 @@ DECIMALS |= {"heading": 1, "knots": 2, "speed": 3} | dict.fromkeys(("lat", "lon"
 DIGITS = {"expected": 9, "deviation": 4, "size": 6, "rate": 6}
 POWERS = np.append(10.0 ** np.arange(309), np.inf)  # looking one up is far quicker than raising ten to it
 NUMBERS_A_DAY = 2**24
+ROWS_AT_ONCE = 2**21  # rounding and storing make copies
 
 Days = TypeVar("Days", int, np.ndarray)
 
@@ -94,7 +95,8 @@ class Publication:
         self.add("results", pd.concat([keys, flags.set_axis(keys.index)], axis=1), where)
 
     def add(self, table: str, rows: pd.DataFrame, where: str = "true") -> None:
-        self.archive.insert(f"{self.kind.kind}_{table}", rounded(rows), where)
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            self.archive.insert(f"{self.kind.kind}_{table}", rounded(rows.iloc[start : start + ROWS_AT_ONCE]), where)
 
     def drop(self, table: str, where: str = "true") -> None:
         self.archive.execute(f"DELETE FROM {self.kind.kind}_{table} WHERE {where}")

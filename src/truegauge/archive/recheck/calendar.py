@@ -6,6 +6,8 @@ from truegauge.archive.inputs import DAY_OF_TIME
 from truegauge.archive.series import DAM_READINGS, Series
 from truegauge.archive.store import Archive
 
+WORTH_SUMMING = 3  # readings of a name in a day; with fewer, their sums are no quicker to read than they are
+
 
 def calendar_of(archive: Archive, series: Series) -> pd.DataFrame:
     """For each `name`, `mmsi` and `day`, in that order: the number of current `readings`, and a `digest` of them.
@@ -15,13 +17,15 @@ def calendar_of(archive: Archive, series: Series) -> pd.DataFrame:
     """
     keys = f"{series.name}, {'mmsi' if 'mmsi' in series.labels else 'NULL'}, {DAY_OF_TIME}"
     kept = f"FROM calendar WHERE role = '{series.role}'"
-    summed_up = archive.value(f"SELECT coalesce(max(last_reading), 0) {kept}")
-    archive.execute(f"""
-        INSERT INTO calendar
-        SELECT '{series.role}', {keys}, count(*), bit_xor(hash(reading_id)), max(reading_id)
-        FROM {series.table} WHERE reading_id > {summed_up} GROUP BY ALL ORDER BY ALL""")
+    unsummed = f"FROM {series.table} WHERE reading_id > {{}}".format
+    last = f"SELECT coalesce(max(last_reading), 0) {kept}"
+    new = unsummed(archive.value(last))
+    if archive.value(f"SELECT count(*) > {WORTH_SUMMING} * approx_count_distinct(hash({keys})) {new}"):
+        sums = "count(*), bit_xor(hash(reading_id)), max(reading_id)"
+        archive.execute(f"INSERT INTO calendar SELECT '{series.role}', {keys}, {sums} {new} GROUP BY ALL ORDER BY ALL")
     parts = [
         f"SELECT name, mmsi, day, readings, digest {kept}",
+        f"SELECT {keys}, 1, hash(reading_id) {unsummed(archive.value(last))}",
         f"SELECT {keys}, -1, hash(reading_id) FROM {series.table} SEMI JOIN superseded USING (reading_id)",
     ]
     if series is DAM_READINGS:

@@ -1,8 +1,8 @@
 """A dam's blocks of time: judging again those whose readings or settings have changed, and then what lasts."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from truegauge.archive import flag_counts, inputs
@@ -11,6 +11,7 @@ from truegauge.archive.matters.register import lives_in
 from truegauge.archive.publication import Publication, Scope, digest, first_number, latest, recording_changes, rounded
 from truegauge.archive.recheck.calendar import calendar_of
 from truegauge.archive.series import DAM
+from truegauge.archive.store import Archive
 from truegauge.detectors import blocks
 from truegauge.detectors.blocks import Block
 from truegauge.detectors.dam import marks, pipeline
@@ -111,11 +112,8 @@ def _store_stages(out: Publication, last: Work, dam: Dam, scope: Scope) -> None:
 
 def _judge(out: Publication, work: Work, dam: Dam, scope: Scope) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     """Judge one block and store what the run needs of it. Return its window and its stage tables."""
-    block, periods = work.block, defaultdict(list)
-    for name, since, until in block.windows[["name", "since", "until"]].itertuples(index=False):
-        periods[since, until].append(name)
-    where = [f"{between(*period)} AND {among('point', names)}" for period, names in periods.items()]
-    window = inputs.load_readings(out.archive, DAM, "true" if block.is_whole else " OR ".join(where))
+    block = work.block
+    window = _window_of(out.archive, block)
     window["point"] = dam.lives.names(window["point"], window["time"])
     if dam.lives.renames:
         window = window.sort_values(["point", "time"], kind="stable", ignore_index=True)
@@ -129,6 +127,20 @@ def _judge(out: Publication, work: Work, dam: Dam, scope: Scope) -> tuple[pd.Dat
         flags = pipeline.with_deviation(found.flags, window).assign(checked=checked_values(window))
         out.add_flags(window[own], flags[own], scope.holds("point"), first_number(block.start))
     return window, found.tables
+
+
+def _window_of(archive: Archive, block: Block) -> pd.DataFrame:
+    if block.is_whole:
+        return inputs.load_readings(archive, DAM, "true")
+    windows = block.windows[["name", "since", "until"]]
+    # Windows of about one length share a condition, by which DuckDB can skip most readings.
+    roughly = [
+        f"{between(int(alike['since'].min()), int(alike['until'].max()))} AND {among('point', alike['name'].tolist())}"
+        for _, alike in windows.groupby(np.log2(windows["until"] - windows["since"]).round())
+    ]
+    exactly = f"EXISTS (FROM windows WHERE name = point AND {DAY_OF_TIME} BETWEEN since AND until - 1)"
+    with archive.holding("windows", windows):
+        return inputs.load_readings(archive, DAM, f"({' OR '.join(roughly)}) AND {exactly}")
 
 
 def _mark(out: Publication, day_marks: pd.DataFrame, scope: Scope, replaced: str) -> None:
