@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from truegauge.detectors.buoy.classify.presence import PASSING, presence
+from truegauge.detectors.buoy.classify.presence import presence
 from truegauge.detectors.buoy.drift import broke_away, is_drifting
 from truegauge.detectors.buoy.moorings import Moorings, watch
 from truegauge.detectors.buoy.predict.adbscan import NOISE
@@ -94,8 +94,7 @@ class Absence:
         # A slow drift reported every minute also stays within a swing for a while, but it keeps its pace.
         headway = abs(track.places[back - 1] - track.places[halt]) / max(back - 1 - halt, 1)
         slowed = headway < np.abs(track.steps[left : halt + 1]).mean() / 5
-        outlasts_slack = track.time[back - 1] - track.time[halt] >= PASSING or back - halt >= halt - left
-        return halt if self.ongoing and slowed and back - halt >= STRIDE and outlasts_slack else back
+        return halt if self.ongoing and slowed and back - halt >= STRIDE else back
 
     @cached_property
     def resting_place(self) -> complex | None:

@@ -57,10 +57,8 @@ def second_position(track: Track) -> np.ndarray:
     means = np.add.reduceat(track.places, starts) / np.bincount(moment)
     around = np.pad(means, 1, "reflect")
     misfit = np.abs(track.places - (around[:-2] + around[2:])[moment] / 2)
-    # A position that is also sent at other times is an old one.
-    _, place, counts = np.unique(_keys(track), return_inverse=True, return_counts=True)
     second[:] = True
-    second[np.lexsort((misfit, counts[place] > 1, moment))[starts]] = False
+    second[np.lexsort((misfit, moment))[starts]] = False
     return second
 
 
