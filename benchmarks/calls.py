@@ -42,6 +42,9 @@ def buoy(bench: Bench) -> None:
     _peer(bench, "SaQC (rolling z-score)", "saqc_buoys", _in_metres(fixes), ours, least=2)
     _peer(bench, "scikit-learn DBSCAN", "scikit_learn_dbscan", _in_metres(fixes), ours)
     _peer(bench, "ioos_qc (location, spike)", "ioos_buoys", _in_metres(fixes), ours)
+    fixes, moorings = simulate_fleet(12, bench.size(50_000, 6000))
+    ours = _check(bench, f"`check_buoys`, {len(fixes):,} fixes", partial(check_buoys, moorings=moorings), fixes, 2)
+    _peer(bench, "SaQC (rolling z-score)", "saqc_buoys", _in_metres(fixes), ours, repeats=2)
 
 
 def shapes(bench: Bench) -> None:
