@@ -138,9 +138,10 @@ def _window_of(archive: Archive, block: Block) -> pd.DataFrame:
         f"{between(int(alike['since'].min()), int(alike['until'].max()))} AND {among('point', alike['name'].tolist())}"
         for _, alike in windows.groupby(np.log2(windows["until"] - windows["since"]).round())
     ]
-    exactly = f"EXISTS (FROM windows WHERE name = point AND {DAY_OF_TIME} BETWEEN since AND until - 1)"
-    with archive.holding("windows", windows):
-        return inputs.load_readings(archive, DAM, f"({' OR '.join(roughly)}) AND {exactly}")
+    readings = inputs.load_readings(archive, DAM, " OR ".join(roughly))
+    names, day = readings["point"].cat, blocks.day_of(readings["time"])
+    since, until = (ends[names.codes] for ends in windows.set_index("name").loc[names.categories].to_numpy().T)
+    return readings[(day >= since) & (day < until)].reset_index(drop=True)
 
 
 def _mark(out: Publication, day_marks: pd.DataFrame, scope: Scope, replaced: str) -> None:
