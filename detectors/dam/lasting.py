@@ -47,7 +47,7 @@ def judge(
         if series.point.load in ("", "temperature")
         and series.point.name not in needed
         and len(series) >= LEAST_DAYS
-        and usual_step(series.value)[0] > 0
+        and np.abs(np.diff(series.value)).max() > 1e-12 * np.abs(series.value).max()
     ]
     if not points:
         return Outcome(tables=tables.no_tables())

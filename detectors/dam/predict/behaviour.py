@@ -68,7 +68,8 @@ def fit(series: Series, terms: Terms, odd: np.ndarray, memory_years: float) -> M
     prior = terms.prior * np.where((terms.part == "season") | (SLOW * terms.half_life > length), seen, 1)
     pairs = _pairs(terms.values, row, value, block, odd, quantile(np.diff(day).astype(float), 0.5))
     coefficients = _regress(*pairs, np.bincount(block) > 0, prior, memory_years)
-    parts, doubt = _predict(terms, row, coefficients[block])
+    parts = _parts(terms.values, terms.place, row, block, coefficients)
+    doubt = _doubt(terms, row, block, coefficients)
     return Model(
         series, step, resolution / step, day, value, parts, parts.sum(axis=0), doubt, resets, block, coefficients
     )
@@ -152,16 +153,26 @@ def _misfits(changes: np.ndarray, cell: np.ndarray, coefficients: np.ndarray) ->
     return misfit, roots
 
 
-def _predict(terms: Terms, row: np.ndarray, current: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The parts and the doubt at each reading, from its coefficients. Summed changes join the blocks without a jump."""
-    changes = np.diff(terms.values[row], axis=0) * current[1:]
-    parts, doubt = np.zeros((len(PARTS), len(row))), np.zeros(len(row))
-    np.cumsum(terms.in_part @ changes.T, axis=1, out=parts[:, 1:])
-    if terms.unknown.any():
-        # While a load is missing, all its terms err the same way. Afterwards, each forgets at its own pace.
-        unknown = terms.unknown[row] * current
-        doubt = np.sqrt(np.einsum("ij,ij->i", unknown, unknown)) + 2 * terms.missing[row] * np.abs(unknown.sum(axis=1))
-    return parts, doubt
+def _doubt(terms: Terms, row: np.ndarray, block: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """While a load is missing, all its terms err the same way. Afterwards, each forgets at its own pace."""
+    if not terms.unknown.any():
+        return np.zeros(len(row))
+    unknown = terms.unknown[row] * coefficients[block]
+    apart, alike = np.sqrt(np.einsum("ij,ij->i", unknown, unknown)), np.abs(np.einsum("ij->i", unknown))
+    return np.asarray(apart + 2 * terms.missing[row] * alike)
+
+
+@kernel
+def _parts(
+    terms: np.ndarray, part: np.ndarray, row: np.ndarray, block: np.ndarray, coefficients: np.ndarray
+) -> np.ndarray:
+    """Adding up predicted changes joins the blocks without a jump. The first term is time, which is no part."""
+    parts, total = np.zeros((len(PARTS), len(row))), np.zeros(terms.shape[1])
+    for at in range(1, len(row)):
+        for term in range(1, len(total)):
+            total[term] += (terms[row[at], term] - terms[row[at - 1], term]) * coefficients[block[at], term]
+            parts[part[term], at] += total[term]
+    return parts
 
 
 def _block_weights(read: np.ndarray, memory_years: float) -> np.ndarray:

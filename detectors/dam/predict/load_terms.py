@@ -52,9 +52,9 @@ class Terms:
     plain: np.ndarray
 
     @cached_property
-    def in_part(self) -> np.ndarray:
-        """For each of PARTS and each term, 1 if it belongs there."""
-        return np.equal.outer(PARTS, self.part).astype(float)
+    def place(self) -> np.ndarray:
+        """Each term's place in PARTS."""
+        return np.asarray(np.equal.outer(self.part, PARTS).argmax(axis=1))
 
     @cached_property
     def missing(self) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Steps: a jump between two readings, or across a gap, after which the point stays at its new level."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from truegauge.detectors.dam.lasting_weeks import WEEK_DAYS, YEAR_WEEKS, earlier
 from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 from truegauge.detectors.dam.predict.behaviour_witnesses import WITNESS_ERROR
 from truegauge.detectors.dam.robust import quantile
+from truegauge.detectors.kernel import kernel
 
 SIDE = 5  # readings on each side of a jump that give the levels
 NEWEST = 3  # readings. Only later ones can tell whether a jump among the last is a step or an error
@@ -103,13 +103,19 @@ def _is_new_level(residuals: Residuals, point: int, first: int, size: float) -> 
     return bool((np.median(own[first : first + 2 * SIDE]) - np.median(before)) / size > BACK)
 
 
+@kernel
 def _rare(moves: np.ndarray, day: np.ndarray) -> np.ndarray:
     """For each reading, a change that the point has seldom passed up to that year. Storms make it large."""
-    year, rare = day // 365, np.empty(len(day))
-    young = np.searchsorted(day, day[0] + 2 * 365)
-    for start, stop in pairwise([0, *np.flatnonzero(np.diff(year)) + 1, len(day)]):
-        seen = moves[np.searchsorted(year, year[start] - RARE_YEARS) : max(stop, young)]
-        rare[start:stop] = quantile(seen, min(RARE, max(1 - 4 / len(seen), 0.5)))
+    rare, oldest, stop, latest = np.empty(len(day)), 0, 0, 0.0
+    for at in range(len(day)):
+        year = day[at] // 365
+        if at == 0 or year > day[at - 1] // 365:
+            while day[oldest] // 365 < year - RARE_YEARS:
+                oldest += 1
+            while stop < len(day) and (day[stop] // 365 <= year or day[stop] < day[0] + 2 * 365):
+                stop += 1
+            latest = quantile(moves[oldest:stop], min(RARE, max(1 - 4 / (stop - oldest), 0.5)))
+        rare[at] = latest
     return rare
 
 
