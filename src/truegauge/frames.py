@@ -187,8 +187,8 @@ def _tidy(
     codes, labels = pd.factorize(frame[name])
     if (codes < 0).any():
         raise InputError(f"{what}: the row at {frame.index[codes.argmin()]!r} has no {name}. Name it or drop it.")
-    names = pd.Categorical([str(label) for label in labels])
-    tidy: dict[str, Any] = {name: pd.Categorical.from_codes(names.codes[codes], names.categories)}
+    names, ranks = np.unique(np.array([str(label) for label in labels], object), return_inverse=True)
+    tidy: dict[str, Any] = {name: pd.Categorical.from_codes(ranks[codes], pd.Index(names, dtype="str"))}
     tidy["time"] = clock.to_utc(frame["time"], what)
     for column in (*numbers, *optional):
         tidy[column] = _as_numbers(frame[column], what) if column in frame else np.full(len(frame), np.nan)

@@ -18,7 +18,7 @@ import truegauge
 from truegauge.archive import matters
 from truegauge.archive.intake import growth, withdrawal
 from truegauge.archive.publication import Scope
-from truegauge.archive.recheck import recheck
+from truegauge.archive.recheck import publish
 from truegauge.archive.runs import logged_run
 from truegauge.archive.series import DAM
 from truegauge.archive.store import open_archive
@@ -90,8 +90,8 @@ class SiteHistory(RuleBasedStateMachine):
         self.ever |= self.current()
 
     def check(self, site=None, scope=None):
-        with logged_run(self.archive, "backfill" if scope else "reprocess") as run_id:
-            recheck(self.archive, run_id, DAM, site or self.site, scope or Scope())
+        with logged_run(self.archive, "backfill" if scope else "reprocess") as run_id, self.archive.transaction():
+            publish(self.archive, run_id, DAM, site or self.site, scope or Scope())
 
     def edit(self, file, change):
         """Change a file, and let decisions follow the rows that it replaces."""

@@ -74,7 +74,8 @@ def test_each_unplanned_thing_is_one_matter_and_planned_work_is_none(tmp_path):
                 origins.append(Origin(role, path, Hashes().of(path), ReadOptions()))
             with logged_run(archive, "buoy") as run_id:
                 FileQueue(Files(archive).unread(origins)).take_in(archive, run_id)
-                recheck.recheck(archive, run_id, BUOY, site)
+                with archive.transaction():
+                    recheck.publish(archive, run_id, BUOY, site, recheck.EVERYTHING)
         # A wrong fix that is the newest when a run is made is a matter until the next run rejects it.
         found = matters.listed(archive, closed=True).query("found")
     assert sorted(zip(found.reason, map(sorted, found.names), strict=True)) == UNPLANNED

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from truegauge.archive import flag_counts, intake, matters
-from truegauge.archive.recheck import recheck
+from truegauge.archive.recheck import EVERYTHING, publish
 from truegauge.archive.runs import logged_run
 from truegauge.archive.series import BUOY, DAM
 from truegauge.archive.store import open_archive
@@ -72,8 +72,8 @@ class Desk:
 
     def check(self):
         """Publish the detectors' own findings."""
-        with logged_run(self.archive, "dam") as run_id:
-            recheck(self.archive, run_id, self.kind, Site(archive=self.archive.path))
+        with logged_run(self.archive, "dam") as run_id, self.archive.transaction():
+            publish(self.archive, run_id, self.kind, Site(archive=self.archive.path), EVERYTHING)
         return run_id
 
     def decide(self, action, who="Ana", **fields):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from truegauge.archive import intake
-from truegauge.archive.recheck import recheck
+from truegauge.archive.recheck import EVERYTHING, publish
 from truegauge.archive.runs import logged_run
 from truegauge.archive.series import KINDS
 from truegauge.archive.store import open_archive
@@ -24,7 +24,8 @@ def take_in(folder, kind, **files):
             for role, name in files.items():
                 path, options = folder / name, ReadOptions(timezone=site.timezone)
                 intake.take_in(archive, run_id, intake.origin_of(role, path, options), READERS[role](path, options))
-            recheck(archive, run_id, KINDS[kind], site)
+            with archive.transaction():
+                publish(archive, run_id, KINDS[kind], site, EVERYTHING)
         assert outputs.refresh(site, archive, KINDS[kind]) == []
 
 

@@ -17,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from truegauge.archive import intake, matters
 from truegauge.archive.publication import Scope
-from truegauge.archive.recheck import recheck
+from truegauge.archive.recheck import EVERYTHING, publish
 from truegauge.archive.runs import logged_run
 from truegauge.archive.series import KINDS
 from truegauge.archive.store import open_archive
@@ -96,7 +96,8 @@ class Keeper:
                     path = self.folder / f"{role}-{run_id}.csv"
                     path.write_text(table if isinstance(table, str) else table.to_csv(index=False), encoding="utf-8")
                     intake.take_in(archive, run_id, intake.origin_of(role, path, options), READERS[role](path, options))
-                recheck(archive, run_id, KINDS[kind], self.site.with_settings(kind, settings or {}))
+                with archive.transaction():
+                    publish(archive, run_id, KINDS[kind], self.site.with_settings(kind, settings or {}), EVERYTHING)
 
     def run(self, kind, settings=None, **tables):
         with self.running(kind, settings, **tables):

@@ -24,9 +24,10 @@ def recedes(peak: Departure, predictions: Predictions) -> bool:
     (rise, stays), (own_rise, own_stays) = (
         level[at : at + 2] - level[before] for level in (steady, predictions.point.level)
     )
+    if stays * rise <= LEFT * rise**2 or own_stays * own_rise <= 0.6 * LEFT * own_rise**2:
+        return False
     earlier = slice(max(at - 3, 0), at)
-    clear = max(_clear(at, predictions), 2 * np.abs(np.diff(steady[earlier][kept[earlier]])).max(initial=0))
-    return abs(stays) > clear and stays * rise > LEFT * rise**2 and own_stays * own_rise > 0.6 * LEFT * own_rise**2
+    return abs(stays) > max(_clear(at, predictions), 2 * np.abs(np.diff(steady[earlier][kept[earlier]])).max(initial=0))
 
 
 def builds_up(peak: Departure, predictions: Predictions) -> bool:

@@ -47,7 +47,7 @@ class Cause(NamedTuple):
 
     @property
     def matters(self) -> bool:
-        return bool(abs(self.correlation) * np.sqrt(len(self.amount)) > RESPONDS)
+        return abs(self.correlation) * len(self.amount) ** 0.5 > RESPONDS
 
 
 def rain_of(series: Series, storm_rain: float) -> Rain:
@@ -61,7 +61,8 @@ def rain_of(series: Series, storm_rain: float) -> Rain:
 def causes_of(point: Scaled, pool: Pool, rains: Sequence[Rain]) -> list[Cause]:
     own, causes = np.diff(point.level), []
     for row in np.flatnonzero(pool.is_cause).tolist():
-        load, change = pool.members[row], np.nan_to_num(np.diff(pool.level[row]))
+        load, change = pool.members[row], np.diff(pool.level[row])
+        change[np.isnan(change)] = 0
         changes = np.array([change, np.append(0, change[:-1])]) / (np.abs(change).mean() + 1e-9)
         correlation = likeness(np.diff(own), np.diff(changes))[0]
         strongest = correlation[np.abs(correlation).argmax()] * np.sign(load.unit)

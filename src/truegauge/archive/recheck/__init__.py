@@ -18,12 +18,6 @@ from truegauge.readers.site import Site
 EVERYTHING = Scope()
 
 
-def recheck(archive: Archive, run_id: int, kind: Kind, site: Site, scope: Scope = EVERYTHING) -> None:
-    """Check and publish on this process's threads, with no flow."""
-    with archive.transaction():
-        publish(archive, run_id, kind, site, scope)
-
-
 def publish(
     archive: Archive,
     run_id: int,
