@@ -96,7 +96,7 @@ def _load_terms(load: Series, days: np.ndarray, air: np.ndarray | None) -> Itera
     shapes: list[tuple[np.ndarray, Sequence[int], float]]
     match part := load.point.load:
         case "rain":
-            shapes = [(value, HALF_LIVES, 0.5), (_recharge(value, air), HALF_LIVES, 0.5)]
+            shapes = [(value, HALF_LIVES, 0.65), (_recharge(value, air), HALF_LIVES, 0.65)]
         case "temperature":
             shapes = [(value, HALF_LIVES[:-1], 0.5)]
         case "tailwater":
