@@ -12,7 +12,7 @@ from truegauge.detectors.dam.predict.behaviour_residuals import Residuals
 # Scatter over change between readings is 0.87 for pure noise, 0.5 for a random walk, and 0 for a smooth curve.
 ZIGZAG = 0.5
 # The limit is this many times the usual scatter, times this power of how far the scatter has swung in earlier years.
-SWING_TIMES, SWING_POWER = 1.35, 0.85
+SWING_TIMES, SWING_POWER = 1.5, 0.85
 DEVIATION = 1.4826 / np.sqrt(1.5)  # the standard deviation of pure noise, over its median scatter
 LEAST_DEVIATION = 1.5  # usual steps of the whole record. Less is only the end of a quiet time
 

@@ -16,7 +16,7 @@ LONGEST_GAP = 13  # weeks. No change is taken across a longer gap
 BLIND = 0.15  # share of the range. With more doubt about the loads than this, the response is not judged
 # Each limit is made of a multiple of the measure's own past wandering, a least change, and its sampling error.
 ACTIVITY_TIMES, LEAST_ACTIVITY, ACTIVITY_ERROR = 1.5, 0.75, 3.0  # for the logarithm of the ratio
-GAIN_TIMES, GAIN_UP, GAIN_DOWN, GAIN_ERROR = 2.0, 0.35, 0.8, 4.0
+GAIN_TIMES, GAIN_UP, GAIN_DOWN, GAIN_ERROR = 2.0, 0.5, 0.8, 4.0
 ESTABLISHED = 0.4  # a point whose usual ratio is lower rests at one value, or does not follow its model
 
 
