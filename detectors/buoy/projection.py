@@ -67,6 +67,8 @@ def thinned(values: np.ndarray, most: int = len(SPREAD)) -> np.ndarray:
     return values[(SPREAD[:most] * len(values)).astype(np.intp)]
 
 
-def quantile(values: np.ndarray, share: ArrayLike) -> Any:
+def quantile(values: np.ndarray, share: float | tuple[float, ...]) -> Any:
     """The value of that rank along the last axis. On a few hundred values `np.quantile` takes ten times as long."""
-    return np.sort(values)[..., np.rint(np.multiply(share, values.shape[-1] - 1)).astype(np.intp)][()]
+    last = values.shape[-1] - 1
+    rank = [round(each * last) for each in share] if isinstance(share, tuple) else round(share * last)
+    return np.sort(values)[..., rank][()]

@@ -44,7 +44,9 @@ def table(name: str, parts: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
 
     def stacked(column: str) -> np.ndarray:
         values = [part[column] for part in parts]
-        return np.concatenate(values) if isinstance(values[0], np.ndarray) else np.repeat(np.array(values), sizes)
+        if isinstance(values[0], np.ndarray):
+            return np.concatenate(values)
+        return np.repeat(np.array(values, object if columns[column] == "str" else None), sizes)
 
     return typed_table(columns, map(stacked, columns if parts else ()))
 

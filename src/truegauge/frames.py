@@ -152,19 +152,21 @@ def as_given(
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, pd.DataFrame]]:
     """Join the flags to the input, and give names and times elsewhere the input's types.
 
-    An input column with the name of one of ours is kept, with `input_` before its name.
+    The tables of `found` are changed in place. An input column with the name of one of ours is kept,
+    with `input_` before its name.
     """
     labels = given[name].drop_duplicates().array
     positions = {str(label): position for position, label in enumerate(labels)}
 
     def restore(table: pd.DataFrame) -> pd.DataFrame:
-        times = [column for column, dtype in table.dtypes.items() if dtype.kind == "M" and dtype != clock.times.dtype]
-        restored: dict[str, Any] = {column: clock.from_utc(table[column]) for column in times}
+        for column, dtype in table.dtypes.items():
+            if dtype.kind == "M" and dtype != clock.times.dtype:
+                table[column] = clock.from_utc(table[column])
         if name in table:
             codes, names = table[name].array.factorize()
-            if all(each in positions for each in names):  # The register can bring names of its own.
-                restored[name] = labels.take(np.array([positions[each] for each in names], int)[codes])
-        return table.assign(**restored) if restored else table
+            if all(each in positions for each in names.tolist()):  # The register can bring names of its own.
+                table[name] = labels.take(np.array([positions[each] for each in names.tolist()], int)[codes])
+        return table
 
     def free_name(column: str) -> str:
         return free_name(f"input_{column}") if column in given else column

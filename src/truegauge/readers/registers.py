@@ -89,10 +89,13 @@ def _tidy_moorings(grid: Grid) -> pd.DataFrame:
     _account_for_other_columns(grid, MOORINGS)
     refuse(grid, moorings["radius"] == 0, "radius is 0. Give it in metres, or leave it blank")
     refuse(grid, moorings["retired"] < moorings["laid"], "it is retired before it is laid. Mend one of the dates")
-    different = pd.DataFrame(moorings)[grid.kept].drop(columns="mmsi").drop_duplicates()  # an aid may have two
-    rivals = different.index[different.duplicated(["buoy", "laid"])]
+    # Rows that differ only in their MMSI are one mooring, as an aid may have two.
+    facts = zip(*(map(str, column) for role, column in moorings.items() if role != "mmsi"), strict=True)
+    first: dict[tuple[str, str], tuple[str, ...]] = {}
+    rows = zip(grid.kept, map(str, moorings["laid"]), facts, strict=True)
+    rivals = [kept and first.setdefault((row[0], laid), row) != row for kept, laid, row in rows]
     fix = "Date each under `laid`, or give two aids two names"
-    refuse(grid, np.isin(np.arange(len(grid)), rivals), f"an earlier row moors this buoy too. {fix}")
+    refuse(grid, np.array(rivals, bool), f"an earlier row moors this buoy too. {fix}")
     return grid.frame(moorings)
 
 
