@@ -1,11 +1,9 @@
 """How a pipeline hands its stages to whatever runs them, and what it gives back.
 
-Each pipeline is written once. In memory its batches run on threads; in a flow each batch is a Prefect task.
+Each pipeline is written once. In memory its batches run in turn; in a flow each batch is a Prefect task.
 """
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Protocol, TypeVar
@@ -27,12 +25,9 @@ class Runner(Protocol):
     def __call__(self, stage: str, function: Callable[..., T], batches: Sequence[tuple[Any, ...]]) -> list[T]: ...
 
 
-def on_threads(stage: str, function: Callable[..., T], batches: Sequence[tuple[Any, ...]]) -> list[T]:
-    """Run a stage in this process, a thread to each core."""
-    if len(batches) == 1:
-        return [function(*batches[0])]
-    with ThreadPoolExecutor(os.cpu_count(), thread_name_prefix=stage) as pool:
-        return list(pool.map(lambda batch: function(*batch), batches))
+def in_turn(stage: str, function: Callable[..., T], batches: Sequence[tuple[Any, ...]]) -> list[T]:
+    """Run a stage in this thread. A stage makes many short calls, so threads would mostly wait for the interpreter."""
+    return [function(*batch) for batch in batches]
 
 
 def in_batches(sizes: Sequence[int], most: int | None = None) -> list[slice]:

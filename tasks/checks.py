@@ -8,7 +8,7 @@ from truegauge.archive import recheck
 from truegauge.archive.publication import Scope
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive
-from truegauge.detectors.stages import Runner, on_threads
+from truegauge.detectors.stages import Runner, in_turn
 from truegauge.readers.site import Site
 from truegauge.tasks import validation
 from truegauge.tasks.expectations import Audit, Suite
@@ -20,7 +20,7 @@ def check(
     kind: Kind,
     site: Site,
     scope: Scope = recheck.EVERYTHING,
-    run: Runner = on_threads,
+    run: Runner = in_turn,
     validate: Callable[[list[Suite]], pd.DataFrame] = validation.validate,
 ) -> pd.DataFrame:
     """Check, validate and publish in one transaction. Return each expectation's result."""

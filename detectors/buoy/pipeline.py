@@ -22,7 +22,7 @@ from truegauge.detectors.buoy.summary import can_end, summarise, without_margins
 from truegauge.detectors.buoy.tables import EVIDENCE, Part, microseconds, table
 from truegauge.detectors.buoy.track import changes
 from truegauge.detectors.buoy.weather import FLEET, HIGHEST, observations
-from truegauge.detectors.stages import Batched, Findings, Runner, in_batches, on_threads
+from truegauge.detectors.stages import Batched, Findings, Runner, in_batches, in_turn
 from truegauge.detectors.times import NO_TIME
 from truegauge.detectors.verdicts import Outcome, flags_table
 
@@ -37,7 +37,7 @@ def check(
     weather: pd.DataFrame | None = None,
     service: pd.DataFrame | None = None,
     settings: BuoySettings,
-    run: Runner = on_threads,
+    run: Runner = in_turn,
 ) -> Findings:
     """Flag each fix of a tidy table, name the incidents, and describe each station."""
     registers = Registers(moorings, service, settings)

@@ -21,7 +21,7 @@ from truegauge.detectors.dam.series import Series, checked_values, split_points
 from truegauge.detectors.dam.settings import DamSettings
 from truegauge.detectors.flags import MISSING, PASSED, REVIEW
 from truegauge.detectors.silence import Patience, cadence_of, fallen_silent
-from truegauge.detectors.stages import Findings, Runner, on_threads
+from truegauge.detectors.stages import Findings, Runner, in_turn
 from truegauge.detectors.tables import stacked
 from truegauge.detectors.verdicts import Event, events_table, flags_table
 
@@ -36,7 +36,7 @@ def check(
     loads: pd.DataFrame | None = None,
     units: Mapping[str, str] | None = None,
     settings: DamSettings,
-    run: Runner = on_threads,
+    run: Runner = in_turn,
 ) -> Findings:
     """Flag each row of a tidy table of readings, with all heavy work done through `run`."""
     first = {} if register is None else readings.groupby("point", observed=True)["time"].min().dropna()

@@ -52,7 +52,7 @@ class Keeper:
                 intake.take_in(self.archive, run_id, origin, READERS[role](path, ReadOptions()))
             with self.archive.transaction():
                 site = self.site.with_settings(kind.kind, settings or {})
-                recheck.publish(self.archive, run_id, kind, site, scope, stages.on_threads, self)
+                recheck.publish(self.archive, run_id, kind, site, scope, stages.in_turn, self)
 
     def see_flags(self, readings, flags):
         self.screened += len(readings)

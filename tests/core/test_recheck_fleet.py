@@ -46,7 +46,7 @@ class FleetSite:
                 intake.take_in(self.archive, self.run_id, origin, READERS[role](path, ReadOptions()))
             with self.archive.transaction():
                 site = Site(archive=self.archive.path).with_settings("buoy", settings)
-                recheck.publish(self.archive, self.run_id, BUOY, site, scope, stages.on_threads, self)
+                recheck.publish(self.archive, self.run_id, BUOY, site, scope, stages.in_turn, self)
 
     def see_flags(self, fixes, flags):
         self.flagged += len(fixes)

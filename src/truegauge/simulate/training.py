@@ -12,7 +12,7 @@ from truegauge.detectors.dam.score.features import features_of
 from truegauge.detectors.dam.screen.site import screen_site
 from truegauge.detectors.dam.series import split_points
 from truegauge.detectors.dam.settings import DamSettings
-from truegauge.detectors.stages import on_threads
+from truegauge.detectors.stages import in_turn
 from truegauge.simulate.sites import simulate_site
 
 SITES = 1500
@@ -25,10 +25,10 @@ def examples(seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The features of one site's candidates, and whether each is an error."""
     readings, loads = simulate_site(seed)
     settings, error = DamSettings(), readings["error"].to_numpy()
-    site = screen_site(split_points(readings)[0], split_points(loads, loads=True)[0], settings, on_threads)
+    site = screen_site(split_points(readings)[0], split_points(loads, loads=True)[0], settings, in_turn)
     features, labels = [], []
-    pools = zoned.zone(site, settings, on_threads).pools
-    for evidence in zoned.gather_evidence(site.points, pools, site.rains, settings, on_threads):
+    pools = zoned.zone(site, settings, in_turn).pools
+    for evidence in zoned.gather_evidence(site.points, pools, site.rains, settings, in_turn):
         chosen = np.flatnonzero(evidence.candidates.chosen)
         features.append(features_of(evidence.predictions, chosen, evidence.lof).table.astype(np.float32))
         labels.append(error[evidence.predictions.point.series.rows[chosen]])

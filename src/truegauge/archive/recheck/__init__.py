@@ -12,7 +12,7 @@ from truegauge.archive.inputs import among
 from truegauge.archive.publication import Auditor, Publication, Scope
 from truegauge.archive.series import Kind
 from truegauge.archive.store import Archive
-from truegauge.detectors.stages import Runner, on_threads
+from truegauge.detectors.stages import Runner, in_turn
 from truegauge.readers.site import Site
 
 EVERYTHING = Scope()
@@ -24,7 +24,7 @@ def publish(
     kind: Kind,
     site: Site,
     scope: Scope,
-    run: Runner = on_threads,
+    run: Runner = in_turn,
     auditor: Auditor | None = None,
 ) -> None:
     """Within the caller's transaction, make the flags and events in the scope those that a full check would give.
@@ -48,7 +48,7 @@ def publish(
     matters.refresh(archive, run_id, kind)
 
 
-def preview(archive: Archive, kind: Kind, site: Site, scope: Scope, run: Runner = on_threads) -> pd.DataFrame:
+def preview(archive: Archive, kind: Kind, site: Site, scope: Scope, run: Runner = in_turn) -> pd.DataFrame:
     """The flags that a check would change, as `history.changes` lists them. Call it within `rolled_back`."""
     run_id = archive.value("SELECT max(run_id) + 1 FROM runs")
     publish(archive, run_id, kind, site, scope, run)
