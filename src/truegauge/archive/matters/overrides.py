@@ -42,9 +42,6 @@ def _overrides(kind: Kind, names: Names) -> str:
     """
     table, name, feed = kind.readings.table, kind.name, same_feed(kind)
     values = ", ".join(f"{{0}}.{column}" for column in kind.values)
-    # DuckDB cannot tell how many results a transaction has written, and may hash them all for a join.
-    # `IN` with `IS TRUE` is always hashed on the side of the subquery.
-    results = f"SELECT reading_id, {name}, time, flag FROM {kind.kind}_results WHERE {among(name, names)}"
     beside = f"(SELECT r.*, {', '.join(feed)} FROM rivals r JOIN {table} USING (reading_id))"
     return f"""
         WITH decided AS MATERIALIZED (
@@ -54,17 +51,16 @@ def _overrides(kind: Kind, names: Names) -> str:
         ), raw AS MATERIALIZED (
             SELECT reading_id, {", ".join([*kind.values, *feed])} FROM {table}
             WHERE reading_id IN (SELECT reading_id FROM decided UNION SELECT heir FROM decided)
-        ), heirs AS MATERIALIZED (
-            {results} AND (reading_id IN (SELECT heir FROM decided)) IS TRUE
         ), direct AS MATERIALIZED (
             SELECT heir AS reading_id, r.{name} AS name, r.time, new.* EXCLUDE reading_id, decision_id, decision, who,
                    why, row({values.format("new")}) IS NOT DISTINCT FROM row({values.format("old")}) AS same
             FROM decided d JOIN raw old USING (reading_id) JOIN raw new ON new.reading_id = heir
-            JOIN heirs r ON r.reading_id = heir
-            WHERE NOT (unseen AND (r.flag = {GROSS_ERROR} OR NOT same))
+            JOIN {kind.kind}_results r ON r.reading_id = heir
+            WHERE {among(f"r.{name}", names)} AND NOT (unseen AND (r.flag = {GROSS_ERROR} OR NOT same))
             QUALIFY row_number() OVER (PARTITION BY heir ORDER BY same DESC, decision_id DESC) = 1
         ), rivals AS MATERIALIZED (
-            {results} AND (hash({name}, time) IN (SELECT hash(name, time) FROM direct)) IS TRUE
+            SELECT reading_id, {name}, time, flag FROM {kind.kind}_results r
+            SEMI JOIN direct d ON d.name = r.{name} AND d.time = r.time WHERE {among(f"r.{name}", names)}
         )
         SELECT reading_id, if(same, decision_id, NULL) AS decision_id,
                if(same, if(decision = 'accept', {PASSED}, {GROSS_ERROR}), {REVIEW})::TINYINT AS flag,
