@@ -139,3 +139,8 @@ def sql():
             return connection.execute(query).df()
 
     return ask
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time of packing, and every process must give a test the same name."""
+    return argname if isinstance(val, bytes) else None
