@@ -39,6 +39,17 @@ def test_an_archive_of_format_1_opens_whole_and_can_be_checked_again(format_1, c
     assert sql("SELECT flag FROM dam_flags WHERE reason = 'rejected-on-review'").flag.tolist() == [4]
 
 
+def test_a_telemetry_event_of_format_1_gets_the_channel_that_a_check_gives(format_1):
+    with duckdb.connect(format_1) as old:
+        old.execute(
+            """INSERT INTO buoy_events BY NAME
+            SELECT buoy, 'limit-exceeded' AS kind, time AS start, time AS "end", true AS ongoing, $said AS explanation
+            FROM buoy_results LIMIT 1""",
+            {"said": "Telemetry 'voltage' was below its limit of 11.5 at 1 fix, and reached 11."},
+        )
+    assert truegauge.open(format_1).events(kind="buoy")["channel"].tolist() == ["voltage"]
+
+
 def test_python_reads_an_archive_of_format_1_and_leaves_it_as_it_is(format_1):
     before, site = format_1.read_bytes(), truegauge.open(format_1)
     assert (len(site.flags(kind="dam")), len(site.flags(kind="buoy"))) == (360, 200)

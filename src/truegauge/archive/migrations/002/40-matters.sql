@@ -20,7 +20,6 @@ CREATE TABLE matter_parts (
     matter INTEGER, kind VARCHAR, name VARCHAR, reason VARCHAR, start TIMESTAMPTZ, "end" TIMESTAMPTZ, size DOUBLE,
     readings BIGINT, waiting BIGINT, lasting BOOLEAN, event BOOLEAN, explanation VARCHAR, channel VARCHAR
 );
-UPDATE buoy_events SET channel = regexp_split_to_array(explanation, ' was | said ')[1] WHERE kind = 'limit-exceeded';
 CREATE TABLE matter_readings (
     matter INTEGER, kind VARCHAR, name VARCHAR, reason VARCHAR, reading_id BIGINT, time TIMESTAMPTZ, run_id INTEGER
 );
