@@ -40,6 +40,16 @@ def test_any_small_cloud_is_ordered_as_by_scikit_learn(features, min_samples):
     assert_as_scikit_learn(features, min_samples)
 
 
+@settings(derandomize=True, deadline=None)
+@given(
+    arrays(float, st.tuples(st.integers(1, 50), st.just(2)), elements=st.floats(allow_nan=False, allow_infinity=False))
+)
+def test_any_finite_cloud_has_each_row_taken_once(features):
+    ordering, reachability = optics(features, 5)
+    assert sorted(ordering) == list(range(len(features)))
+    assert (reachability >= 0).all()
+
+
 def test_a_mass_of_duplicates_is_taken_in_row_order():
     features = np.zeros((2000, 2))
     features[7] = 3, 4
