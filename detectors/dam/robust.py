@@ -77,8 +77,8 @@ def fit(predictors: np.ndarray, target: np.ndarray, ridge: float) -> np.ndarray:
     """
     count = len(predictors)
     coefficients, equations = np.zeros(count), np.empty((count, count + 1))
-    for first in (True, False, False):
-        _normal_equations(predictors, target, coefficients, 4.0 * first, ridge, equations)
+    for scale in (4.0, 0.0, 0.0):
+        _normal_equations(predictors, target, coefficients, scale, ridge, equations)
         # The ridge makes the matrix positive definite. NumPy's solver spends far longer on its checks than on this.
         coefficients = dposv(equations[:, :-1], equations[:, -1])[1]
     return coefficients

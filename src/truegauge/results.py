@@ -24,6 +24,7 @@ class Result:
 
     _kind: ClassVar[str]
     _name: ClassVar[str]
+    _item: ClassVar[str]
 
     def __repr__(self) -> str:
         return self._summary("result.txt")
@@ -40,6 +41,7 @@ class Result:
         facts: dict[str, Any] = {
             "title": type(self).__name__,
             "name": self._name,
+            "item": self._item,
             "subjects": self.flags[self._name].nunique(),
             "counts": {each: int(counts.get(each, 0)) for each in FLAG_NAMES},
             "rejected": {reason: count for reason, count in rejected.items() if count},
@@ -61,7 +63,7 @@ class Result:
 
 
 class DamResult(Result):
-    _kind, _name = "dam", "point"
+    _kind, _name, _item = "dam", "point", "reading"
 
     @property
     def zones(self) -> pd.DataFrame:
@@ -76,7 +78,7 @@ class DamResult(Result):
 
 
 class BuoyResult(Result):
-    _kind, _name = "buoy", "buoy"
+    _kind, _name, _item = "buoy", "buoy", "fix"
 
     @property
     def offsets(self) -> pd.DataFrame:

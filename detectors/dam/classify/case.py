@@ -61,12 +61,12 @@ class Case:
         """One reading, with others on both sides."""
         return self.count == 1 and self.departure.start > 0 and not self.is_newest
 
-    @property
+    @cached_property
     def lingers(self) -> bool:
         peak = self.departure, self.evidence.predictions
         return self.is_single and (shapes.recedes(*peak) or shapes.builds_up(*peak))
 
-    @property
+    @cached_property
     def recurs(self) -> bool:
         return self.is_single and shapes.recurs(self.departure, self.evidence)
 

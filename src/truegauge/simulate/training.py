@@ -35,9 +35,9 @@ def examples(seed: int) -> tuple[np.ndarray, np.ndarray]:
     return (np.vstack(features), np.concatenate(labels)) if features else examples(seed + 10**9)
 
 
-def fit(features: np.ndarray, labels: np.ndarray, networks: int = NETWORKS) -> list[tuple[np.ndarray, np.ndarray]]:
+def fit(features: np.ndarray, labels: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each layer's weights and bias, with a first axis for the networks."""
-    weights, biases = zip(*(_network(features, labels, seed) for seed in range(networks)), strict=True)
+    weights, biases = zip(*(_network(features, labels, seed) for seed in range(NETWORKS)), strict=True)
     layers = zip(zip(*weights, strict=True), zip(*biases, strict=True), strict=True)
     return [(np.array(weight), np.array(bias)[:, None]) for weight, bias in layers]
 
